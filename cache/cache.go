@@ -1,0 +1,128 @@
+// Package cache stores HTTP responses in Badger. What to keep, under which key and for how long is the caller's
+// business.
+package cache
+
+import (
+	"encoding/binary"
+	"sync"
+	"time"
+
+	"scrape/cache/kv"
+)
+
+// FormatVersion is the version of the stored format, described in docs/storage.md.
+const FormatVersion = 1
+
+// MaxBody is the size of the largest body that can be stored.
+const MaxBody = kv.MaxValue - 2<<20
+
+// Key identifies a request.
+type Key [16]byte
+
+const (
+	responsePrefix = 'r' // Key: an Entry
+	aliasPrefix    = 'a' // Key: the Key of an Entry whose redirects end at this request
+	runPrefix      = 'e' // run: when it was last seen working
+)
+
+func (k Key) under(prefix byte) []byte { return append([]byte{prefix}, k[:]...) }
+
+// Cache is an open response cache, safe for concurrent use.
+type Cache struct {
+	db      *kv.DB
+	mu      sync.Mutex
+	runEnds map[int64]time.Time
+}
+
+// Open opens or creates the cache in dir.
+func Open(dir string) (*Cache, error) {
+	db, err := kv.Open(kv.Options{Dir: dir, Kind: "cache", Version: FormatVersion, InlineBelow: 256})
+	if err != nil {
+		return nil, err
+	}
+	return &Cache{db: db, runEnds: map[int64]time.Time{}}, nil
+}
+
+// Close flushes and closes the cache.
+func (c *Cache) Close() error { return c.db.Close() }
+
+// Get returns the entry for key, or nil. Where only an alias has the key, it returns the entry that the alias
+// names, and direct is false: the caller must check that the entry still ends where it expects.
+func (c *Cache) Get(key Key) (entry *Entry, direct bool, err error) {
+	direct, err = c.view(key, func(record []byte) (err error) {
+		entry, err = DecodeEntry(kv.NewDecoder(record))
+		return err
+	})
+	return entry, direct, err
+}
+
+// Stamp returns the stamp of the entry that Get would return, without unpacking it.
+func (c *Cache) Stamp(key Key) (stamp Stamp, found bool) {
+	_, err := c.view(key, func(record []byte) error {
+		stamp, found = decodeStamp(kv.NewDecoder(record)), true
+		return nil
+	})
+	return stamp, found && err == nil
+}
+
+func (c *Cache) view(key Key, use func(record []byte) error) (direct bool, err error) {
+	if direct, err = c.db.View(key.under(responsePrefix), use); direct || err != nil {
+		return direct, err
+	}
+	target, found, err := c.db.Get(key.under(aliasPrefix))
+	if found && err == nil {
+		_, err = c.db.View(append([]byte{responsePrefix}, target...), use)
+	}
+	return false, err
+}
+
+// Put stores entry under key. An alias serves the same response for as long as it has no entry of its own.
+func (c *Cache) Put(key Key, entry *Entry, aliases ...Key) error {
+	record := make(kv.Encoder, 0, 512+len(entry.Body)/3)
+	entry.Encode(&record)
+	var batch kv.Batch
+	batch.Set(key.under(responsePrefix), record)
+	for _, alias := range aliases {
+		batch.Set(alias.under(aliasPrefix), key[:])
+	}
+	return c.db.Write(&batch)
+}
+
+// Delete removes the entry or alias for key.
+func (c *Cache) Delete(key Key) error {
+	var batch kv.Batch
+	batch.Delete(key.under(responsePrefix))
+	batch.Delete(key.under(aliasPrefix))
+	return c.db.Write(&batch)
+}
+
+func runKey(run int64) []byte { return binary.BigEndian.AppendUint64([]byte{runPrefix}, uint64(run)) }
+
+// ExtendRun records that run was still working at the given time.
+func (c *Cache) ExtendRun(run int64, until time.Time) error {
+	c.mu.Lock()
+	c.runEnds[run] = until
+	c.mu.Unlock()
+	var record kv.Encoder
+	record.Time(until)
+	var batch kv.Batch
+	batch.Set(runKey(run), record)
+	return c.db.Write(&batch)
+}
+
+// RunEnd returns when the run that fetched an entry was last seen working.
+func (c *Cache) RunEnd(stamp Stamp) time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	end, known := c.runEnds[stamp.Run]
+	if !known {
+		if record, found, err := c.db.Get(runKey(stamp.Run)); found && err == nil {
+			end = kv.NewDecoder(record).Time()
+		}
+		c.runEnds[stamp.Run] = end
+	}
+	if end.Before(stamp.FetchedAt) {
+		return stamp.FetchedAt
+	}
+	return end
+}

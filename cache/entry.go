@@ -1,0 +1,78 @@
+package cache
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"scrape/cache/kv"
+)
+
+// Entry is a request's outcome: the redirects that it took and the last response.
+type Entry struct {
+	Stamp
+	Method string
+	// URL is the address that was asked for.
+	URL string
+	// Redirects are the addresses that followed it; the response is that of the last.
+	Redirects []string
+	// Halted says that the last redirect was refused, so there is no response.
+	Halted bool
+	// Public says that the response came from a public network address.
+	Public bool
+	Status int
+	Header http.Header
+	// Body has no content coding, and its original charset.
+	Body []byte
+}
+
+// Stamp says when, and by which run, an entry was fetched.
+type Stamp struct {
+	FetchedAt time.Time
+	Run       int64
+}
+
+// FinalURL is the address after redirects.
+func (e *Entry) FinalURL() string {
+	if n := len(e.Redirects); n > 0 {
+		return e.Redirects[n-1]
+	}
+	return e.URL
+}
+
+// codecS2 marks a body compressed with S2, which unpacks several times faster than it can be parsed.
+const codecS2 = 1
+
+// Encode appends the entry in its stored form, which begins with the stamp.
+func (e *Entry) Encode(out *kv.Encoder) {
+	out.Time(e.FetchedAt)
+	out.Int(e.Run)
+	out.Text(e.Method)
+	out.Text(e.URL)
+	out.Texts(e.Redirects)
+	out.Bool(e.Halted)
+	out.Bool(e.Public)
+	out.Int(int64(e.Status))
+	out.Header(e.Header)
+	out.Int(codecS2)
+	out.Bytes(s2.Encode(nil, e.Body))
+}
+
+func decodeStamp(in *kv.Decoder) Stamp { return Stamp{FetchedAt: in.Time(), Run: in.Int()} }
+
+// DecodeEntry reads what Encode wrote.
+func DecodeEntry(in *kv.Decoder) (*Entry, error) {
+	entry := &Entry{
+		Stamp: decodeStamp(in), Method: in.Text(), URL: in.Text(), Redirects: in.Texts(),
+		Halted: in.Bool(), Public: in.Bool(), Status: int(in.Int()), Header: in.Header(),
+	}
+	codec, packed := in.Int(), in.Borrow()
+	if in.Err() != nil || codec != codecS2 {
+		return nil, errors.New("malformed response record")
+	}
+	var err error
+	entry.Body, err = s2.Decode(nil, packed)
+	return entry, err
+}

@@ -1,0 +1,140 @@
+// Package kv is Badger made fit for a process that may be killed at any moment: every store carries a format
+// version, every record a checksum, and a batch of any size is atomic. The cache and the checkpoints share it.
+package kv
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
+)
+
+// MaxValue is the size of the largest value that a store takes.
+const MaxValue = valueLogSize - 1<<20
+
+const (
+	valueLogSize = 96 << 20
+	memTableSize = 8 << 20
+	syncEvery    = time.Second
+	collectEvery = 10 * time.Minute
+)
+
+// Options describe one store.
+type Options struct {
+	Dir string
+	// Kind names the store in messages and in its FORMAT file.
+	Kind string
+	// Version is the format that this program writes; a store of a later one is refused.
+	Version int
+	// InlineBelow is the size under which a value lives beside its key, not in the value log.
+	InlineBelow int64
+}
+
+// DB is an open store. It is safe for concurrent use; keys that begin with a zero byte are its own.
+type DB struct {
+	opts   Options
+	badger *badger.DB
+	space  spaceGuard
+	dirty  atomic.Bool
+	stop   chan struct{}
+	done   chan struct{}
+}
+
+// Open opens or creates a store. The caller must be the only process that uses the folder.
+func Open(opts Options) (*DB, error) {
+	if err := os.MkdirAll(opts.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	db := &DB{opts: opts, space: spaceGuard{dir: opts.Dir}, stop: make(chan struct{}), done: make(chan struct{})}
+	if err := db.space.measure(0); err != nil {
+		return nil, err
+	}
+	established, err := checkFormat(opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := db.prepareFiles(); err != nil {
+		return nil, err
+	}
+	if db.badger, err = openBadger(opts); err != nil {
+		if errors.Is(err, os.ErrPermission) {
+			return nil, err
+		}
+		return nil, db.Damaged(firstLine(err))
+	}
+	if err = db.establish(established); err == nil {
+		err = db.finishSpill()
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.badger.Close())
+	}
+	go db.maintain()
+	return db, nil
+}
+
+func openBadger(opts Options) (db *badger.DB, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	return badger.Open(badger.DefaultOptions(opts.Dir).
+		WithLogger(nil).
+		WithMetricsEnabled(false).
+		WithDetectConflicts(false).
+		WithMemTableSize(memTableSize).
+		WithNumMemtables(2).
+		WithNumCompactors(2).
+		WithValueThreshold(opts.InlineBelow).
+		WithValueLogFileSize(valueLogSize).
+		WithCompression(options.None).
+		WithBlockCacheSize(0).
+		WithChecksumVerificationMode(options.OnTableRead))
+}
+
+// maintain bounds what a power cut loses, and gives back the space of overwritten values.
+func (db *DB) maintain() {
+	defer close(db.done)
+	sync, collect := time.NewTicker(syncEvery), time.NewTicker(collectEvery)
+	defer sync.Stop()
+	defer collect.Stop()
+	for {
+		select {
+		case <-db.stop:
+			return
+		case <-sync.C:
+			if db.dirty.Swap(false) {
+				_ = db.badger.Sync() // a failing disk shows at the next write
+			}
+		case <-collect.C:
+			_ = db.badger.RunValueLogGC(0.5) // an error means that there was nothing to collect
+		}
+	}
+}
+
+// Close flushes and closes the store.
+func (db *DB) Close() error {
+	close(db.stop)
+	<-db.done
+	if err := db.badger.Close(); err != nil {
+		return fmt.Errorf("closing the %s: %w", db.opts.Kind, err)
+	}
+	return db.sealManifest()
+}
+
+// DamageError says that a store's files do not hold what was written to them.
+type DamageError struct{ Kind, Dir, Detail string }
+
+func (e *DamageError) Error() string {
+	return fmt.Sprintf("the %s in %s is damaged (%s); restore that folder from a backup, or delete it to start it anew",
+		e.Kind, e.Dir, e.Detail)
+}
+
+// Damaged returns the DamageError for this store.
+func (db *DB) Damaged(detail string) error {
+	return &DamageError{Kind: db.opts.Kind, Dir: db.opts.Dir, Detail: detail}
+}

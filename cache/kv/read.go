@@ -1,0 +1,92 @@
+package kv
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A stored record is the value followed by the checksum of key and value.
+const checksumSize = 4
+
+func checksum(key, value []byte) uint32 {
+	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value)
+}
+
+// read passes a record's verified value to use. The value is valid only during the call.
+func (db *DB) read(item *badger.Item, use func(value []byte) error) error {
+	reached := false
+	err := item.Value(func(record []byte) error {
+		reached = true
+		end := len(record) - checksumSize
+		if end < 0 || binary.BigEndian.Uint32(record[end:]) != checksum(item.Key(), record[:end]) {
+			return db.Damaged("a record fails its checksum")
+		}
+		return use(record[:end])
+	})
+	if !reached {
+		return db.Damaged(fmt.Sprint("a record is unreadable: ", err))
+	}
+	return err
+}
+
+// View passes the value at key, if there is one, to use. The value is valid only during the call.
+func (db *DB) View(key []byte, use func(value []byte) error) (found bool, err error) {
+	err = db.badger.View(func(txn *badger.Txn) error {
+		item, err := txn.Get(key)
+		if errors.Is(err, badger.ErrKeyNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		found = true
+		return db.read(item, use)
+	})
+	return found, err
+}
+
+// Get returns a copy of the value at key.
+func (db *DB) Get(key []byte) (value []byte, found bool, err error) {
+	found, err = db.View(key, func(stored []byte) error {
+		value = bytes.Clone(stored)
+		return nil
+	})
+	return value, found, err
+}
+
+// Has reports whether key has a value.
+func (db *DB) Has(key []byte) (bool, error) {
+	return db.View(key, func([]byte) error { return nil })
+}
+
+// ErrStopScan ends a Scan early without failing it.
+var ErrStopScan = errors.New("stop scan")
+
+// Scan visits, in order, the records whose keys have the prefix and are not before from (nil for the first).
+// Key and value are valid only during the call.
+func (db *DB) Scan(prefix, from []byte, visit func(key, value []byte) error) error {
+	if from == nil {
+		from = prefix
+	}
+	err := db.badger.View(func(txn *badger.Txn) error {
+		records := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+		defer records.Close()
+		for records.Seek(from); records.Valid(); records.Next() {
+			item := records.Item()
+			if err := db.read(item, func(value []byte) error { return visit(item.Key(), value) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, ErrStopScan) {
+		return nil
+	}
+	return err
+}
