@@ -1,0 +1,11 @@
+package charset
+
+import "unicode/utf8"
+
+// guess picks the charset of a body that declares none.
+func guess(body []byte) Charset {
+	if utf8.Valid(body) && !isASCII(body) {
+		return UTF8
+	}
+	return Windows1252
+}

@@ -1,0 +1,275 @@
+package dom
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+)
+
+// compiledCache holds what has been compiled from text. Scripts that build selectors from data would fill it for
+// ever, so it is emptied when it grows large.
+type compiledCache[T any] struct {
+	values sync.Map
+	size   atomic.Int64
+}
+
+const compiledCacheSize = 4096
+
+func (c *compiledCache[T]) get(text string, compile func(string) (T, error)) (T, error) {
+	if known, found := c.values.Load(text); found {
+		return known.(T), nil
+	}
+	text = strings.Clone(text) // it may be a slice of a whole page
+	value, err := compile(text)
+	if err == nil {
+		if c.size.Add(1)%compiledCacheSize == 0 {
+			c.values.Clear()
+		}
+		c.values.Store(text, value)
+	}
+	return value, err
+}
+
+var selectors compiledCache[*Selector]
+
+// Compile returns the selector for css. Each is compiled only once.
+func Compile(css string) (*Selector, error) { return selectors.get(css, compileSelector) }
+
+func compileSelector(css string) (*Selector, error) {
+	p := cssParser{text: css}
+	selector, err := p.selectorList(false)
+	if err == nil && !p.atEnd() {
+		err = p.unexpected()
+	}
+	if err != nil {
+		if strings.HasPrefix(css, "/") || strings.HasPrefix(css, "./") {
+			err = errors.New("this looks like XPath, which goes to :xpath")
+		}
+		return nil, fmt.Errorf("invalid selector %q: %w", css, err)
+	}
+	return selector, nil
+}
+
+type cssParser struct {
+	text  string
+	at    int
+	depth int
+	// sawScope is set by :scope.
+	sawScope bool
+}
+
+const maxSelectorDepth = 32
+
+func (p *cssParser) atEnd() bool { return p.at >= len(p.text) }
+
+func (p *cssParser) peek() byte {
+	if p.atEnd() {
+		return 0
+	}
+	return p.text[p.at]
+}
+
+func (p *cssParser) take(b byte) bool {
+	if p.peek() != b {
+		return false
+	}
+	p.at++
+	return true
+}
+
+func (p *cssParser) skipSpace() bool {
+	start := p.at
+	for isSpace(p.peek()) {
+		p.at++
+	}
+	return p.at > start
+}
+
+func (p *cssParser) unexpected() error {
+	if p.atEnd() {
+		return errors.New("it ends too early")
+	}
+	r, _ := utf8.DecodeRuneInString(p.text[p.at:])
+	return fmt.Errorf("unexpected %q at character %d", r, utf8.RuneCountInString(p.text[:p.at])+1)
+}
+
+// selectorList reads selectors separated by commas. Relative ones, as in :has, all start from the scope.
+func (p *cssParser) selectorList(relative bool) (*Selector, error) {
+	if p.depth++; p.depth > maxSelectorDepth {
+		return nil, errors.New("it is nested too deeply")
+	}
+	defer func() { p.depth-- }()
+	selector := &Selector{}
+	for more := true; more; more = p.take(',') {
+		p.skipSpace()
+		var last *compound
+		combinator := p.combinator()
+		if combinator != ' ' || relative {
+			last = scopeStep
+			selector.leavesScope = selector.leavesScope || combinator == '+' || combinator == '~'
+		}
+		for {
+			step, err := p.compound()
+			if err != nil {
+				return nil, err
+			}
+			step.before, step.combinator, last = last, combinator, step
+			spaced := p.skipSpace()
+			if p.atEnd() || p.peek() == ',' || p.peek() == ')' {
+				break
+			}
+			if combinator = p.combinator(); combinator == ' ' && !spaced {
+				return nil, p.unexpected()
+			}
+		}
+		selector.list = append(selector.list, last)
+	}
+	if p.sawScope && p.depth == 1 {
+		selector.leavesScope = true
+		confineToScope(selector)
+	}
+	return selector, nil
+}
+
+// confineToScope keeps the selectors of a list that start elsewhere from matching outside the scope, now that
+// the search covers its siblings too.
+func confineToScope(selector *Selector) {
+	for _, last := range selector.list {
+		first := last
+		for first.before != nil {
+			first = first.before
+		}
+		if first == scopeStep || first.isScope {
+			continue
+		}
+		last.tests = append(last.tests, func(q *query, n *html.Node) bool {
+			for n != nil && n != q.scope {
+				n = n.Parent
+			}
+			return n != nil
+		})
+	}
+}
+
+func (p *cssParser) combinator() byte {
+	for _, b := range []byte(">+~") {
+		if p.take(b) {
+			p.skipSpace()
+			return b
+		}
+	}
+	return ' '
+}
+
+func (p *cssParser) compound() (*compound, error) {
+	step, start := &compound{}, p.at
+	if !p.take('*') {
+		step.tag = p.name()
+	}
+	if p.take('|') { // a prefix, as in dc|creator
+		if step.tag != "" {
+			step.tag += ":"
+		}
+		local := p.name()
+		if local == "" {
+			return nil, p.unexpected()
+		}
+		step.tag += local
+	}
+	step.lowerTag = strings.ToLower(step.tag)
+	for {
+		var next test
+		var err error
+		switch {
+		case p.take('#'):
+			next, err = p.named("id", func(value, id string) bool { return value == id })
+		case p.take('.'):
+			next, err = p.named("class", hasWord)
+		case p.take('['):
+			next, err = p.attribute()
+		case p.take(':'):
+			next, err = p.pseudoClass(step)
+		case p.at == start:
+			return nil, p.unexpected()
+		default:
+			return step, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		step.tests = append(step.tests, next)
+	}
+}
+
+func (p *cssParser) named(key string, matches func(value, name string) bool) (test, error) {
+	name := p.name()
+	if name == "" {
+		return nil, p.unexpected()
+	}
+	return func(_ *query, n *html.Node) bool {
+		value, found := attribute(n, key)
+		return found && matches(value, name)
+	}, nil
+}
+
+// name reads an identifier; unlike CSS, it lets one begin with a digit.
+func (p *cssParser) name() string {
+	return p.escapedUntil(func(b byte) bool {
+		return b < utf8.RuneSelf && b != '-' && b != '_' && (b < '0' || b > '9') && (b|0x20 < 'a' || b|0x20 > 'z')
+	})
+}
+
+func (p *cssParser) escapedUntil(ends func(byte) bool) string {
+	var text strings.Builder
+	for !p.atEnd() {
+		if p.peek() == '\\' && p.at+1 < len(p.text) {
+			p.at++
+			text.WriteRune(p.escape())
+		} else if ends(p.peek()) {
+			break
+		} else {
+			text.WriteByte(p.peek())
+			p.at++
+		}
+	}
+	return text.String()
+}
+
+func (p *cssParser) escape() rune {
+	start := p.at
+	for p.at-start < 6 && strings.IndexByte("0123456789abcdefABCDEF", p.peek()) >= 0 {
+		p.at++
+	}
+	if code, err := strconv.ParseInt(p.text[start:p.at], 16, 32); err == nil {
+		if isSpace(p.peek()) {
+			p.at++
+		}
+		return rune(code)
+	}
+	r, size := utf8.DecodeRuneInString(p.text[p.at:])
+	p.at += size
+	return r
+}
+
+// value reads a quoted string, or anything up to a space or the closer.
+func (p *cssParser) value(closer byte) (string, error) {
+	quote := p.peek()
+	if quote != '"' && quote != '\'' {
+		if value := p.escapedUntil(func(b byte) bool { return b == closer || isSpace(b) }); value != "" {
+			return value, nil
+		}
+		return "", p.unexpected()
+	}
+	p.at++
+	value := p.escapedUntil(func(b byte) bool { return b == quote })
+	if !p.take(quote) {
+		return "", errors.New("a quote is not closed")
+	}
+	return value, nil
+}

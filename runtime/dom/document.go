@@ -1,0 +1,92 @@
+// Package dom parses HTML, and selects and reads its nodes.
+//
+// Selectors are matched here, and cascadia is given only the pseudo-classes that look at one element, because it
+// lacks what people paste from browsers (a leading ">", :scope, :is, :where, :has(> p), [id=5]) and takes
+// quadratic time for :nth-child and "~". Text is gathered here because goquery's includes scripts and glues
+// blocks together.
+package dom
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"scrape/runtime/charset"
+	"scrape/runtime/weburl"
+)
+
+// Document is a parsed page. It is for use by one goroutine at a time.
+type Document struct {
+	root    *html.Node
+	url     *weburl.URL // may be nil
+	charset charset.Charset
+	isXML   bool
+
+	base      *weburl.URL
+	baseKnown bool
+	positions map[*html.Node]position
+}
+
+// ParseHTML parses text as a browser with scripting off would. The URL and charset serve to resolve its links;
+// url may be nil.
+func ParseHTML(text string, url *weburl.URL, from charset.Charset) (*Document, error) {
+	root, err := parseTree(text)
+	for _, limit := range nestingLimits {
+		if err == nil {
+			break
+		}
+		root, err = parseTree(flatten(text, limit))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Document{root: root, url: url, charset: from}, nil
+}
+
+func parseTree(text string) (*html.Node, error) {
+	return html.ParseWithOptions(strings.NewReader(text), html.ParseOptionEnableScripting(false))
+}
+
+// Root returns the node that holds the whole document.
+func (d *Document) Root() Node { return Node{d, d.root} }
+
+// Resolve makes a link of this document absolute.
+func (d *Document) Resolve(ref string) (*weburl.URL, error) {
+	if !d.baseKnown {
+		d.base, d.baseKnown = d.findBase(), true
+	}
+	return weburl.Resolve(d.base, ref, d.charset.QueryEncoding())
+}
+
+func (d *Document) findBase() *weburl.URL {
+	for n := d.root; n != nil; n = following(n, d.root) {
+		if n.DataAtom != atom.Base {
+			continue
+		}
+		if href, found := attribute(n, "href"); found {
+			if base, err := weburl.Resolve(d.url, href, d.charset.QueryEncoding()); err == nil && base.Host != "" {
+				return base
+			}
+			break
+		}
+	}
+	return d.url
+}
+
+// following returns the node after n in document order, or nil at the end of the tree under root.
+func following(n, root *html.Node) *html.Node {
+	if n.FirstChild != nil {
+		return n.FirstChild
+	}
+	return afterSubtree(n, root)
+}
+
+func afterSubtree(n, root *html.Node) *html.Node {
+	for ; n != root; n = n.Parent {
+		if n.NextSibling != nil {
+			return n.NextSibling
+		}
+	}
+	return nil
+}

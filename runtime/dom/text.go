@@ -1,0 +1,123 @@
+package dom
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// Text returns what a reader would see in the node, on one line: white space is folded and trimmed, and blocks
+// are kept apart. A node that is itself hidden still gives its text, and a script or style its source.
+func (n Node) Text() string {
+	if holdsRawText(n.node) {
+		return strings.TrimSpace(rawText(n.node))
+	}
+	var text textWriter
+	text.writeContents(n.node, n.doc.isXML)
+	return text.String()
+}
+
+// rawText joins all the text under n.
+func rawText(n *html.Node) string {
+	var text strings.Builder
+	for at := n; at != nil; at = following(at, n) {
+		if at.Type == html.TextNode {
+			text.WriteString(at.Data)
+		}
+	}
+	return text.String()
+}
+
+type textWriter struct {
+	strings.Builder
+	spaceDue bool
+}
+
+func (w *textWriter) writeContents(n *html.Node, isXML bool) {
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		switch {
+		case child.Type == html.TextNode:
+			w.writeText(child.Data)
+		case child.Type == html.ElementNode && (isXML || !isInvisible(child)):
+			apart := isXML && !hasOwnText(n) || !isXML && isBlock(child.DataAtom)
+			w.spaceDue = w.spaceDue || apart
+			w.writeContents(child, isXML)
+			w.spaceDue = w.spaceDue || apart
+		}
+	}
+}
+
+// hasOwnText tells XML that is marked-up prose from XML whose children are fields, by its ends.
+func hasOwnText(n *html.Node) bool {
+	isText := func(child *html.Node) bool {
+		return child.Type == html.TextNode && strings.TrimSpace(child.Data) != ""
+	}
+	return isText(n.FirstChild) || isText(n.LastChild)
+}
+
+func (w *textWriter) writeText(text string) {
+	wordStart := 0
+	endWord := func(end, next int) {
+		if end > wordStart {
+			if w.spaceDue && w.Len() > 0 {
+				w.WriteByte(' ')
+			}
+			w.WriteString(text[wordStart:end])
+			w.spaceDue = false
+		}
+		wordStart = next
+	}
+	for i := 0; i < len(text); {
+		if b := text[i]; b > ' ' && b < utf8.RuneSelf {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		switch {
+		case unicode.IsSpace(r):
+			endWord(i, i+size)
+			w.spaceDue = true
+		case r == '\u00ad' || r == '\u200b' || r == '\ufeff': // hints for line breaking, which show as nothing
+			endWord(i, i+size)
+		}
+		i += size
+	}
+	endWord(len(text), len(text))
+}
+
+func isInvisible(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Script, atom.Style, atom.Template, atom.Head, atom.Title, atom.Iframe, atom.Noembed, atom.Noframes,
+		atom.Datalist, atom.Rp:
+		return true
+	}
+	for i := range n.Attr {
+		switch a := &n.Attr[i]; a.Key {
+		case "hidden":
+			if a.Val != "until-found" {
+				return true
+			}
+		case "style":
+			if strings.Contains(";"+strings.ToLower(strings.Join(strings.Fields(a.Val), "")), ";display:none") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isBlock(element atom.Atom) bool {
+	switch element {
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Br, atom.Button, atom.Caption,
+		atom.Center, atom.Dd, atom.Details, atom.Dialog, atom.Dir, atom.Div, atom.Dl, atom.Dt, atom.Fieldset,
+		atom.Figcaption, atom.Figure, atom.Footer, atom.Form, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6,
+		atom.Header, atom.Hgroup, atom.Hr, atom.Legend, atom.Li, atom.Listing, atom.Main, atom.Menu, atom.Nav, atom.Ol,
+		atom.Optgroup, atom.Option, atom.P, atom.Plaintext, atom.Pre, atom.Section, atom.Select, atom.Summary,
+		atom.Table, atom.Tbody, atom.Td, atom.Textarea, atom.Tfoot, atom.Th, atom.Thead, atom.Tr, atom.Ul, atom.Xmp:
+		return true
+	}
+	return false
+}
