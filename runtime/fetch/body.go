@@ -1,0 +1,129 @@
+package fetch
+
+import (
+	"bufio"
+	"bytes"
+	"compress/flate"
+	"compress/zlib"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const acceptEncoding = "gzip, deflate, br, zstd"
+
+// errTooLarge comes with the part of a body that fits the limit.
+var errTooLarge = errors.New("body too large")
+
+// maxCodings bounds the decoders, and so the memory, that one response can ask for.
+const maxCodings = 4
+
+var errTooManyCodings = errors.New("too many content codings")
+
+// readBody returns a response's body with its content codings undone, reading no more than limit bytes of it.
+func readBody(response *http.Response, limit int64) ([]byte, error) {
+	var reader io.Reader = response.Body
+	codings := strings.FieldsFunc(strings.ToLower(strings.Join(response.Header["Content-Encoding"], ",")),
+		func(r rune) bool { return r == ',' || r == ' ' })
+	if len(codings) > maxCodings {
+		return nil, errTooManyCodings
+	}
+	for _, coding := range slices.Backward(codings) {
+		decoder, err := newDecoder(coding, bufio.NewReader(reader))
+		if err != nil {
+			return nil, err
+		}
+		defer decoder.Close()
+		reader = decoder
+	}
+	body, err := readUpTo(reader, response.ContentLength, limit)
+	if err == nil && len(codings) > 0 {
+		// A decoder stops at its own end; only the transport knows whether the message was whole.
+		if _, err = io.CopyN(io.Discard, response.Body, limit); errors.Is(err, io.EOF) {
+			err = nil
+		}
+	}
+	return body, err
+}
+
+// readUpTo trusts the expected size only so far: a header costs a server nothing.
+func readUpTo(reader io.Reader, expected, limit int64) ([]byte, error) {
+	body := make([]byte, 0, min(max(expected, 2048), 1<<20, limit)+1)
+	for {
+		n, err := reader.Read(body[len(body):cap(body)])
+		body = body[:len(body)+n]
+		switch {
+		case int64(len(body)) > limit:
+			return body[:limit], errTooLarge
+		case err == io.EOF: //nolint:errorlint // io.Reader's contract is this exact value
+			return body, nil
+		case err != nil:
+			return nil, err
+		case len(body) == cap(body):
+			size := 4 * int64(len(body))
+			if size > limit/2 {
+				size = limit
+			}
+			body = append(make([]byte, 0, size+1), body...)
+		}
+	}
+}
+
+// newDecoder undoes one coding. Like browsers it passes over codings that it does not know, such as "utf-8".
+func newDecoder(coding string, coded *bufio.Reader) (io.ReadCloser, error) {
+	head, err := coded.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	isGzip := bytes.Equal(head, []byte{0x1f, 0x8b})
+	switch {
+	case len(head) == 0:
+	case isGzip && (coding == "gzip" || coding == "x-gzip" || coding == "deflate"):
+		return newGzipReader(coded)
+	case coding == "deflate" && len(head) == 2 && head[0]&0x0f == 8 && (int(head[0])<<8|int(head[1]))%31 == 0:
+		return zlib.NewReader(coded)
+	case coding == "deflate":
+		return flate.NewReader(coded), nil
+	case coding == "br":
+		return io.NopCloser(brotli.NewReader(coded)), nil
+	case coding == "zstd":
+		decoder, err := zstd.NewReader(coded, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(32<<20))
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}
+	return io.NopCloser(coded), nil
+}
+
+// gzipReader reads every member of a gzip stream, and ignores the junk that some servers append.
+type gzipReader struct {
+	*gzip.Reader
+	coded *bufio.Reader
+}
+
+func newGzipReader(coded *bufio.Reader) (io.ReadCloser, error) {
+	member, err := gzip.NewReader(coded)
+	if err != nil {
+		return nil, err
+	}
+	member.Multistream(false)
+	return gzipReader{member, coded}, nil
+}
+
+func (g gzipReader) Read(into []byte) (int, error) {
+	n, err := g.Reader.Read(into)
+	if errors.Is(err, io.EOF) {
+		if head, _ := g.coded.Peek(2); bytes.Equal(head, []byte{0x1f, 0x8b}) {
+			err = g.Reset(g.coded)
+			g.Multistream(false)
+		}
+	}
+	return n, err
+}

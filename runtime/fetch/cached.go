@@ -1,0 +1,186 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"scrape/cache"
+	"scrape/runtime/weburl"
+)
+
+// defaultMaxAge counts from the end of the run that fetched a page, so that a long crawl can be re-parsed whole.
+const defaultMaxAge = 12 * time.Hour
+
+// Freshness says which cached responses a run accepts.
+type Freshness struct {
+	// Run stamps what is fetched.
+	Run int64
+	// Started is when the run began, and Opened when this process took it up.
+	Started, Opened time.Time
+	// AsOf is Started, or for a run that starts over on another's responses, when the first of them began.
+	AsOf time.Time
+	// Offline accepts any age, and Refresh only what this run fetched.
+	Offline, Refresh bool
+}
+
+func (f *Fetcher) caches(request *Request) bool {
+	return !f.NoCache && !request.NoCache && (request.Method == http.MethodGet || request.Method == http.MethodPost)
+}
+
+func (f *Fetcher) isFresh(request *Request, stamp cache.Stamp) bool {
+	maxAge := f.MaxAge
+	if request.MaxAge != nil {
+		maxAge = request.MaxAge
+	}
+	earlierRun := stamp.FetchedAt.Before(f.Started)
+	switch {
+	case f.Offline:
+		return true
+	case f.Refresh && earlierRun:
+		return false
+	case maxAge == nil:
+		return !earlierRun || f.AsOf.Sub(f.Cache.RunEnd(stamp)) < defaultMaxAge
+	case earlierRun && f.AsOf.Before(f.Started):
+		return f.AsOf.Sub(stamp.FetchedAt) < *maxAge
+	}
+	return time.Since(stamp.FetchedAt) < *maxAge
+}
+
+// LooksCached predicts, cheaply, whether a request will need no network.
+func (f *Fetcher) LooksCached(request *Request, key cache.Key) bool {
+	if f.Offline || !f.caches(request) {
+		return f.Offline
+	}
+	stamp, found := f.Cache.Stamp(key)
+	return found && f.isFresh(request, stamp)
+}
+
+// Stored returns the cached response to a request whatever its age, or nil.
+func (f *Fetcher) Stored(request *Request) *Response {
+	if entry := f.lookUp(request, request.Key()); entry != nil && !entry.Halted {
+		return NewResponse(request, entry, true)
+	}
+	return nil
+}
+
+func (f *Fetcher) lookUp(request *Request, key cache.Key) *cache.Entry {
+	entry, direct, err := f.Cache.Get(key)
+	if err != nil {
+		f.Log.Warn("ignoring a damaged cache record", "url", request.URL.String())
+		return nil
+	}
+	if entry != nil && !direct {
+		if entry.Halted || weburl.FromSerialized(entry.FinalURL()).Canonical() != request.URL.Canonical() {
+			return nil
+		}
+		entry.URL, entry.Redirects = request.URL.String(), nil
+	}
+	return entry
+}
+
+// fromCache returns the outcome if the cache decides it, and otherwise any entry that can be revalidated.
+func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (response *Response, stale *cache.Entry, err error) {
+	if !f.caches(call.Request) || (call.Bypass && !f.Offline) {
+		return nil, nil, nil
+	}
+	entry := f.lookUp(call.Request, key)
+	switch {
+	case entry == nil && f.Offline:
+		return nil, nil, f.refusalOffline(ctx, call, call.URL)
+	case entry == nil, call.RefetchErrors && !f.Offline && entry.Status >= 400 && entry.FetchedAt.Before(f.Opened):
+		return nil, nil, nil
+	case !f.isFresh(call.Request, entry.Stamp):
+		return nil, entry, nil
+	}
+	for _, redirect := range entry.Redirects {
+		if call.InScope != nil && !call.InScope(weburl.FromSerialized(redirect)) {
+			return nil, nil, ErrOutOfScope
+		}
+	}
+	if entry.Halted {
+		return nil, nil, f.refusalOffline(ctx, call, weburl.FromSerialized(entry.FinalURL()))
+	}
+	response = NewResponse(call.Request, entry, true)
+	var failed *Error
+	if err = f.judge(call, response); errors.As(err, &failed) && failed.Kind == Blocked && !f.Offline {
+		return nil, nil, f.Cache.Delete(key)
+	} else if errors.As(err, &failed) && failed.Retryable && !f.Offline { // the site's retry.statuses names it
+		return nil, nil, nil
+	} else if err != nil {
+		if failed != nil {
+			failed.Retryable = false
+		}
+		return nil, nil, err
+	}
+	return response, nil, nil
+}
+
+// refusalOffline returns robots.txt's refusal of url if that is known without the network.
+func (f *Fetcher) refusalOffline(ctx context.Context, call *Call, url *weburl.URL) error {
+	cacheOnly := *call
+	cacheOnly.CacheOnly = true
+	if _, err := f.checkRobots(ctx, &cacheOnly, url, false); !errors.Is(err, ErrMiss) {
+		return err
+	}
+	return nil
+}
+
+func isKept(status int) bool {
+	return status/100 == 2 || status == http.StatusNotFound || status == http.StatusGone
+}
+
+// keep stores a call's outcome.
+func (f *Fetcher) keep(call *Call, key cache.Key, entry *cache.Entry) error {
+	if !f.caches(call.Request) {
+		return nil
+	}
+	var aliases []cache.Key
+	if call.Alias && call.Method == http.MethodGet && len(entry.Redirects) > 0 && !entry.Halted {
+		aliases = append(aliases, call.At(weburl.FromSerialized(entry.FinalURL())).Key())
+	}
+	return f.put(key, entry, aliases...)
+}
+
+func (f *Fetcher) put(key cache.Key, entry *cache.Entry, aliases ...cache.Key) error {
+	if len(entry.Body) > cache.MaxBody {
+		f.Log.Warn("too large for the cache", "url", entry.URL)
+		return nil
+	}
+	// A killed run cannot note its end, so it is noted as the run goes.
+	if now := time.Now(); f.runExtended.Swap(now.Unix()) != now.Unix() {
+		if err := f.Cache.ExtendRun(f.Run, now); err != nil {
+			return err
+		}
+	}
+	return f.Cache.Put(key, entry, aliases...)
+}
+
+// askIfChanged makes h conditional on the stale entry, if that is an earlier answer to the same hop.
+func askIfChanged(h *hop, stale *cache.Entry) (*hop, bool) {
+	if stale == nil || stale.Status/100 != 2 || h.method != http.MethodGet || stale.FinalURL() != h.url.String() ||
+		h.header["If-None-Match"] != nil || h.header["If-Modified-Since"] != nil {
+		return h, false
+	}
+	conditional := *h
+	conditional.header = h.header.Clone()
+	if tag := stale.Header.Get("Etag"); tag != "" {
+		conditional.header.Set("If-None-Match", tag)
+	}
+	if modified := stale.Header.Get("Last-Modified"); modified != "" {
+		conditional.header.Set("If-Modified-Since", modified)
+	}
+	return &conditional, len(conditional.header) > len(h.header)
+}
+
+// confirm turns a 304 into the answer that it confirms.
+func (a *answer) confirm(stale *cache.Entry) {
+	header := stale.Header.Clone()
+	for _, name := range []string{"Date", "Etag", "Last-Modified", "Expires", "Cache-Control"} {
+		if values := a.header[name]; values != nil {
+			header[name] = values
+		}
+	}
+	a.status, a.header, a.body = stale.Status, header, stale.Body
+}

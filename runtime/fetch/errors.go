@@ -1,0 +1,94 @@
+package fetch
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"scrape/cache/kv"
+	"scrape/runtime/weburl"
+)
+
+// Kind classifies a failure. Scripts see these names.
+type Kind string
+
+// The kinds of failure.
+const (
+	Timeout    Kind = "timeout"
+	Connection Kind = "connection"
+	HTTP       Kind = "http"
+	Robots     Kind = "robots"
+	Blocked    Kind = "blocked"
+	Breaker    Kind = "breaker"
+	Offline    Kind = "offline"
+	Limit      Kind = "limit"
+	Rejected   Kind = "rejected"
+)
+
+// Error is a request's failure. Any other error from this package is no fault of the request.
+type Error struct {
+	Kind   Kind
+	Status int
+	URL    string
+	// Cause says what went wrong without naming the URL, so that like failures can be grouped.
+	Cause     string
+	Retryable bool
+	// Response is the answer that had a failing status.
+	Response *Response
+
+	// Host is the host that failed, which after a redirect may not be the request's.
+	Host string
+	// Down marks the failures that an outage causes.
+	Down bool
+	// Probe says that the request was an open breaker's probe.
+	Probe bool
+	// unhealthy failures count towards opening the breaker.
+	unhealthy bool
+}
+
+func (e *Error) Error() string {
+	if e.URL == "" {
+		return e.Cause
+	}
+	return e.Cause + " for " + weburl.Redact(e.URL)
+}
+
+// Hopeless reports whether waiting cannot cure the failure.
+func (e *Error) Hopeless() bool {
+	gone := e.Status == http.StatusNotFound || e.Status == http.StatusGone
+	return (gone && !e.Retryable) || e.Kind == Robots || e.Kind == Limit || e.Kind == Offline
+}
+
+// SpendsNoAttempt reports whether the request failed only as a probe, and is to wait for the host again.
+func (e *Error) SpendsNoAttempt() bool {
+	return e.Probe && (e.Retryable || e.Status == http.StatusForbidden)
+}
+
+// Encode appends what a script can see of the error, apart from its Response.
+func (e *Error) Encode(out *kv.Encoder) {
+	out.Text(string(e.Kind))
+	out.Int(int64(e.Status))
+	out.Text(e.URL)
+	out.Text(e.Cause)
+	out.Bool(e.Retryable)
+}
+
+// DecodeError reads what Encode wrote.
+func DecodeError(in *kv.Decoder) *Error {
+	return &Error{Kind: Kind(in.Text()), Status: int(in.Int()), URL: in.Text(), Cause: in.Text(), Retryable: in.Bool()}
+}
+
+// ErrMiss ends a CacheOnly call that would need the network.
+var ErrMiss = errors.New("not in the cache")
+
+// ErrOutOfScope ends a call whose redirect its InScope refused.
+var ErrOutOfScope = errors.New("redirected out of scope")
+
+func failure(kind Kind, url *weburl.URL, format string, args ...any) *Error {
+	return &Error{Kind: kind, URL: url.String(), Host: url.Host, Cause: fmt.Sprintf(format, args...)}
+}
+
+func statusText(status int) string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
+}

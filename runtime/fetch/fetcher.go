@@ -1,0 +1,219 @@
+package fetch
+
+import (
+	"context"
+	"crypto/x509"
+	"log/slog"
+	"maps"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"scrape/cache"
+	"scrape/cache/kv"
+	"scrape/runtime/polite"
+	"scrape/runtime/retry"
+	"scrape/runtime/weburl"
+)
+
+// Config is a site's settings for fetching.
+type Config struct {
+	UserAgent   string
+	Header      http.Header
+	Timeout     time.Duration
+	Robots      bool
+	Delay       retry.Span
+	Concurrency int
+	Retry       retry.Policy
+	Breaker     polite.BreakerPolicy
+
+	NoCache bool
+	// MaxAge is nil for the default, which counts from the end of the run that fetched a page.
+	MaxAge *time.Duration
+
+	MaxBody, MaxRobots int64
+	MaxRedirects       int
+
+	RootCAs       *x509.CertPool // nil for the system's
+	SkipTLSVerify bool
+}
+
+// Notes keeps what must outlive runs: cookies, and when each host may next be asked.
+type Notes interface {
+	Notes(kind string, visit func(name string, value []byte)) error
+	PutNote(kind, name string, value []byte) error
+}
+
+const (
+	cookieNotes = "cookies"
+	timingNotes = "timing"
+)
+
+// Options are what a Fetcher works with.
+type Options struct {
+	Config
+	Freshness
+	Cache   *cache.Cache
+	Gates   *polite.Gates
+	Notes   Notes
+	Network Network
+	Log     *slog.Logger
+}
+
+// Fetcher fetches for one run of a site. It is safe for concurrent use.
+type Fetcher struct {
+	Options
+	anywhere, publicOnly *http.Transport
+	header               http.Header
+	jar                  jar
+	robots               sync.Map // origin: *robotsRecord
+	inFlight             keyLocks
+	requests             atomic.Int64
+	runExtended          atomic.Int64 // Unix seconds
+}
+
+// New returns a Fetcher that carries on with the saved cookies and host timings.
+func New(opts Options) (*Fetcher, error) {
+	f := &Fetcher{Options: opts}
+	f.anywhere, f.publicOnly = newTransport(&f.Config, f.Network, false), newTransport(&f.Config, f.Network, true)
+	f.header = http.Header{"User-Agent": {f.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {acceptEncoding}}
+	maps.Copy(f.header, f.Header)
+	f.jar.domains = map[string][]Cookie{}
+	f.jar.save = func(domain string, record []byte) error { return f.Notes.PutNote(cookieNotes, domain, record) }
+	if err := f.Notes.Notes(cookieNotes, f.jar.restore); err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	return f, f.Notes.Notes(timingNotes, func(host string, record []byte) {
+		in := kv.NewDecoder(record)
+		timing := polite.Timing{LastStart: in.Time(), PausedUntil: in.Time()}
+		if timing.LastStart.After(now) { // the clock was set back
+			timing.LastStart = now
+		}
+		f.Gates.For(host).Advance(timing)
+	})
+}
+
+func (f *Fetcher) saveTiming(host string, gate *polite.Gate) error {
+	timing := gate.Timing()
+	var record kv.Encoder
+	record.Time(timing.LastStart)
+	record.Time(timing.PausedUntil)
+	return f.Notes.PutNote(timingNotes, host, record)
+}
+
+// Requests returns how many requests have gone to the network.
+func (f *Fetcher) Requests() int64 { return f.requests.Load() }
+
+// Close drops the idle connections and notes the run's end in the cache.
+func (f *Fetcher) Close() error {
+	f.anywhere.CloseIdleConnections()
+	f.publicOnly.CloseIdleConnections()
+	if f.Offline {
+		return nil
+	}
+	return f.Cache.ExtendRun(f.Run, time.Now())
+}
+
+// Call is one attempt at a request.
+type Call struct {
+	*Request
+	// Waiting bounds the waits at host gates, so that a run can stop without cutting off requests in flight.
+	Waiting context.Context
+	// Patience is the longest pause or open breaker to wait out; beyond it the error is a *polite.Deferral.
+	Patience time.Duration
+
+	// CacheOnly returns ErrMiss instead of using the network.
+	CacheOnly bool
+	// Bypass goes to the network whatever the cache holds.
+	Bypass bool
+	// RefetchErrors passes over a 404 or 410 cached before this process started.
+	RefetchErrors bool
+	// Alias lets the response also serve requests for the URL that it redirected to.
+	Alias bool
+
+	// Blocked judges a 2xx response.
+	Blocked func(*Response) (bool, error)
+	// InScope can refuse a redirect.
+	InScope func(*weburl.URL) bool
+	// BeforeWaiting is told each host whose gate the call is about to wait at.
+	BeforeWaiting func(host string)
+}
+
+// Policy returns the retry policy that holds for a request.
+func (f *Fetcher) Policy(request *Request) retry.Policy {
+	if request.Retry != nil {
+		return *request.Retry
+	}
+	return f.Retry
+}
+
+// Attempt tries once to get a response. A failure of the request is an *Error.
+func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
+	key := call.Key()
+	response, stale, err := f.fromCache(ctx, call, key)
+	if response != nil || err != nil {
+		return response, err
+	}
+	if f.Offline {
+		return nil, failure(Offline, call.URL, "not in the cache, and the run is offline")
+	}
+	if call.CacheOnly {
+		return nil, ErrMiss
+	}
+	if f.caches(call.Request) {
+		// Whoever asks for the same thing meanwhile waits, and then finds it in the cache.
+		unlock, waited, err := f.inFlight.lock(call.Waiting, key, func() { call.beforeWaiting("") })
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		if _, present := f.Cache.Stamp(key); waited || present {
+			if response, stale, err = f.fromCache(ctx, call, key); response != nil || err != nil {
+				return response, err
+			}
+		}
+	}
+	return f.fromNetwork(ctx, call, key, stale)
+}
+
+func (c *Call) beforeWaiting(host string) {
+	if c.BeforeWaiting != nil {
+		c.BeforeWaiting(host)
+	}
+}
+
+// keyLocks is a set of locks that exist only while held.
+type keyLocks struct {
+	mu   sync.Mutex
+	held map[cache.Key]chan struct{}
+}
+
+func (l *keyLocks) lock(ctx context.Context, key cache.Key, beforeWaiting func()) (unlock func(), waited bool, err error) {
+	for ; ; waited = true {
+		l.mu.Lock()
+		released, taken := l.held[key]
+		if !taken {
+			if l.held == nil {
+				l.held = map[cache.Key]chan struct{}{}
+			}
+			released = make(chan struct{})
+			l.held[key] = released
+			l.mu.Unlock()
+			return func() {
+				l.mu.Lock()
+				delete(l.held, key)
+				l.mu.Unlock()
+				close(released)
+			}, waited, nil
+		}
+		l.mu.Unlock()
+		beforeWaiting()
+		select {
+		case <-released:
+		case <-ctx.Done():
+			return nil, true, context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,265 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"scrape/cache"
+	"scrape/runtime/polite"
+	"scrape/runtime/retry"
+	"scrape/runtime/weburl"
+)
+
+// fromNetwork follows a request's redirects, each past robots.txt and its host's gate, and caches the outcome.
+func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, stale *cache.Entry) (*Response, error) {
+	h := &hop{
+		method: call.Method, url: call.URL.WithoutFragment(), header: f.header, body: call.Body,
+		publicOnly: call.PublicOnly, timeout: cmp.Or(call.Timeout, f.Timeout), maxBody: f.MaxBody,
+	}
+	if len(call.Header) > 0 {
+		h.header = maps.Clone(f.header)
+		maps.Copy(h.header, call.Header)
+	}
+	entry := &cache.Entry{Method: call.Method, URL: h.url.String()}
+	for {
+		crawlDelay, err := f.checkRobots(ctx, call, h.url, h.publicOnly)
+		var refusal *Error
+		if errors.As(err, &refusal) && refusal.Kind == Robots && len(entry.Redirects) > 0 {
+			return nil, f.halt(call, key, entry, err)
+		} else if err != nil {
+			return nil, err
+		}
+		response, next, err := f.takeHop(ctx, call, h, crawlDelay, entry, stale)
+		if next == nil {
+			return f.conclude(call, key, response, err)
+		}
+		if entry.Redirects = append(entry.Redirects, next.url.String()); len(entry.Redirects) > f.MaxRedirects {
+			return nil, failure(Limit, call.URL, "more than %d redirects (max_redirects)", f.MaxRedirects)
+		}
+		if call.InScope != nil && !call.InScope(next.url) {
+			return nil, f.halt(call, key, entry, ErrOutOfScope)
+		}
+		h = next
+	}
+}
+
+// conclude caches the last response, unless it is one that a retry is meant to replace.
+func (f *Fetcher) conclude(call *Call, key cache.Key, response *Response, verdict error) (*Response, error) {
+	var failed *Error
+	unwanted := errors.As(verdict, &failed) && (failed.Kind != HTTP || failed.Retryable)
+	if response != nil && isKept(response.Status) && !unwanted {
+		if err := f.keep(call, key, response.Entry); err != nil {
+			return nil, err
+		}
+	}
+	if verdict != nil {
+		return nil, verdict
+	}
+	return response, nil
+}
+
+// halt caches redirects that end in a refusal, so that the next run need not ask in order to refuse again.
+func (f *Fetcher) halt(call *Call, key cache.Key, entry *cache.Entry, refusal error) error {
+	entry.Halted, entry.Body = true, nil
+	return cmp.Or(f.keep(call, key, entry), refusal)
+}
+
+// takeHop makes one request and fills entry with its answer. It returns the next hop, or the last response and
+// the verdict on it.
+func (f *Fetcher) takeHop(
+	ctx context.Context, call *Call, h *hop, crawlDelay time.Duration, entry, stale *cache.Entry,
+) (response *Response, next *hop, err error) {
+	delay := retry.Span{Min: max(f.Delay.Min, crawlDelay), Max: max(f.Delay.Max, crawlDelay)}
+	permit, err := f.acquire(call, h.url, delay, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() {
+		outcome := outcomeOf(err)
+		// A site that sends every page on to a failing one is not well.
+		if next != nil && next.url.Host == h.url.Host && !permit.Probe {
+			outcome = polite.Inconclusive
+		}
+		f.release(permit, h.url.Host, call.URL, outcome, err)
+	}()
+
+	sent, conditional := askIfChanged(h, stale)
+	got, err := f.send(ctx, sent, permit)
+	if err != nil {
+		return nil, nil, f.limitRepeats(call, err)
+	}
+	if conditional && got.status == http.StatusNotModified {
+		got.confirm(stale)
+	}
+	entry.Stamp = cache.Stamp{FetchedAt: time.Now(), Run: f.Run}
+	entry.Status, entry.Header, entry.Body, entry.Public = got.status, got.header, got.body, got.public
+	response = NewResponse(call.Request, entry, false)
+	target, refusal := redirectTarget(got, response)
+	switch {
+	case refusal != nil:
+		return nil, nil, refusal
+	case target != nil:
+		return nil, h.follow(got, target), nil
+	case got.truncated && got.status < 400:
+		return nil, nil, failure(Limit, h.url, "body larger than %s (max_body)", sizeText(h.maxBody))
+	}
+	err = f.limitRepeats(call, f.judge(call, response))
+	if got.truncated { // the status is the failure, and the body is not to be used
+		return nil, nil, cmp.Or[error](err, failure(Limit, h.url, "%s with a cut or oversized body", statusText(got.status)))
+	}
+	return response, nil, err
+}
+
+func sizeText(size int64) string {
+	if size%(1<<20) == 0 {
+		return strconv.FormatInt(size>>20, 10) + " MB"
+	}
+	return strconv.FormatInt(size, 10) + " bytes"
+}
+
+// acquire waits at a host's gate.
+func (f *Fetcher) acquire(call *Call, url *weburl.URL, delay retry.Span, free bool) (*polite.Permit, error) {
+	call.beforeWaiting(url.Host)
+	gate := f.Gates.For(url.Host)
+	permit, err := gate.Acquire(call.Waiting, polite.Ticket{
+		Delay: delay, Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience,
+	})
+	if errors.Is(err, polite.ErrOpen) {
+		if probes := gate.Breaker.State().FailedProbes; f.Breaker.Wait {
+			return nil, failure(Breaker, call.URL, "gave up on %s after %d failed probes", url.Host, max(probes, f.Breaker.GiveUp))
+		}
+		return nil, failure(Breaker, call.URL, "the breaker of %s is open", url.Host)
+	}
+	if err == nil && !free && delay.Min > 0 {
+		if err = f.saveTiming(url.Host, gate); err != nil {
+			permit.Release(polite.Inconclusive, "")
+		}
+	}
+	return permit, err
+}
+
+// send makes the exchange, and pauses the host if its answer asks for that.
+func (f *Fetcher) send(ctx context.Context, h *hop, permit *polite.Permit) (*answer, error) {
+	start := time.Now()
+	got, err := f.exchange(ctx, h, permit)
+	if err != nil {
+		return nil, err
+	}
+	if f.Log.Enabled(ctx, slog.LevelDebug) {
+		f.Log.Debug("fetched", "method", h.method, "url", h.url.String(), "status", got.status, "bytes", len(got.body),
+			"took", time.Since(start).Round(time.Millisecond))
+	}
+	if pause := retryAfter(got); pause > 0 {
+		gate := f.Gates.For(h.url.Host)
+		gate.Advance(polite.Timing{PausedUntil: time.Now().Add(pause)})
+		f.Log.Warn("pausing the host, as its Retry-After asks", "host", h.url.Host, "status", got.status, "wait", pause)
+		return got, f.saveTiming(h.url.Host, gate)
+	}
+	return got, nil
+}
+
+// longestPause keeps an absurd Retry-After from shutting a host out for good.
+const longestPause = 7 * 24 * time.Hour
+
+func retryAfter(got *answer) time.Duration {
+	value := strings.TrimSpace(got.header.Get("Retry-After"))
+	if value == "" || got.status < 400 {
+		return 0
+	}
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, longestPause.Seconds()) * float64(time.Second))
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	// The server's own clock is the one that the date refers to.
+	now, err := http.ParseTime(got.header.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	return min(until.Sub(now), longestPause)
+}
+
+// judge returns the failure that a last response amounts to, if any.
+func (f *Fetcher) judge(call *Call, response *Response) error {
+	status := response.Status
+	if status >= 300 && !slices.Contains(call.Allow, status) && (status >= 400 || f.Policy(call.Request).RetriesStatus(status)) {
+		failed := f.statusFailure(call, response.Final, status)
+		failed.Response = response
+		return failed
+	}
+	if status/100 != 2 {
+		return nil
+	}
+	if slices.Contains(f.Policy(call.Request).Statuses, status) {
+		return f.statusFailure(call, response.Final, status)
+	}
+	if call.Blocked == nil {
+		return nil
+	}
+	blocked, err := call.Blocked(response)
+	if err != nil || !blocked {
+		return err
+	}
+	failed := failure(Blocked, response.Final, "a block page")
+	failed.Status, failed.Retryable, failed.Down, failed.unhealthy = status, true, true, true
+	return failed
+}
+
+func (f *Fetcher) statusFailure(call *Call, url *weburl.URL, status int) *Error {
+	failed := failure(HTTP, url, "%s", statusText(status))
+	failed.Status, failed.Retryable = status, f.Policy(call.Request).RetriesStatus(status)
+	failed.unhealthy = failed.Retryable || status == http.StatusForbidden
+	failed.Down = status == http.StatusTooManyRequests || (status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout)
+	return failed
+}
+
+// limitRepeats withdraws the retry of a request that may have had its effect.
+func (f *Fetcher) limitRepeats(call *Call, err error) error {
+	var failed *Error
+	if errors.As(err, &failed) && !f.Policy(call.Request).MayRepeat(call.Method, failed.Status) {
+		failed.Retryable = false
+	}
+	return err
+}
+
+// outcomeOf says what a hop's error tells of its host's health.
+func outcomeOf(err error) polite.Outcome {
+	var failed *Error
+	switch {
+	case err == nil:
+		return polite.Success
+	case !errors.As(err, &failed):
+		return polite.Inconclusive
+	case failed.unhealthy:
+		return polite.Failure
+	case failed.Kind == Connection: // a certificate: the host is up, but has not answered
+		return polite.Inconclusive
+	}
+	return polite.Success
+}
+
+// release frees the host's slot, and tells its breaker how the request for page went.
+func (f *Fetcher) release(permit *polite.Permit, host string, page *weburl.URL, outcome polite.Outcome, err error) {
+	var failed *Error
+	if errors.As(err, &failed) {
+		failed.Probe = permit.Probe && outcome == polite.Failure
+	}
+	switch opened := permit.Release(outcome, page.String()); {
+	case opened:
+		f.Log.Warn("the host keeps failing; its breaker is open", "host", host, "error", failed.Cause, "wait", f.Breaker.Reset)
+	case permit.Probe && outcome == polite.Failure:
+		f.Log.Warn("the probe failed; the breaker stays open", "host", host, "error", failed.Cause, "wait", f.Breaker.Reset)
+	case permit.Probe && outcome == polite.Success:
+		f.Log.Info("the host answers again; its breaker is closed", "host", host)
+	}
+}

@@ -1,0 +1,213 @@
+package polite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"scrape/runtime/retry"
+)
+
+// Gates holds one Gate for each host. The zero value is ready, and may be shared by several sites.
+type Gates struct {
+	mu    sync.Mutex
+	hosts map[string]*Gate
+}
+
+// For returns the gate of a host: its name, and its port unless that is the default.
+func (g *Gates) For(host string) *Gate {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	gate := g.hosts[host]
+	if gate == nil {
+		if g.hosts == nil {
+			g.hosts = map[string]*Gate{}
+		}
+		gate = &Gate{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1)}
+		g.hosts[host] = gate
+	}
+	return gate
+}
+
+// Gate spaces and counts the requests to one host, first come first served.
+type Gate struct {
+	Breaker Breaker
+
+	turn    chan struct{} // held by the request at the head of the line
+	changed chan struct{} // wakes it
+
+	mu     sync.Mutex
+	active int
+	timing Timing
+	gap    time.Duration // drawn for the last request
+}
+
+// Timing is the part of a gate that must outlive the process.
+type Timing struct {
+	LastStart time.Time
+	// PausedUntil comes from Retry-After.
+	PausedUntil time.Time
+}
+
+// Ticket says how a request wishes to pass.
+type Ticket struct {
+	// Delay is the time from one start to the next.
+	Delay       retry.Span
+	Concurrency int
+	Breaker     BreakerPolicy
+	// Free requests keep the delay but start none.
+	Free bool
+	// Patience is the longest pause or open breaker that the request will wait out.
+	Patience time.Duration
+}
+
+// ErrOpen refuses a request that is not to wait for an open breaker.
+var ErrOpen = errors.New("the host's breaker is open")
+
+// Deferral refuses a request whose wait would exceed its patience.
+type Deferral struct{ Until time.Time }
+
+func (d *Deferral) Error() string {
+	return fmt.Sprintf("the host is not ready until %s", d.Until.Format(time.DateTime))
+}
+
+// Timing returns the gate's timing.
+func (g *Gate) Timing() Timing {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.timing
+}
+
+// Advance moves the timing forward to t, and never back.
+func (g *Gate) Advance(t Timing) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.timing = Timing{latest(g.timing.LastStart, t.LastStart), latest(g.timing.PausedUntil, t.PausedUntil)}
+}
+
+// Trip opens the host's breaker without waiting for more failures.
+func (g *Gate) Trip(policy BreakerPolicy) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.Breaker.trip(policy)
+}
+
+// ReadyAt returns the time before which no request could start.
+func (g *Gate) ReadyAt(policy BreakerPolicy) time.Time {
+	state := g.Breaker.State()
+	if state.Open && !state.Waits(policy) {
+		return time.Time{}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return latest(latest(g.timing.LastStart.Add(g.gap), g.timing.PausedUntil), state.ProbeAt)
+}
+
+// Acquire waits until the request may start. The permit must be released.
+func (g *Gate) Acquire(ctx context.Context, ticket Ticket) (*Permit, error) {
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	for ctx.Err() == nil {
+		permit, wait, err := g.try(ticket)
+		if permit != nil || err != nil {
+			return permit, err
+		}
+		var due <-chan time.Time
+		if wait > 0 {
+			due = time.After(wait)
+		}
+		select {
+		case <-due:
+		case <-g.changed:
+		case <-ctx.Done():
+		}
+	}
+	return nil, context.Cause(ctx)
+}
+
+// try returns a permit, a refusal, or the time to wait; 0 means until a permit is released.
+func (g *Gate) try(ticket Ticket) (*Permit, time.Duration, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now, state := time.Now(), g.Breaker.State()
+	if state.Open && !state.Waits(ticket.Breaker) && (state.Probing || now.Before(state.ProbeAt)) {
+		return nil, 0, ErrOpen
+	}
+	heldUntil := latest(g.timing.PausedUntil, state.ProbeAt)
+	if heldUntil.Sub(now) > ticket.Patience {
+		return nil, 0, &Deferral{Until: heldUntil}
+	}
+	if wait := latest(heldUntil, g.timing.LastStart.Add(max(g.gap, ticket.Delay.Min))).Sub(now); wait > 0 {
+		return nil, wait, nil
+	}
+	if g.active >= ticket.Concurrency {
+		return nil, 0, nil
+	}
+	pass, admitted := g.Breaker.Admit()
+	if !admitted {
+		return nil, 0, nil
+	}
+	g.active++
+	permit := &Permit{Pass: pass, gate: g, ticket: ticket}
+	if !ticket.Free {
+		permit.startDelay()
+	}
+	return permit, 0, nil
+}
+
+// Permit is one request's hold on a gate.
+type Permit struct {
+	Pass
+	gate   *Gate
+	ticket Ticket
+}
+
+func (p *Permit) startDelay() {
+	p.gate.timing.LastStart, p.gate.gap = time.Now(), p.ticket.Delay.Draw()
+}
+
+// Sent counts the delay from now: connecting takes time, and the host sees a request only once it is written.
+func (p *Permit) Sent() {
+	if !p.ticket.Free {
+		p.gate.Advance(Timing{LastStart: time.Now()})
+	}
+}
+
+// Resend takes the gate's next start for a repeat of this request, and returns how long to wait for it.
+func (p *Permit) Resend() time.Duration {
+	p.gate.mu.Lock()
+	defer p.gate.mu.Unlock()
+	p.gate.timing.LastStart = latest(time.Now(), p.gate.timing.LastStart.Add(max(p.gate.gap, p.ticket.Delay.Min)))
+	return time.Until(p.gate.timing.LastStart)
+}
+
+// Release frees the host's slot and reports whether the outcome opened its breaker. A free request that failed
+// starts a delay after all, or its repeats would come back to back.
+func (p *Permit) Release(outcome Outcome, url string) (opened bool) {
+	g := p.gate
+	g.mu.Lock()
+	g.active--
+	if p.ticket.Free && outcome == Failure {
+		p.startDelay()
+	}
+	opened = g.Breaker.Record(p.Pass, outcome, url, p.ticket.Breaker)
+	g.mu.Unlock()
+	select {
+	case g.changed <- struct{}{}:
+	default:
+	}
+	return opened
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
