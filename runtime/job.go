@@ -1,0 +1,68 @@
+package runtime
+
+import (
+	"crypto/sha256"
+	"math"
+
+	"scrape/cache"
+	"scrape/cache/kv"
+	"scrape/runtime/fetch"
+	"scrape/runtime/store"
+)
+
+// job is a frontier entry's payload. The one with no Request runs the script's start.
+type job struct {
+	Visit
+	// isStart marks a start URL: robots.txt's refusal fails it, and its redirects extend the scope.
+	isStart bool
+	// attempts have been spent, and reprieves granted after they ran out.
+	attempts, reprieves int
+	// retried is set by --retry-failed, and hookRan if the script's failed hook has seen this page.
+	retried, hookRan bool
+}
+
+// entry returns the job's frontier entry, in its host's lane for cached pages or for the network.
+func (j *job) entry(cached, depthFirst bool) store.Entry {
+	entry := store.Entry{Lane: store.Lane{Cached: cached}, Priority: j.Priority, Rank: int32(j.Depth)}
+	if depthFirst {
+		entry.Rank = -entry.Rank
+	}
+	if j.Request == nil {
+		return entry
+	}
+	entry.Lane.Host = j.URL.Host
+	out := make(kv.Encoder, 0, 64+len(j.URL.String())+len(j.Data))
+	j.Encode(&out)
+	out.Text(j.Handler)
+	out.Bytes(j.Data)
+	out.Int(int64(math.Float64bits(j.Priority)))
+	out.Bool(j.Followed)
+	out.Int(int64(j.Depth))
+	out.Bool(j.isStart)
+	out.Int(int64(j.attempts))
+	out.Int(int64(j.reprieves))
+	out.Bool(j.retried)
+	out.Bool(j.hookRan)
+	entry.Payload = out
+	return entry
+}
+
+func decodeJob(payload []byte) *job {
+	if len(payload) == 0 {
+		return &job{}
+	}
+	in := kv.NewDecoder(payload)
+	return &job{
+		Visit: Visit{
+			Request: fetch.DecodeRequest(in), Handler: in.Text(), Data: in.Bytes(),
+			Priority: math.Float64frombits(uint64(in.Int())), Followed: in.Bool(), Depth: int(in.Int()),
+		},
+		isStart: in.Bool(), attempts: int(in.Int()), reprieves: int(in.Int()), retried: in.Bool(), hookRan: in.Bool(),
+	}
+}
+
+// fingerprint identifies a request for one purpose: a handler, or a reason to skip it.
+func fingerprint(key cache.Key, purpose string) store.Fingerprint {
+	sum := sha256.Sum256(append(key[:], purpose...))
+	return store.Fingerprint(sum[:len(store.Fingerprint{})])
+}

@@ -1,0 +1,51 @@
+package output
+
+import (
+	"encoding/csv"
+	"strconv"
+	"strings"
+)
+
+// delimited returns the writer of CSV or TSV.
+func delimited(separator rune) func(*Destination, Items) error {
+	return func(d *Destination, items Items) error {
+		t, err := tabulate(items)
+		if err != nil || len(t.columns) == 0 {
+			return err
+		}
+		// Excel reads a file as UTF-8 only if it has a byte order mark, which plain ASCII can do without.
+		if !t.ascii && d.file != nil && !d.RawCells {
+			_, _ = d.out.WriteString("\ufeff")
+		}
+		out := csv.NewWriter(d.out)
+		out.Comma = separator
+		cells := make([]string, len(t.columns))
+		write := func(row []string, text func(string) string) error {
+			for i, value := range row {
+				if cells[i] = text(value); !d.RawCells {
+					cells[i] = defuse(cells[i])
+				}
+			}
+			if len(cells) == 1 && cells[0] == "" { // readers pass over an empty line
+				_, err := d.out.WriteString("\"\"\n")
+				return err
+			}
+			return out.Write(cells) // it shares d.out's buffer
+		}
+		if err := write(t.columns, func(name string) string { return name }); err != nil {
+			return err
+		}
+		return t.eachRow(func(row []string) error { return write(row, cellText) })
+	}
+}
+
+// defuse keeps a spreadsheet from running a cell as a formula.
+func defuse(cell string) string {
+	if cell == "" || strings.IndexByte("=+-@\t\r", cell[0]) < 0 {
+		return cell
+	}
+	if _, err := strconv.ParseFloat(cell, 64); err == nil && strings.Trim(cell, "+-.0123456789eE") == "" {
+		return cell
+	}
+	return "'" + cell
+}

@@ -1,0 +1,227 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"scrape/runtime/fetch"
+	"scrape/runtime/polite"
+	"scrape/runtime/store"
+	"scrape/runtime/weburl"
+)
+
+// queuedPatience is the longest that a queued page waits at a paused host before it goes back to the frontier.
+const queuedPatience = time.Second
+
+// fetchAndHandle makes one attempt at a queued page.
+func (w *worker) fetchAndHandle() {
+	j := w.job
+	if w.lane.Cached {
+		w.takeProcessor()
+	}
+	call := &fetch.Call{
+		Request: j.Request, Waiting: w.stopping, Patience: queuedPatience,
+		CacheOnly: w.lane.Cached, RefetchErrors: j.retried, Alias: true,
+		Blocked: w.blockedJudge(w.aborting, j.Depth, j.Data),
+		BeforeWaiting: func(host string) {
+			if host != w.lane.Host {
+				w.stepAside()
+			}
+		},
+	}
+	if j.Followed {
+		call.InScope = w.scope.contains
+	}
+	response, err := w.fetcher.Attempt(w.aborting, call)
+	var failed *fetch.Error
+	var inScript *ScriptError
+	var deferral *polite.Deferral
+	switch {
+	case err == nil:
+		w.answered = !response.FromCache
+		w.handle(response)
+	case errors.Is(err, fetch.ErrMiss):
+		w.requeue(false, time.Time{}, store.Counts{})
+	case errors.Is(err, fetch.ErrOutOfScope):
+		w.skip(skipOffSite)
+	case errors.As(err, &deferral):
+		w.requeue(false, deferral.Until, store.Counts{})
+	case errors.As(err, &inScript):
+		w.report(err, "blocked, for "+j.URL.String())
+		w.fail(err, store.Counts{})
+	case errors.As(err, &failed):
+		w.afterFailure(failed)
+	default:
+		w.stop(err)
+	}
+}
+
+// blockedJudge returns the script's blocked hook for a call, or nil.
+func (e *engine) blockedJudge(ctx context.Context, depth int, data []byte) func(*fetch.Response) (bool, error) {
+	if !e.settings.HasBlocked {
+		return nil
+	}
+	return func(response *fetch.Response) (bool, error) {
+		return e.script.Blocked(ctx, &Page{Response: response, Depth: depth, Data: data})
+	}
+}
+
+func (w *worker) skip(reason string) {
+	w.Log.Debug("skipped", "url", w.job.URL.String(), "reason", reason)
+	c := &store.Commit{}
+	c.Counts.Skip(reason, 1)
+	w.commit(c)
+}
+
+// afterFailure skips, retries, holds or fails a page whose attempt failed.
+func (w *worker) afterFailure(failed *fetch.Error) {
+	j, policy := w.job, w.fetcher.Policy(w.job.Request)
+	breaker := w.Gates.For(failed.Host).Breaker.State()
+	ownHost := failed.Host == w.lane.Host && !w.lane.Cached
+	hold := &heldPage{entry: w.entry, job: j, err: failed, successes: breaker.Successes}
+	switch {
+	case failed.Kind == fetch.Robots && !j.isStart:
+		w.skip(skipRobots)
+	case failed.SpendsNoAttempt() && breaker.Waits(w.settings.Breaker) && ownHost:
+		hold.benched, w.held = true, hold
+	case failed.SpendsNoAttempt() && breaker.Waits(w.settings.Breaker):
+		w.requeue(false, breaker.ProbeAt, store.Counts{})
+	case !failed.Retryable || (failed.Probe && w.settings.Breaker.Wait):
+		w.fail(failed, countsOf(failed.Response))
+	case j.attempts+1 < policy.Attempts:
+		j.attempts++
+		wait := policy.Delay(j.attempts)
+		w.logRetry(failed, j.attempts, policy.Attempts, wait)
+		w.requeue(false, time.Now().Add(wait), store.Counts{Retries: 1})
+	case ownHost && w.settings.Breaker.Wait && w.settings.Breaker.GiveUp > 0 && j.reprieves < maxReprieves:
+		w.held = hold
+	default:
+		w.fail(failed, store.Counts{})
+	}
+}
+
+func (e *engine) logRetry(err error, attempt, attempts int, wait time.Duration) {
+	e.Log.Warn(fmt.Sprintf("%v; attempt %d of %d failed, retrying in %s", err, attempt, attempts, wait.Round(time.Millisecond)))
+}
+
+// countsOf returns what a response, which may be nil, adds to the cache figures.
+func countsOf(response *fetch.Response) store.Counts {
+	if response == nil || !response.FromCache {
+		return store.Counts{}
+	}
+	return store.Counts{Cached: 1, OldestCached: response.FetchedAt}
+}
+
+// handle runs the page's handler, unless another link has led to the same page.
+func (w *worker) handle(response *fetch.Response) {
+	j := w.job
+	var facts []store.Fact
+	if j.isStart {
+		facts = append(facts, w.scope.extend(response.Final))
+	}
+	var claim *store.Fingerprint
+	if j.Method == http.MethodGet {
+		claim = new(fingerprint(j.At(response.Final).Key(), j.Handler))
+		if claimed, err := w.run.Claim(*claim); err != nil {
+			w.stop(err)
+			return
+		} else if !claimed {
+			w.skip(skipDuplicate)
+			return
+		}
+	}
+	page := &Page{Response: response, Depth: j.Depth, Data: j.Data}
+	committed, err := w.runTask(page, func(t *Task) error {
+		t.pending.Claim, t.pending.Facts = claim, facts
+		t.pending.Counts = countsOf(response)
+		t.pending.Counts.Pages = 1
+		return w.script.Handle(t, j.Handler, page)
+	})
+	if claim != nil && !committed {
+		w.run.Unclaim(*claim)
+	}
+	if err != nil {
+		w.report(err, "on."+j.Handler+", for "+response.Final.String())
+		w.fail(err, countsOf(response))
+	}
+}
+
+// runStart queues the start URLs, or runs the script's start function.
+func (w *worker) runStart() {
+	if _, err := w.runTask(nil, w.script.Start); err != nil {
+		w.report(err, "start")
+		w.commit(&store.Commit{Failure: &store.Failure{Cause: causeOf(err), Retry: w.job.entry(true, false)}})
+	}
+}
+
+// runTask runs a function of the script as a transaction. It returns the script's error, if it raised one;
+// a task that was interrupted leaves its entry queued.
+func (w *worker) runTask(page *Page, function func(*Task) error) (committed bool, raised error) {
+	w.takeProcessor()
+	t := w.newTask(w, page)
+	defer t.close()
+	raised = function(t)
+	var deferral *polite.Deferral
+	switch interruption := context.Cause(t.ctx); {
+	case errors.As(interruption, &deferral):
+		w.requeue(true, deferral.Until, store.Counts{})
+	case interruption != nil:
+		w.stop(interruption)
+	case raised != nil:
+		return false, raised
+	default:
+		w.commit(t.takePending())
+		return true, nil
+	}
+	return false, nil
+}
+
+// fail records that the page has failed for good, unless the script's failed hook handles that.
+func (w *worker) fail(cause error, counts store.Counts) {
+	j := w.job
+	counts.Pages = 1
+	var inScript *ScriptError
+	var inFetch *fetch.Error
+	fromScript := errors.As(cause, &inScript)
+	if fromScript {
+		inFetch = inScript.Fetch
+	} else {
+		errors.As(cause, &inFetch)
+	}
+	retry := *j
+	retry.attempts, retry.reprieves, retry.retried = 0, 0, true
+	record := func(c *store.Commit) {
+		if !fromScript {
+			w.report(cause, "")
+		}
+		if inFetch != nil && inFetch.Kind == fetch.Offline {
+			c.Counts.Misses++
+		}
+		c.Failure = &store.Failure{URL: weburl.Redact(j.URL.String()), Cause: causeOf(cause), Retry: retry.entry(true, w.settings.DepthFirst)}
+	}
+	if w.settings.HasFailed {
+		_, err := w.runTask(nil, func(t *Task) error {
+			t.pending.Counts = counts
+			handled, err := w.script.Failed(t, &j.Visit, cause)
+			if err != nil || handled || t.ctx.Err() != nil {
+				return err
+			}
+			if j.hookRan { // its items are in the output already
+				t.pending.Items = nil
+			}
+			retry.hookRan = true
+			record(&t.pending)
+			return nil
+		})
+		if err == nil {
+			return
+		}
+		w.report(err, "failed, for "+j.URL.String())
+	}
+	c := &store.Commit{Counts: counts}
+	record(c)
+	w.commit(c)
+}

@@ -1,0 +1,193 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"syscall"
+	"time"
+
+	"scrape/cache/kv"
+	"scrape/runtime/fetch"
+	"scrape/runtime/output"
+	"scrape/runtime/polite"
+	"scrape/runtime/store"
+)
+
+// Options say how to run a script.
+type Options struct {
+	Site *Site
+	Args map[string]string
+
+	Offline, Refresh           bool
+	Fresh, Resume, RetryFailed bool
+	// Limit makes the run a trial of at most so many pages.
+	Limit int
+
+	Output output.Target
+	// Gates may be shared with other runs.
+	Gates   *polite.Gates
+	Network fetch.Network
+	Log     *slog.Logger
+}
+
+// Check refuses options that contradict each other.
+func (o *Options) Check() error {
+	carryOn := o.Resume || o.RetryFailed
+	switch {
+	case o.Offline && o.Refresh:
+		return errors.New("--offline and --refresh contradict each other")
+	case o.Fresh && carryOn:
+		return errors.New("--fresh drops the run that --resume and --retry-failed would carry on")
+	case o.isTrial() && (carryOn || o.Fresh):
+		return errors.New("--offline and --limit leave the last run alone, so they cannot go with --fresh, --resume or --retry-failed")
+	}
+	return nil
+}
+
+// Stop is why a run ended before it was finished. The same command carries it on.
+type Stop struct {
+	Reason string
+	// Quiet stops need no report: the reader of the output has gone.
+	Quiet bool
+}
+
+func (s *Stop) Error() string { return s.Reason }
+
+// stopGrace is how long a stopping run lets requests and handlers in flight go on.
+const stopGrace = 2 * time.Second
+
+// engine is one process's work on one run.
+type engine struct {
+	*Options
+	script   Script
+	settings *Settings
+	run      store.Run
+	fetcher  *fetch.Fetcher
+	scope    scope
+	stream   *stream
+	// reprints is set where the output repeats items from before this process.
+	reprints bool
+
+	// stopping ends waiting and starting; aborting, which follows it, ends everything.
+	stopping, aborting context.Context
+	stop               context.CancelCauseFunc
+
+	stateLock chan struct{}
+	breakers  sync.Map // name: *polite.Breaker
+	problems  problemLog
+
+	submitting      sync.Mutex
+	sourcesRecorded int
+}
+
+// Run runs a script, or carries on its unfinished run, until it is finished or ctx ends. An error means that the
+// run did not begin. Run closes the site.
+func Run(ctx context.Context, script Script, opts *Options) (summary *Summary, err error) {
+	defer func() {
+		if closeErr := opts.Site.Close(); closeErr != nil {
+			opts.Log.Error(closeErr.Error())
+		}
+	}()
+	if err := opts.Site.Open(); err != nil {
+		return nil, err
+	}
+	destination, err := output.Open(opts.Output)
+	if err != nil {
+		return nil, err
+	}
+	defer destination.Close()
+	e := &engine{Options: opts, script: script, settings: script.Settings(), stateLock: make(chan struct{}, 1)}
+	if e.run, err = e.begin(); err != nil {
+		return nil, err
+	}
+	defer e.run.Close()
+	started := time.Now()
+	if err := e.prepare(started); err != nil {
+		return nil, err
+	}
+	if e.reprints && destination.Path() == "" {
+		e.Log.Info("the items from before are printed again, so that this output is whole")
+	}
+
+	stopped := e.work(ctx, destination)
+	summary, err = e.summarize()
+	stopped = cmp.Or(stopped, err, e.fetcher.Close(), e.Site.closeCache())
+	if stopped == nil {
+		stopped = e.deliver(destination, summary)
+	}
+	if stopped == nil {
+		// Last of all: a run that is killed before its output is in place must resume.
+		stopped = e.run.Finish()
+	}
+	summary.Stopped, summary.Elapsed = explainStop(stopped), time.Since(started)
+	return summary, nil
+}
+
+func (e *engine) prepare(now time.Time) (err error) {
+	info := e.run.Info()
+	e.fetcher, err = fetch.New(fetch.Options{
+		Config: e.settings.Config, Cache: e.Site.cache, Gates: e.Gates, Notes: e.Site.store, Network: e.Network, Log: e.Log,
+		Freshness: fetch.Freshness{
+			Run: info.CacheRun, Started: info.Started, AsOf: info.AsOf, Opened: now,
+			Offline: e.Offline, Refresh: e.Refresh || info.Refresh,
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return e.scope.load(e.settings.Hosts, e.run)
+}
+
+// work runs the script until it has no more to do, and returns nil, or the cause that stopped it.
+func (e *engine) work(ctx context.Context, destination *output.Destination) error {
+	e.stopping, e.stop = context.WithCancelCause(ctx)
+	defer e.stop(nil)
+	var abort context.CancelCauseFunc
+	e.aborting, abort = context.WithCancelCause(context.WithoutCancel(ctx))
+	defer abort(nil)
+	go func() {
+		<-e.stopping.Done()
+		select {
+		case <-time.After(stopGrace):
+			abort(context.Cause(e.stopping))
+		case <-e.aborting.Done():
+		}
+	}()
+	if limit := e.settings.MaxTime; limit > 0 {
+		defer time.AfterFunc(limit, func() { e.stop(&Stop{Reason: fmt.Sprintf("max_time (%s) is up", limit)}) }).Stop()
+	}
+
+	e.stream = e.startStream(destination)
+	var stopped error
+	if e.script.Plain() {
+		stopped = e.runPlain()
+	} else {
+		stopped = e.crawl()
+	}
+	return cmp.Or(stopped, e.stream.finish())
+}
+
+// explainStop turns the faults that need no repair, only room or a reader, into a Stop.
+func explainStop(cause error) error {
+	var lowSpace *kv.LowSpaceError
+	switch {
+	case errors.As(cause, &lowSpace), errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT):
+		if lowSpace == nil {
+			return &Stop{Reason: "low disk space: " + cause.Error()}
+		}
+		return &Stop{Reason: cause.Error()}
+	case output.IsClosedPipe(cause):
+		return &Stop{Reason: "the output was closed", Quiet: true}
+	}
+	return cause
+}
+
+// IsResumable reports whether an error from Run, or a Summary's Stopped, goes away with time or disk space.
+func IsResumable(err error) bool {
+	var stop *Stop
+	return errors.As(explainStop(err), &stop)
+}

@@ -1,0 +1,60 @@
+package runtime
+
+import (
+	"strings"
+	"sync"
+
+	"scrape/runtime/store"
+	"scrape/runtime/weburl"
+)
+
+// scope is where followed links may go. A host stands for itself with and without "www.".
+type scope struct {
+	// fixed says that the script lists the hosts, in which case one without a port stands for every port.
+	fixed bool
+	mu    sync.RWMutex
+	hosts map[string]bool
+}
+
+func withoutWWW(host string) string { return strings.TrimPrefix(host, "www.") }
+
+func (s *scope) load(patterns []string, run store.Run) error {
+	s.fixed, s.hosts = patterns != nil, map[string]bool{}
+	for _, pattern := range patterns {
+		s.hosts[withoutWWW(pattern)] = true
+	}
+	if s.fixed {
+		return nil
+	}
+	return run.Facts(scopeFacts, func(host, _ string) { s.hosts[host] = true })
+}
+
+// extend adds a start page's host, and returns the fact that records it.
+func (s *scope) extend(url *weburl.URL) store.Fact {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.fixed {
+		s.hosts[withoutWWW(url.Host)] = true
+	}
+	return store.Fact{Kind: scopeFacts, Name: withoutWWW(url.Host)}
+}
+
+func (s *scope) contains(url *weburl.URL) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if !s.fixed {
+		return s.hosts[withoutWWW(url.Host)]
+	}
+	name, _ := weburl.SplitHost(url.Host)
+	for _, host := range []string{url.Host, name} {
+		if s.hosts[withoutWWW(host)] {
+			return true
+		}
+		for more := true; more; _, host, more = strings.Cut(host, ".") {
+			if s.hosts["*."+host] {
+				return true
+			}
+		}
+	}
+	return s.hosts["*"]
+}

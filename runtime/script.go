@@ -1,0 +1,65 @@
+// Package runtime is the engine: it schedules a Script's pages, commits what its handlers do, and delivers the
+// items. It knows neither Lua nor the terminal.
+package runtime
+
+import (
+	"context"
+
+	"scrape/runtime/fetch"
+)
+
+// Script is a loaded scraper. Its methods may be called concurrently, and each call starts afresh.
+type Script interface {
+	Settings() *Settings
+	// Plain reports whether the script has no handlers, so that Start is all of it.
+	Plain() bool
+	// Sources returns the files loaded so far, by their path from the script's folder, each with its SourceHash.
+	// The caller must not change the map.
+	Sources() map[string]string
+	// HashSource returns the SourceHash of a file that may not have been loaded, or "" if it is unreadable.
+	HashSource(path string) string
+
+	// Start queues the first pages, or runs a plain script from top to bottom.
+	Start(t *Task) error
+	// Handle runs a handler on a page.
+	Handle(t *Task, handler string, page *Page) error
+	// Blocked reports whether a page is a block page. It is called only if Settings().HasBlocked.
+	Blocked(ctx context.Context, page *Page) (bool, error)
+	// Failed tells the script of a page that has failed for good, and reports whether the script handled that.
+	// It is called only if Settings().HasFailed.
+	Failed(t *Task, visit *Visit, cause error) (handled bool, err error)
+}
+
+// Page is a response together with how the crawl came to it.
+type Page struct {
+	*fetch.Response
+	Depth int
+	// Data is the visit's, in the script's own encoding.
+	Data []byte
+}
+
+// Visit is a page to queue.
+type Visit struct {
+	*fetch.Request
+	Handler  string
+	Data     []byte
+	Priority float64
+	// Followed visits keep within the site's hosts.
+	Followed bool
+	// Depth is set by the engine.
+	Depth int
+}
+
+// ScriptError is a failure that a script raised or let through.
+type ScriptError struct {
+	// Message begins with the file and line where they are known.
+	Message string
+	// Detail shows the place, on further lines.
+	Detail string
+	// Fetch is the request's failure, if that is what was raised.
+	Fetch *fetch.Error
+	// Cause is Message without what differs from page to page.
+	Cause string
+}
+
+func (e *ScriptError) Error() string { return e.Message }

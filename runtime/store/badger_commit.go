@@ -1,0 +1,172 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	"scrape/cache/kv"
+)
+
+// maxGroup is the most commits that are written together.
+const maxGroup = 256
+
+// maxRecentlySeen bounds the writer's memory of fingerprints.
+const maxRecentlySeen = 1 << 17
+
+type submission struct {
+	commit  *Commit
+	receipt chan Receipt
+}
+
+func (r *badgerRun) Commit(c *Commit) <-chan Receipt {
+	receipt := make(chan Receipt, 1)
+	r.submitted <- submission{c, receipt}
+	return receipt
+}
+
+// write is the run's one writer. It takes whatever has been submitted meanwhile as one group.
+func (r *badgerRun) write() {
+	defer close(r.stopped)
+	var broken error
+	for first := range r.submitted {
+		submissions := []submission{first}
+		for len(submissions) < maxGroup && len(r.submitted) > 0 {
+			submissions = append(submissions, <-r.submitted)
+		}
+		lanes := make([][]Lane, len(submissions))
+		if broken == nil {
+			broken = r.writeGroup(submissions, lanes)
+		}
+		for i, s := range submissions {
+			s.receipt <- Receipt{Lanes: lanes[i], Err: broken}
+		}
+	}
+}
+
+func (r *badgerRun) writeGroup(submissions []submission, lanes [][]Lane) (err error) {
+	if len(r.recentlySeen) > maxRecentlySeen {
+		r.seenMu.Lock()
+		clear(r.recentlySeen)
+		r.seenMu.Unlock()
+	}
+	g := r.newGroup(&kv.Batch{})
+	for i, s := range submissions {
+		if lanes[i], err = g.add(s.commit); err != nil {
+			return err
+		}
+	}
+	progress := g.seal()
+	if err := r.frontier.update(g.batch, g.added, g.done); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.progress = progress
+	for _, s := range submissions {
+		if s.commit.Claim != nil {
+			delete(r.claims, *s.commit.Claim)
+		}
+	}
+	return nil
+}
+
+// group turns commits into one batch.
+type group struct {
+	run         *badgerRun
+	record      runRecord
+	batch       *kv.Batch
+	progress    progress
+	added, done []*Entry
+}
+
+func (r *badgerRun) newGroup(batch *kv.Batch) *group {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	g := &group{run: r, record: r.record, batch: batch, progress: r.progress}
+	g.progress.Skipped = maps.Clone(g.progress.Skipped)
+	return g
+}
+
+// add returns the lanes that the commit adds to.
+func (g *group) add(c *Commit) ([]Lane, error) {
+	run, firstAdded := g.record.Area, len(g.added)
+	if c.Done != nil {
+		g.batch.Delete([]byte(c.Done.ref))
+		g.done = append(g.done, c.Done)
+		g.progress.Queued--
+	}
+	if c.Requeue != nil {
+		g.enqueue(*c.Requeue)
+	}
+	if c.Claim != nil {
+		g.batch.Set(run.key(claimSection, c.Claim[:]...), nil)
+	}
+	for i := range c.Visits {
+		if err := g.visit(&c.Visits[i]); err != nil {
+			return nil, err
+		}
+	}
+	for _, item := range c.Items {
+		g.batch.Set(run.numbered(itemSection, g.progress.Items), item)
+		g.progress.Items++
+	}
+	for key, value := range c.State {
+		g.batch.Set(g.record.Layers[len(g.record.Layers)-1].key(stateSection, boundedName(key)...), value)
+	}
+	if c.Failure != nil {
+		g.progress.Sequence++
+		g.progress.Failed++
+		g.batch.Set(run.numbered(failureSection, g.progress.Sequence), encodeFailure(c.Failure))
+	}
+	for _, fact := range c.Facts {
+		setNamed(g.batch, factsOf(run, fact.Kind), fact.Name, []byte(fact.Value))
+	}
+	for _, record := range c.Journal {
+		g.batch.Set(g.record.Journal.key(journalSection, record.Key...), record.Value)
+	}
+	g.progress.Add(c.Counts)
+
+	var lanes []Lane
+	for _, entry := range g.added[firstAdded:] {
+		lanes = append(lanes, entry.Lane)
+	}
+	return slices.Compact(lanes), nil
+}
+
+func (g *group) visit(v *Visit) error {
+	if _, seen := g.run.recentlySeen[v.ID]; seen {
+		return nil
+	}
+	g.run.seenMu.Lock()
+	g.run.recentlySeen[v.ID] = struct{}{}
+	g.run.seenMu.Unlock()
+	key := g.record.Area.key(seenSection, v.ID[:]...)
+	if seen, err := g.run.db.Has(key); seen || err != nil {
+		return err
+	}
+	g.batch.Set(key, nil)
+	if v.Skip != "" {
+		g.progress.Skip(v.Skip, 1)
+	} else {
+		g.enqueue(v.Entry)
+	}
+	return nil
+}
+
+func (g *group) enqueue(entry Entry) {
+	g.progress.Sequence++
+	g.progress.Queued++
+	key := entryKey(g.record.Area, &entry, g.progress.Sequence)
+	entry.ref = string(key)
+	record := make(kv.Encoder, 0, len(entry.Payload)+len(entry.Lane.Host)+32)
+	encodeEntry(&record, &entry)
+	g.batch.Set(key, record)
+	g.added = append(g.added, &entry)
+}
+
+// seal completes the batch, and returns the progress that holds once it is written.
+func (g *group) seal() progress {
+	g.progress.Sequence++ // never zero, which tells a stored record from a lost one
+	setJSON(g.batch, g.record.Area.key(totalsSection), g.progress)
+	return g.progress
+}

@@ -1,0 +1,200 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"scrape/cache"
+	"scrape/runtime/fetch"
+	"scrape/runtime/polite"
+	"scrape/runtime/store"
+	"scrape/runtime/weburl"
+)
+
+// Task is a script's view of the engine while one of its functions runs. What it emits, queues and sets is
+// buffered, and committed when it returns; a plain script's is committed as it goes.
+//
+// When the task cannot go on, its Context ends and its methods return errors that are no fault of the script,
+// which must then return without catching them. A Task is for use by one goroutine.
+type Task struct {
+	engine *engine
+	worker *worker // nil in a plain script
+	plain  *plainRun
+	page   *Page
+
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	// mu guards pending's counts, to which the fetches of FetchAll add side by side.
+	mu      sync.Mutex
+	pending store.Commit
+	// state holds the task's own changes, with nil for a deletion.
+	state     map[string][]byte
+	changes   []stateChange
+	holdsLock bool
+
+	attempts []attemptMark
+	// requests and sleeps tell which requests are polls, and number them for a plain script's journal.
+	requests map[cache.Key]requestHistory
+	sleeps   int
+}
+
+func (e *engine) newTask(w *worker, page *Page) *Task {
+	t := &Task{engine: e, worker: w, page: page}
+	t.ctx, t.cancel = context.WithCancelCause(e.aborting)
+	return t
+}
+
+func (t *Task) close() {
+	t.cancel(nil)
+	if t.holdsLock {
+		<-t.engine.stateLock
+	}
+}
+
+// Context ends when the task must stop.
+func (t *Task) Context() context.Context { return t.ctx }
+
+// interrupt ends the task for a cause that is not the script's.
+func (t *Task) interrupt(cause error) error {
+	t.cancel(cause)
+	return cause
+}
+
+// Base returns the URL against which the task's relative URLs resolve, or nil.
+func (t *Task) Base() *weburl.URL {
+	switch {
+	case t.page != nil:
+		return t.page.Final
+	case t.worker != nil && t.worker.job.Request != nil:
+		return t.worker.job.URL
+	}
+	return nil
+}
+
+// Handler returns the name of the handler that the task's page is for, or "".
+func (t *Task) Handler() string {
+	if t.worker == nil {
+		return ""
+	}
+	return t.worker.job.Handler
+}
+
+// takePending returns the buffered effects as a commit, and starts anew.
+func (t *Task) takePending() *store.Commit {
+	c := t.pending
+	for _, change := range t.changes {
+		if c.State == nil {
+			c.State = map[string][]byte{}
+		}
+		c.State[change.key] = t.state[change.key]
+	}
+	t.pending, t.changes = store.Commit{}, nil
+	return &c
+}
+
+// Emit adds an item, in the form that output.Item returns.
+func (t *Task) Emit(item []byte) {
+	t.pending.Items = append(t.pending.Items, item)
+	t.commitIfPlain()
+}
+
+// Visit queues a page, unless the run has seen it.
+func (t *Task) Visit(v Visit) {
+	e, from := t.engine, t.worker.job
+	j := job{Visit: v, isStart: from.Request == nil && !v.Followed}
+	j.URL = j.URL.WithoutFragment()
+	switch {
+	case j.isStart:
+		t.pending.Facts = append(t.pending.Facts, e.scope.extend(j.URL))
+	case t.page == nil: // the failed hook's stand-in for a page is as deep as that page
+		j.Depth, j.isStart = from.Depth, from.isStart && !v.Followed
+	default:
+		j.Depth = from.Depth + 1
+	}
+	key, skip := j.Key(), ""
+	if v.Followed && !e.scope.contains(j.URL) {
+		skip = skipOffSite
+	} else if limit := e.settings.MaxDepth; limit >= 0 && j.Depth > limit {
+		skip = skipTooDeep
+	}
+	visit := store.Visit{ID: fingerprint(key, j.Handler), Skip: skip}
+	if e.run.HasSeen(visit.ID) {
+		return
+	}
+	if skip == "" {
+		visit.Entry = j.entry(e.fetcher.LooksCached(j.Request, key), e.settings.DepthFirst)
+	} else { // counted once, and still free to be queued from elsewhere
+		visit.ID = fingerprint(key, "\x00"+skip)
+	}
+	t.pending.Visits = append(t.pending.Visits, visit)
+}
+
+// Sleep waits, unless the run is offline. A request that the task repeats afterwards goes to the network.
+func (t *Task) Sleep(duration time.Duration) error {
+	t.sleeps++
+	return t.pause(duration)
+}
+
+// pause is a wait that the script asked for. A replay waits only for what is left of it.
+func (t *Task) pause(duration time.Duration) error {
+	if t.plain != nil && !t.engine.Offline {
+		var err error
+		if duration, err = t.plain.journalPause(duration); err != nil {
+			return t.interrupt(err)
+		}
+	}
+	return t.wait(duration)
+}
+
+func (t *Task) wait(duration time.Duration) error {
+	if duration <= 0 || t.engine.Offline {
+		return nil
+	}
+	t.stepAside()
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-t.engine.stopping.Done():
+		return t.interrupt(context.Cause(t.engine.stopping))
+	case <-t.ctx.Done():
+		return context.Cause(t.ctx)
+	}
+}
+
+func (t *Task) stepAside() {
+	if t.worker != nil {
+		t.worker.stepAside()
+	}
+}
+
+// Breaker returns the run's breaker of that name.
+func (t *Task) Breaker(name string) *polite.Breaker {
+	breaker, _ := t.engine.breakers.LoadOrStore(name, &polite.Breaker{})
+	return breaker.(*polite.Breaker)
+}
+
+// Cached returns the stored page for a request whatever its age, or nil.
+func (t *Task) Cached(request *fetch.Request) *Page {
+	if response := t.engine.fetcher.Stored(request); response != nil {
+		return t.inlinePage(response)
+	}
+	return nil
+}
+
+// Evict removes a request's page from the cache.
+func (t *Task) Evict(request *fetch.Request) error {
+	if err := t.engine.fetcher.Cache.Delete(request.Key()); err != nil {
+		return t.interrupt(err)
+	}
+	return nil
+}
+
+// isScriptsFault reports whether err is for the script to see, rather than an interruption.
+func isScriptsFault(err error) bool {
+	var inFetch *fetch.Error
+	var inScript *ScriptError
+	return errors.As(err, &inFetch) || errors.As(err, &inScript)
+}

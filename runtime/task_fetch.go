@@ -1,0 +1,175 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"scrape/cache"
+	"scrape/runtime/fetch"
+	"scrape/runtime/weburl"
+)
+
+// sideBySide bounds the fetches of one FetchAll that are under way at once.
+const sideBySide = 256
+
+type requestHistory struct {
+	count int
+	// sleeps is the task's count when it last made the request.
+	sleeps int
+}
+
+// inlineFetch is a request that a script waits for.
+type inlineFetch struct {
+	*fetch.Call
+	key cache.Key
+	// nth counts the task's identical requests from 1.
+	nth      int
+	attempts int
+}
+
+func (t *Task) newCall(request *fetch.Request) *inlineFetch {
+	e := t.engine
+	f := &inlineFetch{attempts: e.fetcher.Policy(request).Attempts, Call: &fetch.Call{
+		Request: request, Waiting: e.stopping, Patience: e.settings.Retry.MaxWait,
+		RefetchErrors: e.RetryFailed || (t.worker != nil && t.worker.job.retried),
+		BeforeWaiting: func(string) { t.stepAside() },
+	}}
+	if len(t.attempts) > 0 && request.Retry == nil {
+		f.attempts = 1
+	}
+	return f
+}
+
+func (t *Task) prepareFetch(request *fetch.Request) *inlineFetch {
+	if t.requests == nil {
+		t.requests = map[cache.Key]requestHistory{}
+	}
+	f := t.newCall(request)
+	f.key = request.Key()
+	history := t.requests[f.key]
+	f.nth = history.count + 1
+	t.requests[f.key] = requestHistory{f.nth, t.sleeps}
+	f.Bypass = t.isRetrying() || (history.count > 0 && history.sleeps < t.sleeps)
+	f.Blocked = t.engine.blockedJudge(t.ctx, t.depth(), nil)
+	return f
+}
+
+// Fetch gets a page, with retries. The script is to see a *fetch.Error or a *ScriptError.
+func (t *Task) Fetch(request *fetch.Request) (*Page, error) {
+	pages, errs := t.FetchAll([]*fetch.Request{request})
+	return pages[0], errs[0]
+}
+
+// FetchAll gets pages side by side, and returns a page or an error for each.
+func (t *Task) FetchAll(requests []*fetch.Request) ([]*Page, []error) {
+	pages, errs := make([]*Page, len(requests)), make([]error, len(requests))
+	var running sync.WaitGroup
+	slots := make(chan struct{}, min(sideBySide, len(requests)))
+	for i, request := range requests {
+		if errs[i] = t.admit(request); errs[i] != nil {
+			continue
+		}
+		f := t.prepareFetch(request)
+		if len(requests) == 1 {
+			pages[i], errs[i] = t.complete(f)
+			continue
+		}
+		slots <- struct{}{}
+		running.Go(func() {
+			pages[i], errs[i] = t.complete(f)
+			<-slots
+		})
+	}
+	running.Wait()
+	t.commitIfPlain()
+	return pages, errs
+}
+
+// admit refuses a fetch where the run is stopping, or a plain script has reached a page limit.
+func (t *Task) admit(request *fetch.Request) error {
+	if t.ctx.Err() != nil {
+		return context.Cause(t.ctx)
+	}
+	if t.plain == nil {
+		return nil
+	}
+	return t.plain.admit(t, request)
+}
+
+func (t *Task) complete(f *inlineFetch) (*Page, error) {
+	get := t.fetchWithRetries
+	if t.plain != nil {
+		get = t.fetchOrReplay
+	}
+	response, err := get(f)
+	if err != nil {
+		return nil, t.interruptUnlessScripts(err)
+	}
+	return t.inlinePage(response), nil
+}
+
+func (t *Task) interruptUnlessScripts(err error) error {
+	if isScriptsFault(err) {
+		return err
+	}
+	return t.interrupt(err)
+}
+
+func (t *Task) depth() int {
+	if t.worker == nil {
+		return 0
+	}
+	return t.worker.job.Depth
+}
+
+func (t *Task) inlinePage(response *fetch.Response) *Page {
+	return &Page{Response: response, Depth: t.depth()}
+}
+
+func (t *Task) fetchWithRetries(f *inlineFetch) (response *fetch.Response, err error) {
+	err = t.withRetries(f, func() error {
+		response, err = t.engine.fetcher.Attempt(t.ctx, f.Call)
+		return err
+	})
+	return response, err
+}
+
+func (t *Task) withRetries(f *inlineFetch, attempt func() error) error {
+	e := t.engine
+	for number := 1; ; {
+		err := attempt()
+		var failed *fetch.Error
+		if !errors.As(err, &failed) || f.attempts == 1 {
+			return err
+		}
+		if failed.SpendsNoAttempt() && e.Gates.For(failed.Host).Breaker.State().Waits(e.settings.Breaker) {
+			continue
+		}
+		if !failed.Retryable || number >= f.attempts {
+			return err
+		}
+		wait := e.fetcher.Policy(f.Request).Delay(number)
+		e.logRetry(failed, number, f.attempts, wait)
+		t.mu.Lock()
+		t.pending.Counts.Retries++
+		t.mu.Unlock()
+		if err := t.wait(wait); err != nil {
+			return err
+		}
+		number++
+	}
+}
+
+// Allowed reports whether robots.txt allows a URL.
+func (t *Task) Allowed(url *weburl.URL) (allowed bool, err error) {
+	f := t.newCall(fetch.Get(url))
+	err = t.withRetries(f, func() error {
+		allowed, err = t.engine.fetcher.Allowed(t.ctx, f.Call)
+		return err
+	})
+	if err != nil {
+		return false, t.interruptUnlessScripts(err)
+	}
+	return allowed, nil
+}

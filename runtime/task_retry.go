@@ -1,0 +1,45 @@
+package runtime
+
+import (
+	"slices"
+	"time"
+)
+
+// attemptMark is where the task's effects stood when an attempt of a for-catch loop began.
+type attemptMark struct {
+	number                 int
+	items, visits, changes int
+}
+
+// BeginAttempt opens an attempt of a for-catch loop, counted from 1. Attempts nest.
+func (t *Task) BeginAttempt(number int) {
+	t.attempts = append(t.attempts, attemptMark{number, len(t.pending.Items), len(t.pending.Visits), len(t.changes)})
+}
+
+// EndAttempt closes the innermost attempt, and undoes its items, visits and changes to state if it failed.
+func (t *Task) EndAttempt(succeeded bool) {
+	mark := t.attempts[len(t.attempts)-1]
+	t.attempts = t.attempts[:len(t.attempts)-1]
+	if !succeeded {
+		t.pending.Items, t.pending.Visits = t.pending.Items[:mark.items], t.pending.Visits[:mark.visits]
+		t.undoState(mark.changes)
+	}
+	t.commitIfPlain()
+}
+
+// AwaitRetry logs and counts a loop's failed attempt, and waits for the next.
+func (t *Task) AwaitRetry(failure error, attempt, attempts int, wait time.Duration) error {
+	t.pending.Counts.Retries++
+	if t.engine.Offline {
+		wait = 0
+	}
+	if t.plain == nil || !t.plain.hasPaused() {
+		t.engine.logRetry(failure, attempt, attempts, wait)
+	}
+	return t.pause(wait)
+}
+
+// isRetrying reports whether any open loop is past its first attempt.
+func (t *Task) isRetrying() bool {
+	return slices.ContainsFunc(t.attempts, func(mark attemptMark) bool { return mark.number > 1 })
+}
