@@ -1,0 +1,172 @@
+// Package lua51 makes gopher-lua compute what Lua 5.1 computes, without a fork: it rewrites the syntax that the
+// compiler gets wrong, runs protected calls where an error cannot harm the caller, and replaces the library
+// functions that differ. Three departures are kept on purpose: pairs follows insertion order, whole numbers up to
+// 2^53 print in full, and goto works.
+package lua51
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
+	"github.com/yuin/gopher-lua/parse"
+)
+
+// Chunk is parsed source, which can be changed before it is compiled.
+type Chunk struct {
+	Name  string
+	Stmts []ast.Stmt
+
+	constants []lua.LValue
+	sites     []site
+}
+
+// SyntaxError is source that does not parse or compile.
+type SyntaxError struct {
+	Position
+	Message string
+}
+
+func (e *SyntaxError) Error() string { return e.Prefix() + e.Message }
+
+// Parse reads source. A first line that begins with "#" is passed over.
+func Parse(source, name string) (*Chunk, error) {
+	if strings.HasPrefix(source, "#") {
+		source = source[strings.IndexAny(source+"\n", "\r\n"):]
+	}
+	stmts, err := parse.Parse(strings.NewReader(source), name)
+	var fault *parse.Error
+	if errors.As(err, &fault) {
+		line, near := fault.Pos.Line, "'"+fault.Token+"'"
+		if line == parse.EOF {
+			line, near = strings.Count(strings.TrimRight(source, "\r\n"), "\n")+1, "the end of the file"
+		}
+		return nil, &SyntaxError{Position{name, line}, strings.ToLower(fault.Message[:1]) + fault.Message[1:] + " near " + near}
+	}
+	return &Chunk{Name: name, Stmts: stmts}, err
+}
+
+// Compile parses and compiles source.
+func Compile(source, name string) (*lua.FunctionProto, error) {
+	chunk, err := Parse(source, name)
+	if err != nil {
+		return nil, err
+	}
+	return chunk.Compile()
+}
+
+// Compile corrects the chunk and compiles it. The result can serve any number of VMs.
+func (c *Chunk) Compile() (*lua.FunctionProto, error) {
+	proto, err := lua.Compile(c.rewrite(), c.Name)
+	var fault *lua.CompileError
+	if errors.As(err, &fault) {
+		return nil, &SyntaxError{Position{c.Name, c.realLine(fault.Line)}, fault.Message}
+	} else if err != nil {
+		return nil, err
+	}
+	c.patch(proto)
+	return proto, nil
+}
+
+// constantMark begins the strings that stand for other values until the chunk is compiled.
+const constantMark = "\x00\xffconstant "
+
+// Constant returns an expression for a value that Lua cannot write, such as a Go function. Scripts can neither
+// see nor shadow it, and all VMs share it.
+func (c *Chunk) Constant(value lua.LValue, line int) ast.Expr {
+	i := 0
+	for i < len(c.constants) && c.constants[i] != value {
+		i++
+	}
+	if i == len(c.constants) {
+		c.constants = append(c.constants, value)
+	}
+	return at(line, &ast.StringExpr{Value: constantMark + strconv.Itoa(i)})
+}
+
+// Call returns a call of a Go function that yields one value, and takes one from each argument.
+func (c *Chunk) Call(function *lua.LFunction, line int, args ...ast.Expr) *ast.FuncCallExpr {
+	if len(args) > 0 {
+		adjustToOne(args[len(args)-1], true)
+	}
+	return at(line, &ast.FuncCallExpr{Func: c.Constant(function, line), Args: args, AdjustRet: true})
+}
+
+// Function makes a Go function that belongs to no VM.
+func Function(body lua.LGFunction) *lua.LFunction { return &lua.LFunction{IsG: true, GFunction: body} }
+
+func at[T ast.PositionHolder](line int, node T) T {
+	node.SetLine(line)
+	node.SetLastLine(line)
+	return node
+}
+
+// A site is an operation that can fail, with the names of its operands. The compiler carries nothing but a line
+// from the tree to each instruction, so a site's number travels as a line beyond any real one.
+type site struct {
+	line  int
+	names []string
+}
+
+const firstSiteLine = 1 << 28
+
+func (c *Chunk) markSite(node ast.PositionHolder, names ...string) {
+	c.sites = append(c.sites, site{c.realLine(node.Line()), names})
+	node.SetLine(firstSiteLine + len(c.sites) - 1)
+}
+
+func (c *Chunk) realLine(line int) int {
+	if line >= firstSiteLine {
+		return c.sites[line-firstSiteLine].line
+	}
+	return line
+}
+
+// patch puts the real constants and lines in place. Operand names join the function's list of calls, under
+// negative program counters, which gopher-lua never looks up.
+func (c *Chunk) patch(proto *lua.FunctionProto) {
+	for i, constant := range proto.Constants {
+		if text, isString := constant.(lua.LString); isString && strings.HasPrefix(string(text), constantMark) {
+			if n, err := strconv.Atoi(string(text[len(constantMark):])); err == nil && n < len(c.constants) {
+				proto.Constants[i] = c.constants[n]
+			}
+		}
+	}
+	for pc, line := range proto.DbgSourcePositions {
+		if line >= firstSiteLine {
+			s := c.sites[line-firstSiteLine]
+			proto.DbgSourcePositions[pc] = s.line
+			proto.DbgCalls = append(proto.DbgCalls, lua.DbgCall{Pc: -1 - pc, Name: strings.Join(s.names, "\x00")})
+		}
+	}
+	for _, inner := range proto.FunctionPrototypes {
+		c.patch(inner)
+	}
+}
+
+// operandName returns how the nth operand of an instruction is written, such as "field 'price'", or "".
+func operandName(proto *lua.FunctionProto, pc, n int) string {
+	for _, call := range proto.DbgCalls {
+		if names := strings.Split(call.Name, "\x00"); call.Pc == -1-pc && n < len(names) {
+			return names[n]
+		}
+	}
+	return ""
+}
+
+// Position is a place in a script.
+type Position struct {
+	Source string
+	Line   int
+}
+
+// Prefix returns "source:line: ", or "" for no place.
+func (p Position) Prefix() string {
+	if p.Source == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d: ", p.Source, p.Line)
+}

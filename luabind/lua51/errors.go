@@ -1,0 +1,113 @@
+package lua51
+
+import (
+	"fmt"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// Error is a value raised in Lua.
+type Error struct {
+	Value lua.LValue
+	// Trace holds the Lua functions that were running, the innermost first.
+	Trace []Position
+	// Undefined says that a name with no value was called, which no retry can cure.
+	Undefined bool
+}
+
+// longestTrace bounds the work of raising an error in deep recursion.
+const longestTrace = 12
+
+// Where returns the position at a level of the stack; 1 is the caller of the running Go function.
+func Where(L *lua.LState, level int) Position {
+	if proto, pc := instructionAt(L, level); proto != nil {
+		return Position{proto.SourceName, proto.DbgSourcePositions[pc]}
+	}
+	return Position{}
+}
+
+func trace(L *lua.LState) (positions []Position) {
+	for level := range 2 * longestTrace {
+		if _, exists := L.GetStack(level); !exists || len(positions) == longestTrace {
+			break
+		}
+		if position := Where(L, level); position.Source != "" {
+			positions = append(positions, position)
+		}
+	}
+	return positions
+}
+
+// Raise raises a value as it is.
+func Raise(L *lua.LState, value lua.LValue) { Reraise(L, &Error{Value: value}) }
+
+// Errorf raises a message, with the position of the running Go function's caller.
+func Errorf(L *lua.LState, format string, args ...any) {
+	Raise(L, lua.LString(Where(L, 1).Prefix()+fmt.Sprintf(format, args...)))
+}
+
+// Reraise raises an error that a protected call returned, so that it still tells where it began.
+func Reraise(L *lua.LState, err *Error) {
+	Of(L).raising = err
+	L.Error(lua.LFalse, 0)
+}
+
+// onError runs in place of gopher-lua's panic, while the stack of the failing call is still there.
+func (vm *VM) onError(L *lua.LState) {
+	err := vm.raising
+	if vm.raising = nil; err == nil {
+		err = &Error{Value: L.Get(-1)}
+		if message, isString := err.Value.(lua.LString); isString {
+			reword(L, err, string(message))
+		}
+	}
+	if len(err.Trace) < longestTrace {
+		err.Trace = append(err.Trace, trace(L)...)
+	}
+	vm.raised = err
+	panic(&lua.ApiError{Type: lua.ApiErrorRun, Object: err.Value, StackTrace: "-"})
+}
+
+// reword gives the VM's own errors Lua's wording, which names the variable at fault.
+func reword(L *lua.LState, err *Error, message string) {
+	proto, pc := instructionAt(L, 0)
+	prefix := Where(L, 0).Prefix()
+	message, fromVM := strings.CutPrefix(message, prefix)
+	if proto == nil || !fromVM {
+		return
+	}
+	instruction := proto.Code[pc]
+	opcode, a, b := int(instruction>>26), int(instruction>>18&0xff), int(instruction&0x1ff)
+	between := func(before, after string) string {
+		_, text, _ := strings.Cut(message, before)
+		text, _, _ = strings.Cut(text, after)
+		return text
+	}
+	switch {
+	case strings.HasPrefix(message, "attempt to index a non-table"):
+		operand := 0
+		if opcode == lua.OP_SELF {
+			operand = 1
+		}
+		message = attemptMessage("index", operandName(proto, pc, operand), between("(", ")"))
+	case message == "attempt to call a non-function object":
+		callee, name := L.Get(a+1), operandName(proto, pc, 0)
+		message, err.Undefined = attemptMessage("call", name, callee.Type().String()), callee == lua.LNil && name != ""
+	case strings.HasPrefix(message, "cannot perform"):
+		operand, typeName := 0, between("between ", " and")
+		if typeName == "number" {
+			operand, typeName = 1, between(" and ", "\n")
+		}
+		message = attemptMessage("perform arithmetic on", operandName(proto, pc, operand), typeName)
+	case message == "__unm undefined":
+		message = attemptMessage("perform arithmetic on", operandName(proto, pc, 0), L.Get(b+1).Type().String())
+	case strings.HasPrefix(message, "attempt to compare"):
+		if typeName := between("compare ", " with"); strings.HasSuffix(message, " with "+typeName) {
+			message = "attempt to compare two " + typeName + " values"
+		}
+	case message == "registry overflow":
+		message = "stack overflow"
+	}
+	err.Value = lua.LString(prefix + message)
+}

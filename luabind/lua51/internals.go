@@ -1,0 +1,32 @@
+package lua51
+
+import (
+	"reflect"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// This file reads, and never writes, the two unexported fields that gopher-lua has no accessor for. The tests of
+// error messages and of "#" fail if a new version moves them.
+
+// instructionAt returns the Lua function at a level of the stack and the instruction that it is executing.
+func instructionAt(L *lua.LState, level int) (proto *lua.FunctionProto, pc int) {
+	frame, found := L.GetStack(level)
+	if !found {
+		return nil, 0
+	}
+	value, _ := L.GetInfo("f", frame, lua.LNil)
+	function, isFunction := value.(*lua.LFunction)
+	if !isFunction || function.IsG {
+		return nil, 0
+	}
+	return function.Proto, max(0, int(reflect.ValueOf(frame).Elem().FieldByName("frame").Elem().FieldByName("Pc").Int())-1)
+}
+
+var arrayField = func() int {
+	field, _ := reflect.TypeFor[lua.LTable]().FieldByName("array")
+	return field.Index[0]
+}()
+
+// arraySize returns the length of a table's array part, trailing nils included.
+func arraySize(table *lua.LTable) int { return reflect.ValueOf(table).Elem().Field(arrayField).Len() }
