@@ -19,6 +19,7 @@ type plainRun struct {
 	*engine
 	receipts  chan (<-chan store.Receipt)
 	pauses    int64
+	probes    int64
 	pages     int
 	hostPages map[string]int
 }
@@ -93,6 +94,7 @@ func (p *plainRun) admit(t *Task, request *fetch.Request) error {
 const (
 	requestRecord = 'r' // request key, nth: its outcome
 	pauseRecord   = 'p' // nth: when it ends
+	probeRecord   = 'b' // nth look at an open breaker: present if its probe was due
 )
 
 // record writes to the journal, and waits: the script may act on the outcome at once. Trials never resume.
@@ -103,28 +105,46 @@ func (p *plainRun) record(key, value []byte) error {
 	return (<-p.submit(&store.Commit{Journal: []store.Record{{Key: key, Value: value}}})).Err
 }
 
-func pauseKey(nth int64) []byte {
-	key := kv.Encoder{pauseRecord}
+func journalKey(kind byte, nth int64) []byte {
+	key := kv.Encoder{kind}
 	key.Int(nth)
 	return key
 }
 
 // hasPaused reports whether the next pause is a replayed one.
 func (p *plainRun) hasPaused() bool {
-	record, _ := p.run.Journal(pauseKey(p.pauses + 1)) // journalPause meets any error next
+	record, _ := p.run.Journal(journalKey(pauseRecord, p.pauses+1)) // journalPause meets any error next
 	return record != nil
 }
 
 // journalPause returns how much of a wait is still to do.
 func (p *plainRun) journalPause(duration time.Duration) (time.Duration, error) {
 	p.pauses++
-	record, err := p.run.Journal(pauseKey(p.pauses))
+	record, err := p.run.Journal(journalKey(pauseRecord, p.pauses))
 	if record != nil || err != nil {
 		return min(duration, time.Until(kv.NewDecoder(record).Time())), err
 	}
 	var end kv.Encoder
 	end.Time(time.Now().Add(duration))
-	return duration, p.record(pauseKey(p.pauses), end)
+	return duration, p.record(journalKey(pauseRecord, p.pauses), end)
+}
+
+// journalProbe makes an open breaker's probe due at the same call in a replay, in which no time passes.
+func (p *plainRun) journalProbe(breaker *polite.Breaker) error {
+	state := breaker.State()
+	if !state.Open {
+		return nil
+	}
+	p.probes++
+	key, remaining := journalKey(probeRecord, p.probes), time.Until(state.ProbeAt)
+	if remaining <= 0 {
+		return p.record(key, []byte{1})
+	}
+	record, err := p.run.Journal(key)
+	if record != nil {
+		breaker.Hasten(remaining)
+	}
+	return err
 }
 
 // fetchOrReplay gives the nth identical request the nth recorded outcome, or fetches and records it.

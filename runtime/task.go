@@ -140,7 +140,12 @@ func (t *Task) Sleep(duration time.Duration) error {
 
 // pause is a wait that the script asked for. A replay waits only for what is left of it.
 func (t *Task) pause(duration time.Duration) error {
-	if t.plain != nil && !t.engine.Offline {
+	if t.engine.Offline { // breakers act as if the time had passed
+		t.engine.breakers.Range(func(_, breaker any) bool {
+			breaker.(*polite.Breaker).Hasten(duration)
+			return true
+		})
+	} else if t.plain != nil {
 		var err error
 		if duration, err = t.plain.journalPause(duration); err != nil {
 			return t.interrupt(err)
@@ -171,9 +176,15 @@ func (t *Task) stepAside() {
 }
 
 // Breaker returns the run's breaker of that name.
-func (t *Task) Breaker(name string) *polite.Breaker {
-	breaker, _ := t.engine.breakers.LoadOrStore(name, &polite.Breaker{})
-	return breaker.(*polite.Breaker)
+func (t *Task) Breaker(name string) (*polite.Breaker, error) {
+	stored, _ := t.engine.breakers.LoadOrStore(name, &polite.Breaker{})
+	breaker := stored.(*polite.Breaker)
+	if t.plain != nil {
+		if err := t.plain.journalProbe(breaker); err != nil {
+			return nil, t.interrupt(err)
+		}
+	}
+	return breaker, nil
 }
 
 // Cached returns the stored page for a request whatever its age, or nil.

@@ -5,41 +5,17 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+
+	"scrape/runtime/memo"
 )
 
-// compiledCache holds what has been compiled from text. Scripts that build selectors from data would fill it for
-// ever, so it is emptied when it grows large.
-type compiledCache[T any] struct {
-	values sync.Map
-	size   atomic.Int64
-}
-
-const compiledCacheSize = 4096
-
-func (c *compiledCache[T]) get(text string, compile func(string) (T, error)) (T, error) {
-	if known, found := c.values.Load(text); found {
-		return known.(T), nil
-	}
-	text = strings.Clone(text) // it may be a slice of a whole page
-	value, err := compile(text)
-	if err == nil {
-		if c.size.Add(1)%compiledCacheSize == 0 {
-			c.values.Clear()
-		}
-		c.values.Store(text, value)
-	}
-	return value, err
-}
-
-var selectors compiledCache[*Selector]
+var selectors memo.Cache[*Selector]
 
 // Compile returns the selector for css. Each is compiled only once.
-func Compile(css string) (*Selector, error) { return selectors.get(css, compileSelector) }
+func Compile(css string) (*Selector, error) { return selectors.Get(css, compileSelector) }
 
 func compileSelector(css string) (*Selector, error) {
 	p := cssParser{text: css}

@@ -90,3 +90,9 @@ func afterSubtree(n, root *html.Node) *html.Node {
 	}
 	return nil
 }
+
+// HasBase reports whether the document has a URL to resolve its links against.
+func (d *Document) HasBase() bool {
+	_, err := d.Resolve("")
+	return err == nil
+}

@@ -117,6 +117,15 @@ func (b *Breaker) Record(pass Pass, outcome Outcome, subject string, policy Brea
 	return false
 }
 
+// Hasten brings an open breaker's probe forward, for callers that skip waits.
+func (b *Breaker) Hasten(by time.Duration) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.state.Open {
+		b.state.ProbeAt = b.state.ProbeAt.Add(-by)
+	}
+}
+
 func (b *Breaker) trip(policy BreakerPolicy) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

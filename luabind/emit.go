@@ -1,0 +1,36 @@
+package luabind
+
+import (
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/runtime/output"
+)
+
+// maxItem keeps an item within what the checkpoints can store.
+const maxItem = 90 << 20
+
+func emit(c *call) int {
+	task := c.task()
+	item, isTable := c.arg(1).(*lua.LTable)
+	if !isTable || c.in.modules[item] != "" {
+		c.mismatch(1, "item", `a table such as { title = "Dune" }`)
+	}
+	if listLength(item) > 0 {
+		c.fail("an item has named fields, and this is a list; emit each of its members, or emit { values = list }")
+	}
+	e := jsonEncoder{in: c.in, tidy: true, out: make([]byte, 0, 256)}
+	if err := e.object(item); err != nil {
+		c.fail("%v", err)
+	}
+	if len(e.out) > maxItem {
+		c.fail("the item is too large: the limit is %d MB", maxItem>>20)
+	}
+	var columns []string
+	if names := fieldsOfLiteral(item); slices.ContainsFunc(names, func(name string) bool { return item.RawGetString(name) == lua.LNil }) {
+		columns = names
+	}
+	task.Emit(output.Item(e.out, columns))
+	return 0
+}

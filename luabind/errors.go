@@ -1,0 +1,140 @@
+package luabind
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+	"scrape/runtime/fetch"
+	"scrape/runtime/suggest"
+	"scrape/runtime/weburl"
+)
+
+// scriptKind is the kind that the failed hook sees where a handler raised something other than a failed fetch.
+const scriptKind = "script"
+
+func (in *instance) openErrors() {
+	in.metatables.failure = in.newRecord(
+		"__tostring", lua51.Function(func(L *lua.LState) int { return lua51.Return(L, L.CheckTable(1).RawGetString("message")) }),
+		"__concat", lua51.Function(func(L *lua.LState) int {
+			return lua51.Return(L, lua.LString(lua51.ToString(L, L.Get(1))+lua51.ToString(L, L.Get(2))))
+		}),
+	)
+}
+
+// errorTable returns a failure as scripts see it.
+func (in *instance) errorTable(err error) *lua.LTable {
+	failed := &fetch.Error{Kind: scriptKind}
+	errors.As(err, &failed)
+	table := in.newRecord("kind", lua.LString(failed.Kind), "message", lua.LString(err.Error()), "retryable", lua.LBool(failed.Retryable))
+	if failed.Status != 0 {
+		table.RawSetString("status", lua.LNumber(failed.Status))
+	}
+	if failed.URL != "" {
+		table.RawSetString("url", lua.LString(failed.URL))
+	}
+	table.Metatable = in.metatables.failure
+	return table
+}
+
+// fetchError is the reverse of errorTable. It returns nil for any other value.
+func (in *instance) fetchError(value lua.LValue) *fetch.Error {
+	table, isTable := value.(*lua.LTable)
+	if !isTable || table.Metatable != in.metatables.failure {
+		return nil
+	}
+	text := func(name string) string { return lua.LVAsString(table.RawGetString(name)) }
+	return &fetch.Error{
+		Kind: fetch.Kind(text("kind")), URL: text("url"), Status: int(lua.LVAsNumber(table.RawGetString("status"))),
+		Retryable: lua.LVAsBool(table.RawGetString("retryable")),
+		Cause:     strings.TrimSuffix(text("message"), " for "+weburl.Redact(text("url"))),
+	}
+}
+
+// errorText returns a raised value as text.
+func (in *instance) errorText(value lua.LValue) string {
+	if text, isText := lua51.ToText(value); isText {
+		return text
+	}
+	if in.L.GetMetaField(value, "__tostring") != lua.LNil {
+		if results, err := in.Call(in.L.GetMetaField(value, "__tostring"), value); err == nil && len(results) > 0 {
+			return results[0].String()
+		}
+	}
+	if table, isTable := value.(*lua.LTable); isTable {
+		if message, isText := table.RawGetString("message").(lua.LString); isText {
+			return string(message)
+		}
+	}
+	if encoded, err := in.encodeJSON(value); err == nil {
+		return "error raised with " + string(encoded)
+	}
+	return "error raised with " + in.describe(value)
+}
+
+var (
+	positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^\n]+?):(\d+): `) })
+	nilNamePattern  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`attempt to (call|index) (global|field) '(\w+)' \(a nil value\)$`)
+	})
+)
+
+// scriptError reports a raised value with its place in the script, and the likely cure.
+func (in *instance) scriptError(raised *lua51.Error, needsPosition bool) *runtime.ScriptError {
+	message := in.errorText(raised.Value)
+	var position lua51.Position
+	if len(raised.Trace) > 0 {
+		position = raised.Trace[0]
+	}
+	if match := positionPattern().FindStringSubmatch(message); match != nil && !needsPosition {
+		line, _ := strconv.Atoi(match[2])
+		if named := (lua51.Position{Source: match[1], Line: line}); in.script.files.excerpt(named) != "" || named == position {
+			position, message = named, message[len(match[0]):]
+		}
+	}
+	detail := in.script.files.excerpt(position)
+	err := &runtime.ScriptError{Message: position.Prefix() + message + in.hint(message, detail), Fetch: in.fetchError(raised.Value)}
+	if err.Fetch != nil {
+		err.Cause = position.Prefix() + err.Fetch.Cause
+	}
+	const callersShown = 4
+	for i, caller := range raised.Trace {
+		if i > 0 && i <= callersShown && caller != position && caller != raised.Trace[i-1] {
+			detail += fmt.Sprintf("  called from %s:%d\n", caller.Source, caller.Line)
+		}
+	}
+	err.Detail = detail
+	return err
+}
+
+// hint suggests the name that was meant where one with no value was used on the given line.
+func (in *instance) hint(message, line string) string {
+	match := nilNamePattern().FindStringSubmatch(message)
+	if match == nil {
+		return ""
+	}
+	kind, name := match[2], match[3]
+	if kind == "global" && name == "http" {
+		return `; add local http = require("http")`
+	}
+	holder := in.L.G.Global
+	if kind == "field" {
+		written := regexp.MustCompile(`(\w+)\.` + name + `\b`).FindStringSubmatch(line)
+		if written == nil {
+			return ""
+		}
+		if holder, _ = in.Loaded().RawGetString(written[1]).(*lua.LTable); holder == nil {
+			return ""
+		}
+	}
+	var names []string
+	holder.ForEach(func(key, _ lua.LValue) { names = append(names, key.String()) })
+	return suggest.Hint(name, names)
+}

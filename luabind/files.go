@@ -1,0 +1,145 @@
+package luabind
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+	"scrape/runtime/charset"
+)
+
+// file is a compiled source file.
+type file struct {
+	// name is how messages refer to it.
+	name  string
+	text  string
+	proto *lua.FunctionProto
+	findings
+}
+
+// files are a script's sources. Each is read once, so that an edit cannot change a run that is under way.
+type files struct {
+	folder string
+	mu     sync.Mutex
+	byName map[string]*file
+	// modules remembers which file each search of require has found.
+	modules sync.Map
+	hashes  atomic.Pointer[map[string]string]
+}
+
+// Compile reads a script without running it. path names it, and its folder is where require looks.
+func Compile(path string, source []byte) (*Script, error) {
+	s := &Script{files: &files{folder: filepath.Dir(path), byName: map[string]*file{}}}
+	s.files.hashes.Store(&map[string]string{})
+	var err error
+	if s.main, err = s.files.add(filepath.Base(path), runtime.MainSource, source); err != nil {
+		return nil, err
+	}
+	if s.name = s.main.siteName; s.name == "" {
+		s.name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	}
+	if strings.Trim(s.name, ". ") == "" || strings.ContainsAny(s.name, "/\\\x00") {
+		return nil, fmt.Errorf("%s: %q cannot be the site's name, since that names its folder", s.main.name, s.name)
+	}
+	return s, nil
+}
+
+// add compiles a file; key is its path among the script's sources.
+func (fs *files) add(name, key string, source []byte) (*file, error) {
+	f := &file{name: name, text: string(source)}
+	if unicode, found := charset.Unicode(source); found {
+		f.text = unicode.Decode(source)
+	}
+	chunk, err := lua51.Parse(f.text, name)
+	if err == nil {
+		f.findings = instrument(chunk)
+		f.proto, err = chunk.Compile()
+	}
+	if syntax := (*lua51.SyntaxError)(nil); errors.As(err, &syntax) {
+		return nil, &runtime.ScriptError{Message: err.Error(), Detail: f.excerpt(syntax.Line)}
+	} else if err != nil {
+		return nil, err
+	}
+	fs.byName[name] = f
+	hashes := maps.Clone(*fs.hashes.Load())
+	hashes[key] = runtime.SourceHash(source)
+	fs.hashes.Store(&hashes)
+	return f, nil
+}
+
+// find returns the file for a module along a search path, or nil.
+func (fs *files) find(module, searchPath string) (*file, error) {
+	search := module + "\x00" + searchPath
+	if known, found := fs.modules.Load(search); found {
+		return known.(*file), nil
+	}
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	var found *file
+	for template := range strings.SplitSeq(searchPath, ";") {
+		name := filepath.ToSlash(filepath.Clean(strings.ReplaceAll(template, "?", strings.ReplaceAll(module, ".", "/"))))
+		if found = fs.byName[name]; found != nil {
+			break
+		}
+		if source, err := os.ReadFile(fs.path(name)); err == nil {
+			if found, err = fs.add(name, name, source); err != nil {
+				return nil, err
+			}
+			break
+		}
+	}
+	fs.modules.Store(search, found)
+	return found, nil
+}
+
+func (fs *files) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(fs.folder, name)
+}
+
+func (fs *files) hashOnDisk(name string) string {
+	source, err := os.ReadFile(fs.path(name))
+	if err != nil {
+		return ""
+	}
+	return runtime.SourceHash(source)
+}
+
+// loaded returns the files read so far, by name.
+func (fs *files) loaded() []*file {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	return slices.SortedFunc(maps.Values(fs.byName), func(a, b *file) int { return strings.Compare(a.name, b.name) })
+}
+
+func (fs *files) excerpt(position lua51.Position) string {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if f := fs.byName[position.Source]; f != nil {
+		return f.excerpt(position.Line)
+	}
+	return ""
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// excerpt shows one line under an error.
+func (f *file) excerpt(line int) string {
+	lines := strings.Split(lineEnds.Replace(f.text), "\n")
+	if line < 1 || line > len(lines) {
+		return ""
+	}
+	return fmt.Sprintf("%4d | %.200s\n", line, lines[line-1])
+}

@@ -1,0 +1,132 @@
+package luabind
+
+import (
+	"errors"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+	"scrape/runtime/fetch"
+	"scrape/runtime/setting"
+)
+
+// httpFunctions offer the API of cjoudrey/gluahttp on the ordinary fetch path.
+func httpFunctions() functions {
+	module := functions{
+		"request":       func(c *call) int { return c.httpDo(c.httpRequest(c.arg(1), c.arg(2), c.arg(3))) },
+		"request_batch": httpBatch,
+	}
+	for _, method := range []string{"get", "post", "put", "patch", "delete", "head"} {
+		module[method] = func(c *call) int { return c.httpDo(c.httpRequest(lua.LString(method), c.arg(1), c.arg(2))) }
+	}
+	return module
+}
+
+// httpRequest returns a request, or the message for a URL that cannot be fetched.
+func (c *call) httpRequest(method, url, optionTable lua.LValue) httpRequest {
+	var user, password string
+	hasAuth := false
+	credentials := setting.Fields{"user": setting.To(&user, setting.Scalar), "pass": setting.To(&password, setting.Scalar)}
+	options := c.readOptions(optionTable, setting.Fields{"auth": func(v setting.Value) error {
+		hasAuth = true
+		if pair, isList := v.(setting.List); isList && len(pair) == 2 {
+			v = setting.Table{{Name: "user", Value: pair[0]}, {Name: "pass", Value: pair[1]}}
+		}
+		return credentials.Apply(v)
+	}}, map[string]*lua.LValue{})
+	if hasAuth {
+		addHeader(&options.template, "Authorization", fetch.BasicAuth(user, password))
+	}
+	var err error
+	options.template.Method, err = readMethod(c.in.settingValue(method, 1))
+	c.valid("method", err)
+	target, err := c.parseURL(url)
+	if err != nil {
+		return httpRequest{invalid: err}
+	}
+	return httpRequest{Request: c.request(options, target)}
+}
+
+type httpRequest struct {
+	*fetch.Request
+	invalid error
+}
+
+// httpSend returns for each request a response and nil, or nil and a message.
+func (c *call) httpSend(batch []httpRequest) (responses, messages []lua.LValue) {
+	var valid []*fetch.Request
+	for _, r := range batch {
+		if r.invalid == nil {
+			valid = append(valid, r.Request)
+		}
+	}
+	pages, errs := c.fetchEach(valid...)
+	for _, r := range batch {
+		response, message := lua.LNil, lua.LNil
+		if r.invalid != nil {
+			message = lua.LString(r.invalid.Error())
+		} else {
+			response, message = c.httpOutcome(pages[0], errs[0])
+			pages, errs = pages[1:], errs[1:]
+		}
+		responses, messages = append(responses, response), append(messages, message)
+	}
+	return responses, messages
+}
+
+func (c *call) httpOutcome(page *runtime.Page, err error) (response, message lua.LValue) {
+	var failed *fetch.Error
+	switch {
+	case err == nil:
+		return c.httpResponse(page.Response), lua.LNil
+	case errors.As(err, &failed) && failed.Response != nil:
+		return c.httpResponse(failed.Response), lua.LNil
+	}
+	return lua.LNil, lua.LString(c.in.errorText(c.failure(err)))
+}
+
+func (c *call) httpResponse(response *fetch.Response) lua.LValue {
+	cookies := c.L.CreateTable(0, 1)
+	for _, line := range response.Header["Set-Cookie"] {
+		if cookie, _ := fetch.ParseSetCookie(line, response.Final, time.Now()); cookie.Name != "" {
+			cookies.RawSetString(cookie.Name, lua.LString(cookie.Value))
+		}
+	}
+	return c.in.newRecord("body", lua.LString(response.Body), "body_size", lua.LNumber(len(response.Body)),
+		"headers", c.in.headerTable(response.Header), "cookies", cookies,
+		"status_code", lua.LNumber(response.Status), "url", lua.LString(response.Final.String()))
+}
+
+func (c *call) httpDo(request httpRequest) int {
+	responses, messages := c.httpSend([]httpRequest{request})
+	if messages[0] != lua.LNil {
+		return c.give(lua.LNil, messages[0])
+	}
+	return c.give(responses[0])
+}
+
+// httpBatch returns the responses by position, and the messages too if any request failed.
+func httpBatch(c *call) int {
+	list := c.table(1, "requests")
+	batch := make([]httpRequest, lua51.Len(list))
+	for i := range batch {
+		if parts, isTable := lua51.Index(list, i+1).(*lua.LTable); isTable {
+			batch[i] = c.httpRequest(parts.RawGetInt(1), parts.RawGetInt(2), parts.RawGetInt(3))
+		} else {
+			batch[i].invalid = errors.New("a request must be a table: { method, url, options }")
+		}
+	}
+	responses, messages := c.httpSend(batch)
+	responseList, messageList, anyFailed := c.in.newList(len(batch)), c.in.newList(0), false
+	for i := range batch {
+		responseList.RawSetInt(i+1, responses[i])
+		messageList.RawSetInt(i+1, messages[i])
+		anyFailed = anyFailed || messages[i] != lua.LNil
+	}
+	if anyFailed {
+		return c.give(responseList, messageList)
+	}
+	return c.give(responseList)
+}

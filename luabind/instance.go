@@ -1,0 +1,197 @@
+package luabind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+)
+
+// phase is which part of a script is running.
+type phase int
+
+const (
+	atTopLevel phase = iota
+	// inHandler covers the start function and the hooks too.
+	inHandler
+	inPlainScript
+)
+
+// instance is one VM with the script's modules. It serves one call of the script at a time.
+type instance struct {
+	*lua51.VM
+	script *Script
+	on     *lua.LTable
+	// modules names the tables that are no data.
+	modules    map[*lua.LTable]string
+	metatables struct{ page, node, headers, failure, breaker *lua.LTable }
+	pristine   []tableSnapshot
+	uses       int
+
+	session
+}
+
+// session is what an instance knows only for one call.
+type session struct {
+	phase phase
+	task  *runtime.Task
+	page  *runtime.Page
+	hooks struct{ start, blocked, failed lua.LValue }
+	// siteSeen is set by site{}.
+	siteSeen bool
+	// publicLinks are links read from public pages, which must not lead to a private address.
+	publicLinks map[string]bool
+
+	// loading is set in the script's first execution. loadFault and loadError then make a failure one of loading.
+	loading   *plainRun
+	loadFault error
+	loadError *lua51.Error
+	lastError *lua51.Error
+
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	watchdog *time.Timer
+}
+
+func instanceOf(L *lua.LState) *instance { return lua51.Of(L).Owner.(*instance) }
+
+func (s *Script) newInstance() *instance {
+	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}}
+	in.Owner = in
+	in.openModules()
+	in.pristine = snapshot(in.L.G.Global, in.L.GetMetatable(lua.LString("")), in.metatables.headers, in.metatables.failure)
+	return in
+}
+
+// errTooLong ends a call that computes past max_compute.
+var errTooLong = errors.New("computed for too long")
+
+// watch makes the VM stop when ctx ends or the script has computed for too long.
+func (in *instance) watch(ctx context.Context) {
+	in.unwatch()
+	watched, cancel := context.WithCancelCause(ctx)
+	in.ctx, in.cancel = watched, cancel
+	in.watchdog = time.AfterFunc(in.script.settings.MaxCompute, func() { cancel(errTooLong) })
+	in.SetContext(watched)
+}
+
+func (in *instance) unwatch() {
+	if in.watchdog != nil {
+		in.watchdog.Stop()
+		in.cancel(nil)
+	}
+}
+
+// waiting runs something that is not the script's own computing, after which the count starts again.
+func (in *instance) waiting(wait func()) {
+	in.watchdog.Stop()
+	wait()
+	in.watchdog.Reset(in.script.settings.MaxCompute)
+}
+
+// run executes the script's top level, and then body.
+func (in *instance) run(ctx context.Context, task *runtime.Task, body func() error) error {
+	in.task = task
+	in.watch(ctx)
+	defer in.Reset()
+	defer in.unwatch()
+	if _, err := in.call(in.L.NewFunctionFromProto(in.script.main.proto)); err != nil {
+		return err
+	}
+	in.phase = inHandler
+	return body()
+}
+
+// call runs a Lua function and returns its first result. The error is a *runtime.ScriptError, or the cause of an
+// interruption.
+func (in *instance) call(function lua.LValue, args ...lua.LValue) (lua.LValue, error) {
+	results, raised := in.Call(function, args...)
+	if raised == nil {
+		return append(results, lua.LNil)[0], nil
+	}
+	in.lastError = raised
+	switch cause := context.Cause(in.ctx); {
+	case errors.Is(cause, errTooLong):
+		raised.Value = lua.LString(fmt.Sprintf("the script computed for more than %s without a fetch (max_compute)", in.script.settings.MaxCompute))
+		return lua.LNil, in.scriptError(raised, true)
+	case cause != nil:
+		return lua.LNil, cause
+	}
+	return lua.LNil, in.scriptError(raised, false)
+}
+
+// failToLoad raises an error that, if it ends the first execution, means that the script does not load.
+func (in *instance) failToLoad(L *lua.LState, position lua51.Position, message string) {
+	in.loadError = &lua51.Error{Value: lua.LString(position.Prefix() + message), Undefined: true}
+	lua51.Reraise(L, in.loadError)
+}
+
+func (in *instance) failedToLoad(err error) bool { return err != nil && in.lastError == in.loadError }
+
+func (in *instance) handlerNames() (names []string) {
+	in.on.ForEach(func(name, _ lua.LValue) { names = append(names, name.String()) })
+	slices.Sort(names)
+	return names
+}
+
+func (in *instance) hasHandlers() bool {
+	return len(in.handlerNames()) > 0 || slices.ContainsFunc(in.script.files.loaded(), func(f *file) bool { return f.definesHandlers })
+}
+
+func (in *instance) hasStart() bool {
+	return len(in.script.settings.Start) > 0 || in.hooks.start != nil
+}
+
+// needTask returns the task for a function that uses the engine. In the first execution of a script with no
+// handlers, this is where loading ends and the run begins.
+func (in *instance) needTask(c *call) *runtime.Task {
+	switch {
+	case in.phase == atTopLevel && in.loading != nil && !in.hasHandlers() && !in.hasStart():
+		var task *runtime.Task
+		in.waiting(func() {
+			in.loading.needsTask <- struct{}{}
+			task = <-in.loading.task
+		})
+		if task == nil {
+			c.interrupt(context.Canceled)
+		}
+		in.task, in.phase = task, inPlainScript
+		in.watch(task.Context())
+	case in.phase == atTopLevel && in.loading != nil && !in.hasHandlers():
+		in.failToLoad(c.L, lua51.Where(c.L, 1), "site has a start, so the script needs function on.start(page); move "+c.name+" into it")
+	case in.phase == atTopLevel:
+		c.mistake("%s cannot be called at the top level of a script with handlers, which is loaded anew for every page; "+
+			"move it into a handler, or into site { start = function() ... end }", c.name)
+	case in.task == nil:
+		c.mistake("%s cannot be called in blocked, which only looks at its page", c.name)
+	}
+	return in.task
+}
+
+// restore makes the instance as good as new.
+func (in *instance) restore() {
+	in.session = session{}
+	for i := range in.pristine {
+		in.pristine[i].restore()
+	}
+}
+
+// judge runs a plain script's blocked hook on the script's own VM, which is waiting for the fetch meanwhile:
+// loading the script afresh would run all of it again.
+func (in *instance) judge(page *runtime.Page) (bool, error) {
+	task := in.task
+	in.task = nil
+	in.watchdog.Reset(in.script.settings.MaxCompute)
+	defer func() {
+		in.watchdog.Stop()
+		in.task = task
+	}()
+	result, err := in.call(in.hooks.blocked, in.newPage(page))
+	return lua.LVAsBool(result), err
+}

@@ -1,0 +1,207 @@
+package luabind
+
+import (
+	"iter"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/runtime/charset"
+	"scrape/runtime/dom"
+	"scrape/runtime/weburl"
+)
+
+// node is an element or a document as a script holds it.
+type node struct {
+	dom.Node
+	// public says that it came from a public host.
+	public bool
+}
+
+func (in *instance) newNode(n node) lua.LValue {
+	return &lua.LUserData{Value: n, Metatable: in.metatables.node}
+}
+
+// reader returns one thing about a node, or nil where it has none.
+type reader func(c *call, n node) lua.LValue
+
+// nodeMethods are the methods of pages, documents and nodes alike.
+func nodeMethods() map[string]func(*call, node) int {
+	return map[string]func(*call, node) int{
+		"find": func(c *call, n node) int { return c.give(c.first(n, n.Select(c.selector(1)), readNode)) },
+		"all":  func(c *call, n node) int { return c.give(c.every(n, n.Select(c.selector(1)), readNode)) },
+		"text": singular(0, readText), "texts": plural(0, readText),
+		"attr": singular(1, readAttribute), "attrs": plural(1, readAttribute),
+		"link": singular(0, readLink), "links": plural(0, readLink),
+		"html":   singular(0, readHTML),
+		"parent": relative(dom.Node.Parent), "next": relative(dom.Node.Next), "prev": relative(dom.Node.Prev),
+		"children": func(c *call, n node) int { return c.give(c.every(n, n.Children(), readNode)) },
+		"closest": func(c *call, n node) int {
+			selector := c.selector(1)
+			return relative(func(from dom.Node) (dom.Node, bool) { return from.Closest(selector) })(c, n)
+		},
+		"follow": follow,
+	}
+}
+
+func (in *instance) bindNodeMethods(kind string) map[string]lua.LValue {
+	bound := map[string]lua.LValue{}
+	for name, method := range nodeMethods() {
+		bound[name] = in.bind(kind+":"+name, 1, func(c *call) int { return method(c, c.node()) })
+	}
+	return bound
+}
+
+func (in *instance) openNodes() {
+	in.metatables.node = in.objectMetatable("node", in.bindNodeMethods("node"), []string{"tag"}, func(c *call, name string) lua.LValue {
+		if name != "tag" {
+			return nil
+		} else if tag := c.node().Tag(); tag != "" {
+			return lua.LString(tag)
+		}
+		return lua.LNil
+	})
+	in.metatables.node.RawSetString("__tostring", in.bind("node", 1, func(c *call) int {
+		return c.give(lua.LString("node <" + c.node().Tag() + ">"))
+	}))
+	in.metatables.node.RawSetString("__eq", in.bind("node", 1, func(c *call) int {
+		return c.give(lua.LBool(c.node() == c.L.CheckUserData(2).Value))
+	}))
+}
+
+// node returns the receiver as a node; a page is parsed if it has not been.
+func (c *call) node() node {
+	if holder, isData := c.L.Get(1).(*lua.LUserData); isData {
+		if p, isPage := holder.Value.(*page); isPage {
+			document, err := p.Document()
+			if err != nil {
+				c.fail("%v", err)
+			}
+			return node{document.Root(), p.Public}
+		}
+	}
+	return receiver[node](c)
+}
+
+func (c *call) selector(n int) *dom.Selector {
+	css, isText := c.arg(n).(lua.LString)
+	if !isText {
+		c.mismatch(n, "css", "a selector")
+	}
+	selector, err := dom.Compile(string(css))
+	if err != nil && strings.Contains(string(css), "://") {
+		c.mistake("%s takes a selector, and %q is a URL; use visit or fetch for that", c.name, string(css))
+	} else if err != nil {
+		c.mistake("%s: %v", c.name, err)
+	}
+	return selector
+}
+
+// subjects returns the matches of the first argument, or the node itself where the method has only its other
+// arguments. The count decides, so that a selector that is nil by mistake raises.
+func (c *call) subjects(n node, otherArguments int) iter.Seq[dom.Node] {
+	if otherArguments > 0 {
+		c.text(max(1, c.count()), "name")
+	}
+	if c.count() > otherArguments {
+		return n.Select(c.selector(1))
+	}
+	return func(yield func(dom.Node) bool) { yield(n.Node) }
+}
+
+func singular(otherArguments int, read reader) func(*call, node) int {
+	return func(c *call, n node) int { return c.give(c.first(n, c.subjects(n, otherArguments), read)) }
+}
+
+func plural(otherArguments int, read reader) func(*call, node) int {
+	return func(c *call, n node) int { return c.give(c.every(n, c.subjects(n, otherArguments), read)) }
+}
+
+func relative(step func(dom.Node) (dom.Node, bool)) func(*call, node) int {
+	return func(c *call, n node) int {
+		if found, exists := step(n.Node); exists {
+			return c.give(c.in.newNode(node{found, n.public}))
+		}
+		return c.give(lua.LNil)
+	}
+}
+
+func (c *call) first(from node, matches iter.Seq[dom.Node], read reader) lua.LValue {
+	for match := range matches {
+		return read(c, node{match, from.public})
+	}
+	return lua.LNil
+}
+
+func (c *call) every(from node, matches iter.Seq[dom.Node], read reader) lua.LValue {
+	list, length := c.in.newList(4), 0
+	for match := range matches {
+		if value := read(c, node{match, from.public}); value != lua.LNil {
+			length++
+			list.RawSetInt(length, value)
+		}
+	}
+	return list
+}
+
+func readNode(c *call, n node) lua.LValue { return c.in.newNode(n) }
+
+func readText(_ *call, n node) lua.LValue { return lua.LString(n.Text()) }
+
+func readAttribute(c *call, n node) lua.LValue {
+	if value, found := n.Attr(c.text(c.count(), "name")); found {
+		return lua.LString(value)
+	}
+	return lua.LNil
+}
+
+func readHTML(c *call, n node) lua.LValue {
+	markup, err := n.InnerHTML()
+	if err != nil {
+		c.fail("%v", err)
+	}
+	return lua.LString(markup)
+}
+
+// maxPublicLinks bounds a long plain script's memory of links.
+const maxPublicLinks = 100_000
+
+func readLink(c *call, n node) lua.LValue {
+	link, isLink := n.Link()
+	if !isLink {
+		if href, found := n.Href(); found && !n.Document().HasBase() {
+			return lua.LString(strings.TrimSpace(href))
+		}
+		return lua.LNil
+	}
+	if n.public {
+		if c.in.publicLinks == nil || len(c.in.publicLinks) > maxPublicLinks {
+			c.in.publicLinks = map[string]bool{}
+		}
+		c.in.publicLinks[link.String()] = true
+	}
+	return lua.LString(link.String())
+}
+
+// documentBase reads the base URL of html.parse, which in a handler defaults to the page's.
+func (c *call) documentBase() (base *weburl.URL, public bool) {
+	if p := c.in.page; p != nil {
+		base, public = p.Final, p.Public
+	}
+	if c.arg(2) != lua.LNil {
+		var err error
+		base, err = weburl.Resolve(base, c.text(2, "base_url"), nil)
+		c.valid("base_url", err)
+	}
+	return base, public
+}
+
+func htmlParse(c *call) int {
+	text := c.text(1, "text")
+	base, public := c.documentBase()
+	document, err := dom.ParseHTML(strings.TrimPrefix(text, "\ufeff"), base, charset.UTF8)
+	if err != nil {
+		c.fail("%v", err)
+	}
+	return c.give(c.in.newNode(node{document.Root(), public}))
+}

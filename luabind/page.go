@@ -1,0 +1,116 @@
+package luabind
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+	"scrape/runtime/suggest"
+)
+
+// page is a page as a script holds it.
+type page struct {
+	*runtime.Page
+	// data and headers are made on first use, and then are the same table each time.
+	data, headers lua.LValue
+}
+
+func (in *instance) newPage(p *runtime.Page) lua.LValue {
+	return &lua.LUserData{Value: &page{Page: p}, Metatable: in.metatables.page}
+}
+
+var pageFields = map[string]func(*instance, *page) lua.LValue{
+	"url":        func(_ *instance, p *page) lua.LValue { return lua.LString(p.Final.String()) },
+	"status":     func(_ *instance, p *page) lua.LValue { return lua.LNumber(p.Status) },
+	"body":       func(_ *instance, p *page) lua.LValue { return lua.LString(p.Text()) },
+	"bytes":      func(_ *instance, p *page) lua.LValue { return lua.LString(p.Body) },
+	"depth":      func(_ *instance, p *page) lua.LValue { return lua.LNumber(p.Depth) },
+	"from_cache": func(_ *instance, p *page) lua.LValue { return lua.LBool(p.FromCache) },
+	"fetched_at": func(_ *instance, p *page) lua.LValue { return lua.LNumber(p.FetchedAt.Unix()) },
+	"tag":        func(*instance, *page) lua.LValue { return lua.LNil },
+	"data": func(in *instance, p *page) lua.LValue {
+		if p.data == nil {
+			p.data = in.thaw(p.Data)
+		}
+		return p.data
+	},
+	"headers": func(in *instance, p *page) lua.LValue {
+		if p.headers == nil {
+			p.headers = in.headerTable(p.Header)
+		}
+		return p.headers
+	},
+}
+
+// headerTable answers to a name in any letter case. Repeated headers are joined with commas.
+func (in *instance) headerTable(header http.Header) *lua.LTable {
+	table := in.L.CreateTable(0, len(header))
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		table.RawSetString(name, lua.LString(strings.Join(header[name], ", ")))
+	}
+	table.Metatable = in.metatables.headers
+	return table
+}
+
+func (in *instance) openPages() {
+	in.metatables.headers = in.newRecord("__index", lua51.Function(func(L *lua.LState) int {
+		return lua51.Return(L, L.CheckTable(1).RawGetString(http.CanonicalHeaderKey(L.Get(2).String())))
+	}))
+
+	pageMethods := in.bindNodeMethods("page")
+	pageMethods["json"] = in.bind("page:json", 1, func(c *call) int { return c.give(c.decodeJSON(receiver[*page](c).Text())) })
+	in.metatables.page = in.objectMetatable("page", pageMethods, slices.Collect(maps.Keys(pageFields)), func(c *call, name string) lua.LValue {
+		if read := pageFields[name]; read != nil {
+			return read(in, receiver[*page](c))
+		}
+		return nil
+	})
+	in.metatables.page.RawSetString("__tostring", in.bind("page", 1, func(c *call) int {
+		return c.give(lua.LString("page " + receiver[*page](c).Final.String()))
+	}))
+	in.openNodes()
+}
+
+// objectMetatable makes a read-only object, on which an unknown name is an error and not nil. field returns nil
+// for a name that is no field.
+func (in *instance) objectMetatable(
+	kind string, methods map[string]lua.LValue, fields []string, field func(c *call, name string) lua.LValue,
+) *lua.LTable {
+	index := func(c *call) int {
+		name := c.arg(1).String()
+		if method := methods[name]; method != nil {
+			return c.give(method)
+		}
+		if value := field(c, name); value != nil {
+			return c.give(value)
+		}
+		if near := suggest.Nearest(name, fields); near != "" {
+			c.mistake("%s.%s is not a field; did you mean %s?", kind, name, near)
+		}
+		c.mistake("%s:%s is not a method%s", kind, name, suggest.Choice(name, slices.Sorted(maps.Keys(methods))))
+		return 0
+	}
+	assign := func(c *call) int {
+		c.mistake("%s.%s cannot be set: a %[1]s is read-only", kind, c.arg(1).String())
+		return 0
+	}
+	return in.newRecord("__index", in.bind(kind, 1, index), "__newindex", in.bind(kind, 1, assign), "__metatable", lua.LFalse)
+}
+
+// receiver returns the object that a method was called on.
+func receiver[T any](c *call) T {
+	var object T
+	isObject := false
+	if holder, isData := c.L.Get(1).(*lua.LUserData); isData {
+		object, isObject = holder.Value.(T)
+	}
+	if !isObject {
+		c.mistake("%s is a method: call it with a colon, not a dot", c.name)
+	}
+	return object
+}

@@ -1,0 +1,262 @@
+// Package luabind runs scrapers written in Lua. It is the only package that knows Lua: a Script is the engine's
+// runtime.Script, and each file named for a module binds that module to the engine's Task.
+package luabind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"sync"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/runtime"
+	"scrape/runtime/fetch"
+	"scrape/runtime/suggest"
+)
+
+// Environment is what a script runs with.
+type Environment struct {
+	Args map[string]string
+	// Overrides are KEY=VALUE settings that win over the script's.
+	Overrides []string
+	// StartState serves state.get where there is no task: while loading, and in blocked.
+	StartState func(key string) ([]byte, error)
+	Log        *slog.Logger
+	Stderr     io.Writer
+}
+
+// Script is a Lua scraper. Compile reads it, and Load makes it ready to run.
+type Script struct {
+	Environment
+	name  string
+	files *files
+	main  *file
+
+	settings *runtime.Settings
+	handlers []string
+	// plain is the one run of a script with no handlers, which Load begins and Start carries on.
+	plain *plainRun
+
+	mu   sync.Mutex
+	idle []*instance
+	// warned holds the warnings that are given once.
+	warned sync.Map
+}
+
+// Name returns the site's name, which is known without running the script.
+func (s *Script) Name() string { return s.name }
+
+// Settings implements runtime.Script.
+func (s *Script) Settings() *runtime.Settings { return s.settings }
+
+// Plain implements runtime.Script.
+func (s *Script) Plain() bool { return s.plain != nil }
+
+// Sources implements runtime.Script.
+func (s *Script) Sources() map[string]string { return *s.files.hashes.Load() }
+
+// HashSource implements runtime.Script.
+func (s *Script) HashSource(path string) string { return s.files.hashOnDisk(path) }
+
+// plainRun is a script's first execution. It stops at its first use of the engine, by which time its settings
+// are known, so that a plain script runs once and not once more for loading.
+type plainRun struct {
+	instance  *instance
+	needsTask chan struct{}
+	task      chan *runtime.Task
+	done      chan error
+}
+
+// Load runs the script's top level, as far as it goes without the engine. Close must follow.
+func (s *Script) Load(ctx context.Context, env Environment) error {
+	s.Environment, s.settings = env, runtime.DefaultSettings(s.files.folder)
+	if err := s.applyOverrides(); err != nil {
+		return err
+	}
+	s.warnOf(s.main)
+	first := &plainRun{needsTask: make(chan struct{}), task: make(chan *runtime.Task), done: make(chan error, 1)}
+	in := s.newInstance()
+	in.loading, first.instance = first, in
+	go func() {
+		first.done <- in.run(ctx, nil, func() error {
+			s.handlers = in.handlerNames()
+			return nil
+		})
+	}()
+	select {
+	case <-first.needsTask:
+		s.plain = first
+		return nil
+	case err := <-first.done:
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if in.loadFault != nil {
+			return in.loadFault
+		}
+		if !in.hasHandlers() && !in.hasStart() && !in.failedToLoad(err) {
+			first.done <- err
+			s.plain, first.task = first, nil
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return s.checkHandlers(in)
+	}
+}
+
+// Close ends a plain script that was loaded and never started.
+func (s *Script) Close() {
+	if s.plain != nil && s.plain.task != nil {
+		close(s.plain.task)
+		<-s.plain.done
+	}
+}
+
+func (s *Script) applyOverrides() error {
+	for _, assignment := range s.Overrides {
+		if err := s.settings.Override(assignment); err != nil {
+			return fmt.Errorf("--set: %w", err)
+		}
+	}
+	return nil
+}
+
+// checkHandlers finds, before any request is sent, the handlers that are named and not defined.
+func (s *Script) checkHandlers(in *instance) error {
+	file := s.main.name
+	switch {
+	case !in.hasStart():
+		return fmt.Errorf(`%s: the script has handlers but nowhere to start; add site { start = "https://..." }`, file)
+	case len(s.settings.Start) > 0 && !slices.Contains(s.handlers, "start"):
+		return fmt.Errorf("%s: the start URLs need a handler: add function on.start(page)%s", file, startHint(s.handlers))
+	}
+	for _, f := range s.files.loaded() {
+		for _, use := range f.handlerUses {
+			if err := s.checkHandler(use.name); err != nil {
+				message := use.Prefix() + err.Error()
+				return &runtime.ScriptError{Message: message, Detail: s.files.excerpt(use.Position)}
+			}
+		}
+	}
+	return nil
+}
+
+func startHint(handlers []string) string {
+	if near := suggest.Nearest("start", handlers); near != "" {
+		return "; is on." + near + " meant to be it?"
+	}
+	return ""
+}
+
+func (s *Script) checkHandler(name string) error {
+	if slices.Contains(s.handlers, name) {
+		return nil
+	}
+	return fmt.Errorf("unknown handler %q: there is no function on.%s%s", name, name, suggest.Choice(name, s.handlers))
+}
+
+// Start implements runtime.Script.
+func (s *Script) Start(t *runtime.Task) error {
+	if s.plain != nil {
+		if s.plain.task != nil {
+			s.plain.task <- t
+			s.plain.task = nil
+		}
+		return <-s.plain.done
+	}
+	for _, url := range s.settings.Start {
+		t.Visit(runtime.Visit{Request: fetch.Get(url), Handler: "start"})
+	}
+	if len(s.settings.Start) > 0 {
+		return nil
+	}
+	return s.afresh(t.Context(), t, func(in *instance) error {
+		_, err := in.call(in.hooks.start)
+		return err
+	})
+}
+
+// Handle implements runtime.Script.
+func (s *Script) Handle(t *runtime.Task, handler string, page *runtime.Page) error {
+	if err := s.checkHandler(handler); err != nil { // it was queued before an edit
+		return &runtime.ScriptError{Message: err.Error()}
+	}
+	return s.afresh(t.Context(), t, func(in *instance) error {
+		in.page = page
+		_, err := in.call(in.L.GetField(in.on, handler), in.newPage(page))
+		return err
+	})
+}
+
+// Blocked implements runtime.Script.
+func (s *Script) Blocked(ctx context.Context, page *runtime.Page) (blocked bool, err error) {
+	if s.plain != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.plain.instance.judge(page)
+	}
+	err = s.afresh(ctx, nil, func(in *instance) error {
+		result, err := in.call(in.hooks.blocked, in.newPage(page))
+		blocked = lua.LVAsBool(result)
+		return err
+	})
+	return blocked, err
+}
+
+// Failed implements runtime.Script.
+func (s *Script) Failed(t *runtime.Task, visit *runtime.Visit, cause error) (handled bool, err error) {
+	err = s.afresh(t.Context(), t, func(in *instance) error {
+		request := in.newRecord("url", lua.LString(visit.URL.String()), "method", lua.LString(visit.Method),
+			"handler", lua.LString(visit.Handler), "depth", lua.LNumber(visit.Depth), "data", in.thaw(visit.Data))
+		var inScript *runtime.ScriptError
+		if errors.As(cause, &inScript) && inScript.Fetch != nil {
+			cause = inScript.Fetch
+		}
+		result, err := in.call(in.hooks.failed, request, in.errorTable(cause))
+		handled = lua.LVAsBool(result)
+		return err
+	})
+	return handled, err
+}
+
+// maxUses bounds what a reused VM can accumulate out of a script's sight, such as the keys of deleted globals.
+const maxUses = 10_000
+
+// afresh loads the script on an idle VM, and then calls body.
+func (s *Script) afresh(ctx context.Context, t *runtime.Task, body func(*instance) error) error {
+	var in *instance
+	s.mu.Lock()
+	if n := len(s.idle); n > 0 {
+		in, s.idle = s.idle[n-1], s.idle[:n-1]
+	}
+	s.mu.Unlock()
+	if in == nil {
+		in = s.newInstance()
+	}
+	err := in.run(ctx, t, func() error { return body(in) })
+	if in.uses++; in.uses < maxUses {
+		in.restore()
+		s.mu.Lock()
+		s.idle = append(s.idle, in)
+		s.mu.Unlock()
+	}
+	return err
+}
+
+func (s *Script) warnOnce(key, message string) {
+	if _, repeated := s.warned.LoadOrStore(key, true); !repeated {
+		s.Log.Warn(message)
+	}
+}
+
+func (s *Script) warnOf(f *file) {
+	for _, warning := range f.warnings {
+		s.warnOnce(warning, warning)
+	}
+}

@@ -1,0 +1,142 @@
+package luabind
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+	"scrape/runtime/setting"
+)
+
+// site takes the script's settings in its first execution, and its hooks in each.
+func site(c *call) int {
+	in := c.in
+	table, isTable := c.arg(1).(*lua.LTable)
+	switch here := lua51.Where(c.L, 1); {
+	case !isTable:
+		in.failToLoad(c.L, here, `site takes a table, as in site { start = "https://..." }`)
+	case in.siteSeen:
+		in.failToLoad(c.L, here, "site can be called only once")
+	case in.phase != atTopLevel:
+		c.mistake("site must come before anything is fetched or emitted")
+	}
+	in.siteSeen = true
+	hook := func(name string) lua.LValue {
+		if function, isFunction := table.RawGetString(name).(*lua.LFunction); isFunction {
+			return function
+		}
+		return nil
+	}
+	in.hooks.start, in.hooks.blocked, in.hooks.failed = hook("start"), hook("blocked"), hook("failed")
+	if in.loading == nil {
+		return 0
+	}
+	for key, value := table.Next(lua.LNil); key != lua.LNil; key, value = table.Next(key) {
+		if err := in.applySetting(key, value); err != nil {
+			in.failToLoad(c.L, in.script.files.placeOfKey(lua51.Where(c.L, 1), key.String()), "site: "+err.Error())
+		}
+	}
+	settings := in.script.settings
+	settings.HasBlocked, settings.HasFailed = in.hooks.blocked != nil, in.hooks.failed != nil
+	c.check(in.script.applyOverrides())
+	in.watchdog.Reset(settings.MaxCompute)
+	return 0
+}
+
+func (in *instance) applySetting(key, value lua.LValue) error {
+	name, isFunction := key.String(), value.Type() == lua.LTFunction
+	switch {
+	case key.Type() != lua.LTString:
+		return errors.New(`every setting has a name, as in start = "https://..."`)
+	case name == "name":
+		if value != lua.LString(in.script.main.siteName) {
+			return errors.New(`name must be a literal string in the script's own site { }, since it is read without running it`)
+		}
+	case name == "blocked" || name == "failed":
+		if !isFunction {
+			return setting.Within(name, setting.Mismatch(in.settingValue(value, 1), "a function"))
+		}
+	case name != "start" || !isFunction:
+		return in.script.settings.Set(name, in.settingValue(value, settingDepth))
+	}
+	return nil
+}
+
+// placeOfKey finds the line of a key in the table literal that begins at from, or else returns from.
+func (fs *files) placeOfKey(from lua51.Position, key string) lua51.Position {
+	pattern := regexp.MustCompile(`(^|[\s{,;])` + regexp.QuoteMeta(strings.ToValidUTF8(key, "")) + `\s*=[^=]`)
+	const longestTable = 200
+	for place := from; place.Line < from.Line+longestTable; place.Line++ {
+		if excerpt := fs.excerpt(place); excerpt == "" {
+			break
+		} else if pattern.MatchString(excerpt) {
+			return place
+		}
+	}
+	return from
+}
+
+// defineHandler is the assignment of a new field of the table on.
+func defineHandler(c *call) int {
+	name, isName := c.arg(1).(lua.LString)
+	switch {
+	case !isName || c.arg(2).Type() != lua.LTFunction:
+		c.in.failToLoad(c.L, lua51.Where(c.L, 1), fmt.Sprintf("on.%s must be a function", c.arg(1).String()))
+	case c.in.phase == inPlainScript:
+		c.mistake("on.%s is defined after the script has fetched or emitted at its top level; move that into a handler", name)
+	}
+	c.in.on.RawSet(name, c.arg(2))
+	return 0
+}
+
+// beingLoaded stands in package.loaded for a module whose file is running.
+var beingLoaded = &lua.LUserData{Metatable: lua.LNil}
+
+func require(c *call) int {
+	in, name := c.in, c.text(1, "name")
+	loaded := in.Loaded()
+	if module := loaded.RawGetString(name); module == beingLoaded {
+		c.mistake("require: %s requires itself, directly or through other files", name)
+	} else if lua.LVAsBool(module) {
+		return c.give(module)
+	}
+	loader := c.findLoader(name)
+	loaded.RawSetString(name, beingLoaded)
+	results, raised := lua51.Try(c.L, loader, lua.LString(name))
+	module := append(results, lua.LNil)[0]
+	if raised != nil {
+		loaded.RawSetString(name, lua.LNil)
+		lua51.Reraise(c.L, raised)
+	}
+	if module == lua.LNil {
+		if module = loaded.RawGetString(name); module == beingLoaded {
+			module = lua.LTrue
+		}
+	}
+	loaded.RawSetString(name, module)
+	return c.give(module)
+}
+
+func (c *call) findLoader(name string) lua.LValue {
+	in := c.in
+	library := in.Loaded().RawGetString("package")
+	if preloaded := c.L.GetField(c.L.GetField(library, "preload"), name); preloaded != lua.LNil {
+		return preloaded
+	}
+	f, err := in.script.files.find(name, lua.LVAsString(c.L.GetField(library, "path")))
+	var inScript *runtime.ScriptError
+	switch {
+	case errors.As(err, &inScript):
+		in.failToLoad(c.L, lua51.Position{}, inScript.Message)
+	case f == nil:
+		in.failToLoad(c.L, lua51.Where(c.L, 1), fmt.Sprintf("module '%s' not found: there is no %s.lua beside the script",
+			name, strings.ReplaceAll(name, ".", "/")))
+	}
+	in.script.warnOf(f)
+	return in.L.NewFunctionFromProto(f.proto)
+}

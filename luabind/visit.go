@@ -1,0 +1,70 @@
+package luabind
+
+import (
+	"cmp"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/runtime"
+	"scrape/runtime/setting"
+)
+
+// readVisit reads "handler, opts" from the second argument on; either may be left out. It returns a visit that
+// lacks only its request.
+func (c *call) readVisit(defaultHandler string) (runtime.Visit, *requestOptions) {
+	if c.in.phase == inPlainScript {
+		c.mistake("%s queues a page for a handler, and this script has none; use fetch, or define function on.start(page)", c.name)
+	}
+	v, optionTable := runtime.Visit{Handler: defaultHandler}, c.arg(3)
+	switch handler := c.arg(2).(type) {
+	case *lua.LNilType:
+	case lua.LString:
+		v.Handler = string(handler)
+	case *lua.LTable:
+		optionTable = handler
+	default:
+		c.mismatch(2, "handler", `the name of a handler, such as "book" for on.book`)
+	}
+	if err := c.in.script.checkHandler(v.Handler); err != nil {
+		c.mistake("%s: %v", c.name, err)
+	}
+	if optionTable == lua.LNil {
+		return v, c.readOptions(optionTable, nil, nil)
+	}
+	var data lua.LValue
+	options := c.readOptions(optionTable, setting.Fields{"priority": setting.To(&v.Priority, setting.Number)},
+		map[string]*lua.LValue{"data": &data})
+	var err error
+	v.Data, err = c.in.freeze(data)
+	c.valid("data", err)
+	return v, options
+}
+
+func visit(c *call) int {
+	task := c.task()
+	v, options := c.readVisit(cmp.Or(task.Handler(), "start"))
+	v.Request = c.request(options, c.url(c.arg(1)))
+	task.Visit(v)
+	return 0
+}
+
+// follow queues the http links among the matches, and returns their count.
+func follow(c *call, from node) int {
+	task := c.task()
+	v, options := c.readVisit(cmp.Or(task.Handler(), "start"))
+	v.Followed = true
+	count := 0
+	for match := range from.Select(c.selector(1)) {
+		if href, _ := match.Href(); strings.HasPrefix(strings.TrimSpace(href), "#") {
+			continue
+		}
+		if link, isLink := match.Link(); isLink && link.IsHTTP() {
+			v.Request = c.request(options, link)
+			v.PublicOnly = from.public
+			task.Visit(v)
+			count++
+		}
+	}
+	return c.give(lua.LNumber(count))
+}

@@ -1,0 +1,114 @@
+package demosite
+
+import (
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"strconv"
+	"strings"
+)
+
+type book struct {
+	ID    int      `json:"id"`
+	Title string   `json:"title"`
+	Price float64  `json:"price"`
+	Tags  []string `json:"tags"`
+}
+
+// shelf lists books in the public domain, each as "title|tags".
+const shelf = `Frankenstein|gothic,science fiction
+Pride and Prejudice|romance
+Moby-Dick|adventure,sea
+The Time Machine|science fiction
+Dracula|gothic
+Jane Eyre|gothic,romance
+Treasure Island|adventure,sea
+Middlemarch|
+Les Misérables|history
+Don Quixote|adventure,satire
+Crime and Punishment|crime
+The Odyssey|poetry,sea
+Candide|satire
+Wuthering Heights|gothic,romance
+The War of the Worlds|science fiction
+Great Expectations|
+The Hound of the Baskervilles|crime
+Gulliver's Travels|satire,sea
+War and Peace|history
+The Moonstone|crime
+Leaves of Grass|poetry
+Kidnapped|adventure,history
+Emma|romance
+Flatland|satire,science fiction`
+
+const booksPerPage = 8
+
+func catalogue() (books []book) {
+	for line := range strings.SplitSeq(shelf, "\n") {
+		title, tags, _ := strings.Cut(line, "|")
+		id := len(books) + 1
+		books = append(books, book{id, title, float64(499+id*7%12*100) / 100, strings.FieldsFunc(tags, func(r rune) bool { return r == ',' })})
+	}
+	return books
+}
+
+// numberIn reads a whole number within bounds, or answers 404. Empty text stands for the lower bound.
+func numberIn(w http.ResponseWriter, r *http.Request, text string, low, high int) (int, bool) {
+	if text == "" {
+		return low, true
+	}
+	number, err := strconv.Atoi(text)
+	if err != nil || number < low || number > high {
+		http.NotFound(w, r)
+		return 0, false
+	}
+	return number, true
+}
+
+func addShop(mux *http.ServeMux) {
+	books := catalogue()
+	mux.HandleFunc("GET /books/{$}", func(w http.ResponseWriter, r *http.Request) {
+		pages := len(books) / booksPerPage
+		number, ok := numberIn(w, r, r.FormValue("page"), 1, pages)
+		if !ok {
+			return
+		}
+		var list strings.Builder
+		for _, b := range books[(number-1)*booksPerPage:][:booksPerPage] {
+			fmt.Fprintf(&list, "<article><h3><a href=\"/books/%d\">%s</a></h3><p class=\"price\">£%.2f</p></article>\n",
+				b.ID, html.EscapeString(b.Title), b.Price)
+		}
+		if number < pages {
+			fmt.Fprintf(&list, `<a class="next" rel="next" href="?page=%d">Next</a>`, number+1)
+		}
+		writePage(w, r, "Books", list.String())
+	})
+	mux.HandleFunc("GET /books/{id}", func(w http.ResponseWriter, r *http.Request) {
+		id, ok := numberIn(w, r, r.PathValue("id"), 1, len(books))
+		if !ok {
+			return
+		}
+		b, tags := books[id-1], ""
+		for _, tag := range b.Tags {
+			tags += `<li class="tag">` + tag + "</li>"
+		}
+		writePage(w, r, b.Title, fmt.Sprintf("<p class=\"price\">£%.2f</p>\n<ul>%s</ul>", b.Price, tags))
+	})
+	mux.HandleFunc("GET /api/books", func(w http.ResponseWriter, r *http.Request) {
+		from, ok := numberIn(w, r, strings.TrimPrefix(r.FormValue("cursor"), "after-"), 0, len(books))
+		if !ok {
+			return
+		}
+		const perReply = 10
+		reply := struct {
+			Books []book  `json:"books"`
+			Next  *string `json:"next"`
+		}{Books: books[from:min(from+perReply, len(books))]}
+		if from+perReply < len(books) {
+			reply.Next = new(fmt.Sprint("after-", from+perReply))
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(reply) // the client has gone
+	})
+}
