@@ -1,0 +1,71 @@
+// Command scrape runs web scrapers written in Lua.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"scrape/runtime"
+	"scrape/runtime/logging"
+)
+
+// The exit codes. An interruption exits with 128 plus the signal's number.
+const (
+	exitOK = iota
+	exitFailures
+	exitUsage
+	exitStopped
+)
+
+// exit ends a command that has said all there is to say.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+func main() { os.Exit(execute(os.Args[1:])) }
+
+func execute(args []string) int {
+	root := &cobra.Command{
+		Use:   "scrape",
+		Short: "Run web scrapers written in Lua: polite, cached and safe to kill",
+		Long: `scrape runs web scrapers written in Lua. It waits between requests, obeys robots.txt,
+retries, caches every page, and carries on where it was after being killed.`,
+		Example: `  scrape run example:books           try it on the built-in practice site
+  scrape examples books > site.lua   start from an example
+  scrape run site.lua -o items.csv`,
+		Version:       runtime.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("scrape {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(runCommand(), examplesCommand())
+	root.SetArgs(args)
+	err := root.Execute()
+	var code exit
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.As(err, &code):
+		return int(code)
+	}
+	printError(err)
+	if runtime.IsResumable(err) {
+		return exitStopped
+	}
+	return exitUsage
+}
+
+func printError(err error) {
+	text := "scrape: " + err.Error()
+	if inScript := (*runtime.ScriptError)(nil); errors.As(err, &inScript) {
+		text = inScript.Message + "\n" + inScript.Detail
+	}
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		fmt.Fprintln(os.Stderr, logging.Clean(strings.TrimSuffix(line, "\n")))
+	}
+}
