@@ -197,10 +197,10 @@ func holdInLocals(values []ast.Expr, prefix string, count, line int) (ast.Stmt, 
 	return hold, reads
 }
 
-// assignment evaluates everything before it assigns anything: gopher-lua assigns to locals as it goes, so that
-// "a, b = b, a" gives both one value.
+// assignment evaluates everything before it assigns anything. gopher-lua computes into a local as it goes, so
+// that "a, b = b, a" gives both one value, and "a = f() and b" leaves a as it was where f gives nil.
 func (r *rewriter) assignment(s *ast.AssignStmt, line int) ast.Stmt {
-	if len(s.Lhs) == 1 && len(s.Rhs) == 1 {
+	if _, isLogical := s.Rhs[0].(*ast.LogicalOpExpr); len(s.Lhs) == 1 && len(s.Rhs) == 1 && !isLogical {
 		// A call cut to one value would be made in the register of the last parameter, over the locals above it.
 		adjustToOne(s.Rhs[0], false)
 		return s
