@@ -6,10 +6,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -56,14 +58,18 @@ func Compile(path string, source []byte) (*Script, error) {
 
 // add compiles a file; key is its path among the script's sources.
 func (fs *files) add(name, key string, source []byte) (*file, error) {
-	f := &file{name: name, text: string(source)}
-	if unicode, found := charset.Unicode(source); found {
-		f.text = unicode.Decode(source)
+	saved, isUnicode := charset.Unicode(source)
+	if isUnicode = isUnicode || utf8.Valid(source); saved == "" {
+		saved = charset.Guess(source)
 	}
+	f := &file{name: name, text: saved.Decode(source)}
 	chunk, err := lua51.Parse(f.text, name)
 	if err == nil {
 		f.findings = instrument(chunk)
 		f.proto, err = chunk.Compile()
+	}
+	if !isUnicode {
+		f.warnings = append(f.warnings, fmt.Sprintf("%s is not UTF-8, and is read as %s; save it as UTF-8 to be sure", name, saved))
 	}
 	if syntax := (*lua51.SyntaxError)(nil); errors.As(err, &syntax) {
 		return nil, &runtime.ScriptError{Message: err.Error(), Detail: f.excerpt(syntax.Line)}
@@ -135,11 +141,16 @@ func (fs *files) excerpt(position lua51.Position) string {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// excerpt shows one line under an error.
+// secretLiteral finds a string that is given a name such as password, and a URL's credentials however it is built.
+var secretLiteral = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)((?:cookie|auth|pass|token|secret|key)[\w"'\]-]*\s*=\s*["'])[^"']+|(//)[^/"'@\s]+(@)`)
+})
+
+// excerpt shows one line under an error, and so in the log.
 func (f *file) excerpt(line int) string {
 	lines := strings.Split(lineEnds.Replace(f.text), "\n")
 	if line < 1 || line > len(lines) {
 		return ""
 	}
-	return fmt.Sprintf("%4d | %.200s\n", line, lines[line-1])
+	return fmt.Sprintf("%4d | %.200s\n", line, secretLiteral().ReplaceAllString(lines[line-1], "$1$2***$3"))
 }

@@ -124,11 +124,11 @@ func (e *jsonEncoder) number(number float64) error {
 			number = rounded
 		}
 	}
-	notation := byte('f')
 	if magnitude := math.Abs(number); magnitude < 1e-6 || magnitude > 1<<53 {
-		notation = 'e'
+		e.out = append(e.out, strings.Replace(strconv.FormatFloat(number, 'e', -1, 64), "e-0", "e-", 1)...)
+	} else {
+		e.out = strconv.AppendFloat(e.out, number, 'f', -1, 64)
 	}
-	e.out = strconv.AppendFloat(e.out, number, notation, -1, 64)
 	return nil
 }
 

@@ -95,7 +95,7 @@ func Detect(body []byte, contentType string) Charset {
 	if (isData || strings.Contains(mediaType, "xml")) && utf8.Valid(body) {
 		return UTF8
 	}
-	return guess(body)
+	return Guess(body)
 }
 
 // Unicode recognises text with a byte order mark, and UTF-16 without one that begins with ASCII.

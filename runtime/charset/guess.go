@@ -2,8 +2,8 @@ package charset
 
 import "unicode/utf8"
 
-// guess picks the charset of a body that declares none.
-func guess(body []byte) Charset {
+// Guess picks the charset of a body that declares none.
+func Guess(body []byte) Charset {
 	if utf8.Valid(body) && !isASCII(body) {
 		return UTF8
 	}

@@ -1,0 +1,197 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	. "scrape/runtime/testenv"
+	"scrape/scripts"
+)
+
+// tree serves pages whose children add a or b to the path, three levels deep.
+func tree(t *testing.T) *Server {
+	return Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string {
+		if len(hit.Target) > 2 {
+			return heading(hit)
+		}
+		return heading(hit) + Links(hit.Target+"a", hit.Target+"b", "/#top", "mailto:x@example.com", "javascript:void(0)", "#top")
+	})
+}
+
+func TestOrderAndLimits(t *testing.T) {
+	t.Parallel()
+	for setting, want := range map[string]string{
+		"order=breadth": "/ /a /b /aa /ab /ba /bb", "order=depth": "/ /a /aa /ab /b /ba /bb",
+		"max_depth=1": "/ /a /b", "max_pages=4": "/ /a /b /aa", "max_pages_per_host=2": "/ /a",
+	} {
+		server := tree(t)
+		p := newProject(t, `site { start = "$1/", delay = 0 }`+followAll, server)
+		live, again := p.run(0, "--set", setting), p.run(0, "--set", setting)
+		Equal(t, setting, server.Targets(), want)
+		Equal(t, setting+" from the cache", sortedLines(again.stdout.String()), sortedLines(live.stdout.String()))
+	}
+}
+
+func TestPriorityAndData(t *testing.T) {
+	t.Parallel()
+	newProject(t, `site { delay = 0, start = function()
+  for i, priority in ipairs { 0, -1.5, 10, 0.5 } do visit("$1/p" .. i, "leaf", { priority = priority, data = { [7] = i } }) end
+end }
+function on.leaf(page) emit { h = page.data[7] .. "@" .. page.depth } end`, tree(t)).
+		run(0).prints(item("3@0"), item("4@0"), item("1@0"), item("2@0"))
+}
+
+func TestScope(t *testing.T) {
+	t.Parallel()
+	other := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string { return heading(hit) })
+	home := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string {
+		return heading(hit) + Links("/own", other.URL+"/other")
+	})
+	door := Serve(t, func(w http.ResponseWriter, _ *http.Request, _ Hit) string { return Redirect(w, home.URL) })
+	p := newProject(t, `site { start = "$1/", delay = 0 }`+followAll, door)
+	p.run(0).prints(item("/"), item("/own")).says("skipped  1 outside hosts")
+	Equal(t, "requests to the other host", other.Total(), 0)
+	Equal(t, "items with any host", p.run(0, "--set", "hosts=*").itemCount(), 3)
+	Equal(t, "items with any port", p.run(0, "--set", "hosts=127.0.0.1").itemCount(), 3)
+}
+
+func TestFailedHook(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
+		if strings.HasPrefix(hit.Target, "/gone") {
+			return Status(w, 410)
+		}
+		return heading(hit)
+	})
+	newProject(t, `site { start = { "$1/gone1", "$1/gone2" }, delay = 0, failed = function(request, err)
+  if request.url:find("gone1") then visit("/mirror", request.handler) return true end
+  emit { h = err.kind .. err.status }
+end }`+followAll, server).run(1).prints(item("http410"), item("/mirror")).says("failed   1")
+}
+
+func TestEveryPageStartsAfresh(t *testing.T) {
+	t.Parallel()
+	run := newProject(t, `site { start = "$1/", delay = 0 }
+local count, seen = 0, {}
+function on.start(page)
+  page:follow("a")
+  count = count + 1
+  table.insert(seen, page.url)
+  emit { h = table.concat({ count, #seen, tostring(leak), tostring(string.leak), tostring(args.leak), ("x"):upper() }, " ") }
+  leak, string.leak, args.leak, string.upper = 1, 1, 1, nil
+  setmetatable(_G, { __index = function() return 1 end })
+end`, tree(t)).run(0)
+	run.prints(slices.Repeat([]string{item("1 1 nil nil nil X")}, 7)...).says("site.lua:5: count is a top-level", "site.lua:6: seen is")
+	Equal(t, "warnings", strings.Count(run.stderr.String(), "top-level variable"), 2)
+}
+
+func TestStateActsAsIfHandlersTookTurns(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(http.ResponseWriter, *http.Request, Hit) string { return Links(numbered("/", 60)...) })
+	run := newProject(t, `site { start = "$1/1", delay = 0, concurrency = 8 }
+function on.start(page)
+  page:follow("a")
+  local n = state.get("n") or 0
+  fetch(page.url .. "/detail")
+  state.set("n", n + 1)
+  emit { h = "" .. n + 1 }
+end`, server).run(0)
+	var want []string
+	for _, n := range numbered("", 60) {
+		want = append(want, item(n))
+	}
+	run.prints(want...)
+}
+
+func TestPageWithManyLinksCommits(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string {
+		if hit.Target == "/" {
+			return Links(numbered("/", 50_000)...)
+		}
+		return heading(hit)
+	})
+	newProject(t, `site { start = "$1/", delay = 0, max_pages = 3 }`+followAll, server).
+		run(0).prints(item("/1"), item("/2")).says("skipped  49998 beyond the page limit")
+}
+
+func TestLogsHoldNoSecrets(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(w http.ResponseWriter, _ *http.Request, _ Hit) string { return Status(w, 404) })
+	p := newProject(t, `site { delay = 0 }
+log.info("from a page: \27[2J\nerror forged")
+fetch((("$1/x?page=2&api_key=hunter2"):gsub("//", "//ann:hunter2@")), { headers = { Cookie = "sid=hunter2" } })`, server)
+	for _, format := range []string{"text", "json"} {
+		run := p.run(1, "--refresh", "--log-file", format+".log", "--log-format", format).says("page=2")
+		for _, log := range []string{run.stderr.String(), p.read(format + ".log")} {
+			if strings.Contains(log, "hunter2") || strings.Contains(log, "\x1b") || strings.Contains(log, "\nerror forged") {
+				t.Errorf("unsafe %s log:\n%s", format, log)
+			}
+		}
+		Equal(t, "debug on the console", strings.Contains(run.stderr.String(), "fetched"), false)
+		Equal(t, "debug in the file", strings.Contains(p.read(format+".log"), "fetched"), true)
+	}
+	for line := range strings.Lines(p.read("json.log")) {
+		Equal(t, line+" is JSON", json.Valid([]byte(line)), true)
+	}
+}
+
+func TestExamples(t *testing.T) {
+	t.Parallel()
+	want := map[string]struct {
+		count int
+		last  string
+	}{
+		"books":    {24, `{"title":"Flatland","price":"£4.99","tags":["satire","science fiction"]}`},
+		"cursor":   {24, `{"id":24,"title":"Flatland","price":4.99,"tags":["satire","science fiction"]}`},
+		"fallback": {1, `{"title":"Frankenstein","score":81,"source":"http://demo.scrape.test/mirror/scores/1"}`},
+		"nested":   {1, `{"url":"http://demo.scrape.test/reports/2","total":24}`},
+		"reviews":  {12, `{"book":"The Odyssey","stars":3}`},
+	}
+	for _, name := range scripts.Names() {
+		source, err := scripts.Source(name)
+		Must(t, err)
+		run := newProject(t, string(source)).run(0)
+		lines := strings.Split(strings.TrimSpace(run.stdout.String()), "\n")
+		Equal(t, name, fmt.Sprint(len(lines), lines[len(lines)-1]), fmt.Sprint(want[name].count, want[name].last))
+	}
+}
+
+func TestPythonDocumentation(t *testing.T) {
+	const root = "/usr/share/doc/python3.11/html"
+	if _, err := os.Stat(root); err != nil {
+		Missing(t, "Debian's python3.11-doc")
+	}
+	server := Serve(t, func(w http.ResponseWriter, r *http.Request, _ Hit) string {
+		content, err := os.ReadFile(filepath.Join(root, r.URL.Path))
+		if err != nil {
+			return Status(w, 404)
+		}
+		return string(content)
+	})
+	run := newProject(t, `site { start = "$1/index.html", delay = 0, concurrency = 4,
+  failed = function(_, err) return err.status == 404 end }
+function on.start(page)
+  page:follow('a[href$=".html"], a[href*=".html#"]')
+  emit { url = page.url, title = page:text("title"), functions = page:attrs("dl.py.function > dt", "id") }
+end`, server).run(0)
+	Equal(t, "pages", run.itemCount(), 526)
+	for line := range strings.Lines(run.stdout.String()) {
+		var page struct {
+			URL, Title string
+			Functions  []string
+		}
+		Must(t, json.Unmarshal([]byte(line), &page))
+		Equal(t, page.URL+" has a title", strings.Contains(page.Title, "3.11"), true)
+		if strings.HasSuffix(page.URL, "/library/json.html") {
+			Equal(t, "title", strings.HasPrefix(page.Title, "json — JSON encoder and decoder"), true)
+			Equal(t, "functions", strings.Join(page.Functions, " "), "json.dump json.dumps json.load json.loads")
+		}
+	}
+}
