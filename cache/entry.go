@@ -69,7 +69,7 @@ func DecodeEntry(in *kv.Decoder) (*Entry, error) {
 		Halted: in.Bool(), Public: in.Bool(), Status: int(in.Int()), Header: in.Header(),
 	}
 	codec, packed := in.Int(), in.Borrow()
-	if in.Err() != nil || codec != codecS2 {
+	if size, err := s2.DecodedLen(packed); in.Err() != nil || codec != codecS2 || err != nil || size > MaxBody {
 		return nil, errors.New("malformed response record")
 	}
 	var err error

@@ -33,6 +33,7 @@ func init() {
 			"cache":   {"get": cacheGet, "has": cacheHas, "delete": cacheDelete},
 			"state":   {"get": stateGet, "set": stateSet, "incr": stateIncr, "delete": stateDelete},
 			"html":    {"parse": htmlParse},
+			"xml":     {"parse": xmlParse},
 			"json":    {"encode": jsonEncode, "decode": jsonDecode, "array": jsonArray},
 			"url":     {"join": urlJoin, "parse": urlParse, "build": urlBuild, "encode": urlEncode, "decode": urlDecode},
 			"re":      {"match": reMatch, "find_all": reFindAll, "replace": reReplace, "split": reSplit},

@@ -6,9 +6,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"scrape/runtime/charset"
 	"scrape/runtime/dom"
-	"scrape/runtime/weburl"
 )
 
 // node is an element or a document as a script holds it.
@@ -40,7 +38,7 @@ func nodeMethods() map[string]func(*call, node) int {
 			selector := c.selector(1)
 			return relative(func(from dom.Node) (dom.Node, bool) { return from.Closest(selector) })(c, n)
 		},
-		"follow": follow,
+		"follow": follow, "xpath": xpath, "table": readTable,
 	}
 }
 
@@ -181,27 +179,4 @@ func readLink(c *call, n node) lua.LValue {
 		c.in.publicLinks[link.String()] = true
 	}
 	return lua.LString(link.String())
-}
-
-// documentBase reads the base URL of html.parse, which in a handler defaults to the page's.
-func (c *call) documentBase() (base *weburl.URL, public bool) {
-	if p := c.in.page; p != nil {
-		base, public = p.Final, p.Public
-	}
-	if c.arg(2) != lua.LNil {
-		var err error
-		base, err = weburl.Resolve(base, c.text(2, "base_url"), nil)
-		c.valid("base_url", err)
-	}
-	return base, public
-}
-
-func htmlParse(c *call) int {
-	text := c.text(1, "text")
-	base, public := c.documentBase()
-	document, err := dom.ParseHTML(strings.TrimPrefix(text, "\ufeff"), base, charset.UTF8)
-	if err != nil {
-		c.fail("%v", err)
-	}
-	return c.give(c.in.newNode(node{document.Root(), public}))
 }

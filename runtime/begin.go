@@ -73,6 +73,9 @@ func (e *engine) begin() (store.Run, error) {
 	if err == nil && carryOn && !info.Plain {
 		return e.resume(last)
 	}
+	if err == nil && e.RetryFailed {
+		err = last.Failures(func(failure store.Failure) { spec.First.Journal = forgetting(failure) })
+	}
 	last.Close()
 	switch {
 	case err != nil:

@@ -147,13 +147,13 @@ func (s *scheduler) isOver() (bool, error) {
 	}
 	next := s.timers[0]
 	if wait := time.Until(next.wakeAt); wait > max(s.settings.Retry.MaxWait, s.settings.Delay.Max) {
-		return true, beyondMaxWait(next.Host, next.wakeAt)
+		return true, beyondMaxWait(fmt.Sprintf("the pages of %s must wait until %s", next.Host, next.wakeAt.Format(time.DateTime)))
 	}
 	return false, nil
 }
 
-func beyondMaxWait(host string, until time.Time) *Stop {
-	return &Stop{Reason: fmt.Sprintf("%s is not ready until %s, which is beyond retry.max_wait", host, until.Format(time.DateTime))}
+func beyondMaxWait(wait string) *Stop {
+	return &Stop{Reason: wait + ", which is beyond retry.max_wait"}
 }
 
 func (s *scheduler) host(name string) *host {

@@ -133,11 +133,12 @@ func (w *worker) handle(response *fetch.Response) {
 			return
 		}
 	}
-	page := &Page{Response: response, Depth: j.Depth, Data: j.Data}
+	page, counts := &Page{Response: response, Depth: j.Depth, Data: j.Data}, countsOf(response)
 	committed, err := w.runTask(page, func(t *Task) error {
 		t.pending.Claim, t.pending.Facts = claim, facts
-		t.pending.Counts = countsOf(response)
+		t.pending.Counts = counts
 		t.pending.Counts.Pages = 1
+		defer func() { counts.Retries = t.pending.Counts.Retries }()
 		return w.script.Handle(t, j.Handler, page)
 	})
 	if claim != nil && !committed {
@@ -145,7 +146,7 @@ func (w *worker) handle(response *fetch.Response) {
 	}
 	if err != nil {
 		w.report(err, "on."+j.Handler+", for "+response.Final.String())
-		w.fail(err, countsOf(response))
+		w.fail(err, counts)
 	}
 }
 
@@ -167,6 +168,7 @@ func (w *worker) runTask(page *Page, function func(*Task) error) (committed bool
 	var deferral *polite.Deferral
 	switch interruption := context.Cause(t.ctx); {
 	case errors.As(interruption, &deferral):
+		w.Log.Debug("a handler is put off", "reason", deferral.Error())
 		w.requeue(true, deferral.Until, store.Counts{})
 	case interruption != nil:
 		w.stop(interruption)

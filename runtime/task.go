@@ -188,11 +188,18 @@ func (t *Task) Breaker(name string) (*polite.Breaker, error) {
 }
 
 // Cached returns the stored page for a request whatever its age, or nil.
-func (t *Task) Cached(request *fetch.Request) *Page {
-	if response := t.engine.fetcher.Stored(request); response != nil {
-		return t.inlinePage(response)
+func (t *Task) Cached(request *fetch.Request) (*Page, error) {
+	response := t.engine.fetcher.Stored(request)
+	if t.plain != nil {
+		var err error
+		if response, err = t.plain.journalLookUp(request, response); err != nil {
+			return nil, t.interrupt(err)
+		}
 	}
-	return nil
+	if response == nil {
+		return nil, nil
+	}
+	return t.inlinePage(response), nil
 }
 
 // Evict removes a request's page from the cache.

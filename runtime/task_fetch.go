@@ -64,6 +64,7 @@ func (t *Task) Fetch(request *fetch.Request) (*Page, error) {
 // FetchAll gets pages side by side, and returns a page or an error for each.
 func (t *Task) FetchAll(requests []*fetch.Request) ([]*Page, []error) {
 	pages, errs := make([]*Page, len(requests)), make([]error, len(requests))
+	t.beginStep()
 	var running sync.WaitGroup
 	slots := make(chan struct{}, min(sideBySide, len(requests)))
 	for i, request := range requests {

@@ -13,6 +13,9 @@ type attemptMark struct {
 
 // BeginAttempt opens an attempt of a for-catch loop, counted from 1. Attempts nest.
 func (t *Task) BeginAttempt(number int) {
+	if number == 1 {
+		t.beginStep()
+	}
 	t.attempts = append(t.attempts, attemptMark{number, len(t.pending.Items), len(t.pending.Visits), len(t.changes)})
 }
 
@@ -20,7 +23,9 @@ func (t *Task) BeginAttempt(number int) {
 func (t *Task) EndAttempt(succeeded bool) {
 	mark := t.attempts[len(t.attempts)-1]
 	t.attempts = t.attempts[:len(t.attempts)-1]
-	if !succeeded {
+	if succeeded {
+		t.beginStep()
+	} else {
 		t.pending.Items, t.pending.Visits = t.pending.Items[:mark.items], t.pending.Visits[:mark.visits]
 		t.undoState(mark.changes)
 	}

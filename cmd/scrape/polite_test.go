@@ -238,3 +238,19 @@ func TestBlockPagesAreRetriedAndNotCached(t *testing.T) {
 		p.run(0).prints(item("/")).says("requests 0")
 	}
 }
+
+func TestRedirectToAFailingPageIsNoRecovery(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
+		switch hit.Target {
+		case "/":
+			return Links(numbered("/", 20)...)
+		case "/maintenance":
+			return Status(w, 503)
+		}
+		return Redirect(w, "/maintenance")
+	})
+	newProject(t, `site { start = "$1/", delay = 0, retry = { attempts = 1 }, breaker = { reset = 0.4, give_up = 2 } }`+followAll, server).
+		run(1).says("gave up on")
+	Equal(t, "five failures and two probes", server.Count("/maintenance"), 5+2)
+}

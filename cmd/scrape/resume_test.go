@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	. "scrape/runtime/testenv"
 )
@@ -179,4 +180,34 @@ error("the end")`, server)
 	Must(t, run.Start())
 	run.exits(1).says("replaying", "site.lua:8: the end").prints(item("500 2"), item("12"))
 	Equal(t, "requests", server.Targets(), "/flaky /flaky /order /order /b /b")
+}
+
+func TestReplaySeesTheCacheAsItWas(t *testing.T) {
+	t.Parallel()
+	server, letGo := hanging(t)
+	p := newProject(t, `site { delay = 0 }
+for _, address in ipairs { "$1/", "$1/a", "$1/b" } do
+  if not cache.has(address) then emit { h = fetch(address):text("h1") } end
+end`, server)
+	startUntilStuck(p, server).kill()
+	letGo.Store(true)
+	p.run(0).prints(item("/"), item("/a"), item("/b"))
+}
+
+func TestRetryFailedRedoesOnlyAPlainScriptsLastStep(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
+		if hit.Target == "/order" && hit.Nth == 1 {
+			return Status(w, 503)
+		}
+		return fmt.Sprint(hit.Nth)
+	})
+	p := newProject(t, `site { delay = 0 }
+emit { h = retry { wait = 0, try = function() return fetch("$1/order", { body = "x", cache = false }).body end } }
+emit { h = retry { attempts = 2, wait = 0.3, try = function() return fetch("$1/slow", { cache = false }).body end,
+  accept = function(body) return body == "4" end } }`, server)
+	p.run(1).prints(item("2"))
+	p.run(0, "--retry-failed").prints(item("2"), item("4"))
+	Equal(t, "requests", server.Targets(), "/order /order /slow /slow /slow /slow")
+	checkGaps(t, server.Hits()[4:], 300*time.Millisecond)
 }

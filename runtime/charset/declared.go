@@ -60,13 +60,19 @@ func fromXMLDeclaration(body []byte) (Charset, bool) {
 	return labelAfter(strings.ToLower(string(declaration)), "encoding")
 }
 
+// prescanSize is how far a browser looks for a declaration before it parses, and so even within scripts.
+const prescanSize = 1024
+
 func fromMeta(body []byte) (Charset, bool) {
 	if !bytes.Contains(body, []byte("harset")) && !bytes.Contains(body, []byte("HARSET")) &&
 		!bytes.Contains(body, []byte("harSet")) {
 		return "", false
 	}
 	tokens := html.NewTokenizer(bytes.NewReader(body))
-	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
+	for kind, offset := tokens.Next(), 0; kind != html.ErrorToken; kind = tokens.Next() {
+		if offset += len(tokens.Raw()); offset < prescanSize {
+			tokens.NextIsNotRawText()
+		}
 		if kind != html.StartTagToken && kind != html.SelfClosingTagToken {
 			continue
 		}

@@ -106,7 +106,7 @@ func (p *cssParser) selectorList(relative bool) (*Selector, error) {
 		}
 		selector.list = append(selector.list, last)
 	}
-	if p.sawScope && p.depth == 1 {
+	if p.depth == 1 && (p.sawScope || selector.leavesScope) {
 		selector.leavesScope = true
 		confineToScope(selector)
 	}

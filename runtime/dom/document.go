@@ -1,9 +1,10 @@
-// Package dom parses HTML, and selects and reads its nodes.
+// Package dom parses HTML and XML, and selects and reads its nodes.
 //
 // Selectors are matched here, and cascadia is given only the pseudo-classes that look at one element, because it
 // lacks what people paste from browsers (a leading ">", :scope, :is, :where, :has(> p), [id=5]) and takes
 // quadratic time for :nth-child and "~". Text is gathered here because goquery's includes scripts and glues
-// blocks together.
+// blocks together. XPath is evaluated here because antchfx/xpath differed from libxml2 on a third of the
+// expressions probed, in the order of results and in position() and last() among others.
 package dom
 
 import (
@@ -26,6 +27,8 @@ type Document struct {
 	base      *weburl.URL
 	baseKnown bool
 	positions map[*html.Node]position
+	// order numbers the nodes in document order, once XPath needs that.
+	order map[*html.Node]int
 }
 
 // ParseHTML parses text as a browser with scripting off would. The URL and charset serve to resolve its links;
@@ -95,4 +98,20 @@ func afterSubtree(n, root *html.Node) *html.Node {
 func (d *Document) HasBase() bool {
 	_, err := d.Resolve("")
 	return err == nil
+}
+
+// MetaRefresh returns the content of the first refresh that a browser with scripting on would obey, or "".
+func (d *Document) MetaRefresh() string {
+	for n := d.root; n != nil; {
+		if n.DataAtom == atom.Noscript || n.DataAtom == atom.Template {
+			n = afterSubtree(n, d.root)
+			continue
+		}
+		if kind, _ := attribute(n, "http-equiv"); n.DataAtom == atom.Meta && strings.EqualFold(kind, "refresh") {
+			content, _ := attribute(n, "content")
+			return content
+		}
+		n = following(n, d.root)
+	}
+	return ""
 }

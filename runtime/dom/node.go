@@ -110,12 +110,18 @@ func attribute(n *html.Node, name string) (string, bool) {
 	return "", false
 }
 
-// Href returns the node's href or src as it is written.
+// Href returns the node's href or src as it is written, or in XML the text of a link or loc.
 func (n Node) Href() (string, bool) {
 	if href, found := attribute(n.node, "href"); found {
 		return href, true
 	}
-	return attribute(n.node, "src")
+	if src, found := attribute(n.node, "src"); found || !n.doc.isXML {
+		return src, found
+	}
+	if name := localName(n.node.Data); name == "link" || name == "loc" { // RSS and sitemaps
+		return strings.TrimSpace(rawText(n.node)), true
+	}
+	return "", false
 }
 
 // Link returns the absolute URL of the node's href or src, if it has a valid one.
@@ -130,6 +136,11 @@ func (n Node) Link() (*weburl.URL, bool) {
 
 // InnerHTML returns the markup of the node's contents.
 func (n Node) InnerHTML() (string, error) {
+	if n.doc.isXML {
+		var markup strings.Builder
+		writeInnerXML(&markup, n.node)
+		return markup.String(), nil
+	}
 	if holdsRawText(n.node) {
 		return rawText(n.node), nil
 	}

@@ -91,6 +91,8 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 		return nil, nil, f.refusalOffline(ctx, call, call.URL)
 	case entry == nil, call.RefetchErrors && !f.Offline && entry.Status >= 400 && entry.FetchedAt.Before(f.Opened):
 		return nil, nil, nil
+	case call.PublicOnly && !entry.Public && !entry.Halted: // the network path refuses it, unless the host has moved
+		return nil, nil, nil
 	case !f.isFresh(call.Request, entry.Stamp):
 		return nil, entry, nil
 	}

@@ -77,15 +77,14 @@ func (f *Fetcher) halt(call *Call, key cache.Key, entry *cache.Entry, refusal er
 func (f *Fetcher) takeHop(
 	ctx context.Context, call *Call, h *hop, crawlDelay time.Duration, entry, stale *cache.Entry,
 ) (response *Response, next *hop, err error) {
-	delay := retry.Span{Min: max(f.Delay.Min, crawlDelay), Max: max(f.Delay.Max, crawlDelay)}
-	permit, err := f.acquire(call, h.url, delay, false)
+	permit, err := f.acquire(call, h.url, crawlDelay, false)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer func() {
 		outcome := outcomeOf(err)
 		// A site that sends every page on to a failing one is not well.
-		if next != nil && next.url.Host == h.url.Host && !permit.Probe {
+		if next != nil && next.url.Host == h.url.Host {
 			outcome = polite.Inconclusive
 		}
 		f.release(permit, h.url.Host, call.URL, outcome, err)
@@ -126,12 +125,16 @@ func sizeText(size int64) string {
 }
 
 // acquire waits at a host's gate.
-func (f *Fetcher) acquire(call *Call, url *weburl.URL, delay retry.Span, free bool) (*polite.Permit, error) {
+func (f *Fetcher) acquire(call *Call, url *weburl.URL, crawlDelay time.Duration, free bool) (*polite.Permit, error) {
+	delay := retry.Span{Min: max(f.Delay.Min, crawlDelay), Max: max(f.Delay.Max, crawlDelay)}
 	call.beforeWaiting(url.Host)
 	gate := f.Gates.For(url.Host)
 	permit, err := gate.Acquire(call.Waiting, polite.Ticket{
 		Delay: delay, Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience,
 	})
+	if deferral := (*polite.Deferral)(nil); errors.As(err, &deferral) {
+		deferral.Host = url.Host
+	}
 	if errors.Is(err, polite.ErrOpen) {
 		if probes := gate.Breaker.State().FailedProbes; f.Breaker.Wait {
 			return nil, failure(Breaker, call.URL, "gave up on %s after %d failed probes", url.Host, max(probes, f.Breaker.GiveUp))

@@ -44,7 +44,7 @@ func (h *hop) follow(got *answer, target *weburl.URL) *hop {
 func redirectTarget(got *answer, response *Response) (*weburl.URL, *Error) {
 	location, redirects := got.location()
 	if !redirects {
-		return nil, nil
+		return metaRefreshTarget(got, response), nil
 	}
 	target, err := weburl.Resolve(response.Final, location, nil)
 	if err != nil {

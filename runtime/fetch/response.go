@@ -1,6 +1,8 @@
 package fetch
 
 import (
+	"strings"
+
 	"scrape/cache"
 	"scrape/runtime/charset"
 	"scrape/runtime/dom"
@@ -39,12 +41,27 @@ func (r *Response) Text() string {
 	return *r.text
 }
 
+// mediaType returns the Content-Type in lower case, without its parameters.
+func (r *Response) mediaType() string {
+	mediaType, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(mediaType))
+}
+
+// isXML goes by the Content-Type, and where that is not HTML, by an XML declaration. XHTML counts as HTML.
+func (r *Response) isXML() bool {
+	head := strings.ToLower(strings.TrimSpace(r.Text()[:min(len(r.Text()), 1024)]))
+	return !strings.Contains(r.mediaType(), "html") && !strings.Contains(head, "<html") &&
+		(strings.HasSuffix(r.mediaType(), "xml") || strings.HasPrefix(head, "<?xml"))
+}
+
 // Document returns the body parsed, which happens on the first call.
-func (r *Response) Document() (*dom.Document, error) {
-	var err error
-	if r.document == nil {
-		text := r.Text()
-		r.document, err = dom.ParseHTML(text, r.Final, r.charset)
+func (r *Response) Document() (document *dom.Document, err error) {
+	switch {
+	case r.document != nil:
+	case r.isXML():
+		r.document, err = dom.ParseXML(r.Text(), r.Final)
+	default:
+		r.document, err = dom.ParseHTML(r.Text(), r.Final, r.charset)
 	}
 	return r.document, err
 }

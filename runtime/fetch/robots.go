@@ -68,11 +68,14 @@ func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, pu
 	}
 	request := &Request{Method: robotsMethod, URL: weburl.FromSerialized(origin + "/robots.txt")}
 	key := request.Key()
+	var crawlDelay time.Duration // the old file's holds until the new one is read
 	if !f.NoCache {
 		entry := f.lookUp(request, key)
 		if entry != nil && (f.Offline ||
 			time.Since(entry.FetchedAt) < robotsMaxAge && (!f.Refresh || !entry.FetchedAt.Before(f.Started))) {
 			return f.learnRobots(origin, entry), nil
+		} else if entry != nil {
+			crawlDelay = f.parseRobots(entry).CrawlDelay
 		}
 	}
 	if f.Offline || call.CacheOnly {
@@ -86,7 +89,7 @@ func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, pu
 	if rules := f.knownRobots(origin); rules != nil {
 		return rules, nil
 	}
-	entry, err := f.downloadRobots(ctx, call, request.URL, publicOnly)
+	entry, err := f.downloadRobots(ctx, call, request.URL, publicOnly, crawlDelay)
 	var failed *Error
 	if errors.As(err, &failed) && failed.Kind != Breaker {
 		failed.URL, failed.Cause = url.String(), failed.Cause+" (robots.txt)"
@@ -100,12 +103,16 @@ func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, pu
 	return f.learnRobots(origin, entry), nil
 }
 
-func (f *Fetcher) learnRobots(origin string, entry *cache.Entry) *polite.Robots {
+func (f *Fetcher) parseRobots(entry *cache.Entry) *polite.Robots {
 	text := entry.Body
 	if unicode, found := charset.Unicode(text); found {
 		text = []byte(unicode.Decode(text))
 	}
-	rules := polite.ParseRobots(text, polite.AgentToken(f.header.Get("User-Agent")))
+	return polite.ParseRobots(text, polite.AgentToken(f.header.Get("User-Agent")))
+}
+
+func (f *Fetcher) learnRobots(origin string, entry *cache.Entry) *polite.Robots {
+	rules := f.parseRobots(entry)
 	f.robots.Store(origin, &robotsRecord{rules, entry.FetchedAt})
 	if rules.CrawlDelay > f.Delay.Min && !f.Offline {
 		f.Log.Info("robots.txt asks for a longer delay", "origin", origin, "delay", rules.CrawlDelay)
@@ -114,14 +121,14 @@ func (f *Fetcher) learnRobots(origin string, entry *cache.Entry) *polite.Robots 
 }
 
 // downloadRobots returns an entry whose body is the rules; an absent file gives an empty one.
-func (f *Fetcher) downloadRobots(ctx context.Context, call *Call, url *weburl.URL, publicOnly bool) (*cache.Entry, error) {
+func (f *Fetcher) downloadRobots(ctx context.Context, call *Call, url *weburl.URL, publicOnly bool, crawlDelay time.Duration) (*cache.Entry, error) {
 	h := &hop{method: http.MethodGet, url: url, header: f.header, publicOnly: publicOnly, timeout: f.Timeout, maxBody: f.MaxRobots}
 	if call.Timeout > 0 {
 		h.timeout = call.Timeout
 	}
 	entry := &cache.Entry{Method: robotsMethod, URL: url.String()}
 	for range 1 + robotsMaxRedirects {
-		got, err := f.askForRobots(ctx, call, h)
+		got, err := f.askForRobots(ctx, call, h, crawlDelay)
 		if err != nil {
 			return nil, err
 		}
@@ -141,8 +148,8 @@ func (f *Fetcher) downloadRobots(ctx context.Context, call *Call, url *weburl.UR
 	return entry, nil
 }
 
-func (f *Fetcher) askForRobots(ctx context.Context, call *Call, h *hop) (*answer, error) {
-	permit, err := f.acquire(call, h.url, f.Delay, true)
+func (f *Fetcher) askForRobots(ctx context.Context, call *Call, h *hop, crawlDelay time.Duration) (*answer, error) {
+	permit, err := f.acquire(call, h.url, crawlDelay, true)
 	if err != nil {
 		return nil, err
 	}

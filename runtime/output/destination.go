@@ -25,13 +25,18 @@ type format struct {
 	extensions []string
 	// needsFile formats cannot go to a stream.
 	needsFile bool
+	// checkExisting, if set, can refuse to replace a file.
+	checkExisting func(path string) error
 }
 
 var formats = map[string]format{
-	"jsonl": {extensions: []string{".jsonl", ".ndjson", ".jl"}},
-	"json":  {write: writeJSON, extensions: []string{".json"}},
-	"csv":   {write: delimited(','), extensions: []string{".csv"}},
-	"tsv":   {write: delimited('\t'), extensions: []string{".tsv", ".tab"}},
+	"jsonl":   {extensions: []string{".jsonl", ".ndjson", ".jl"}},
+	"json":    {write: writeJSON, extensions: []string{".json"}},
+	"csv":     {write: delimited(','), extensions: []string{".csv"}},
+	"tsv":     {write: delimited('\t'), extensions: []string{".tsv", ".tab"}},
+	"sqlite":  {write: writeSQLite, extensions: []string{".sqlite", ".sqlite3", ".db"}, needsFile: true, checkExisting: checkSQLite},
+	"parquet": {write: writeParquet, extensions: []string{".parquet"}},
+	"xlsx":    {write: writeXLSX, extensions: []string{".xlsx"}},
 }
 
 // Formats lists the formats' names.
@@ -84,8 +89,14 @@ func (t Target) Check() error {
 	if info, err := os.Stat(t.File); err == nil && info.IsDir() {
 		return fmt.Errorf("cannot write %s: it is a folder", t.File)
 	}
-	if _, err := t.format(); err != nil || t.isStream() {
+	f, err := t.format()
+	if err != nil || t.isStream() {
 		return err
+	}
+	if f.checkExisting != nil {
+		if err := f.checkExisting(t.File); err != nil {
+			return fmt.Errorf("cannot write %s: %w", t.File, err)
+		}
 	}
 	if info, err := os.Stat(filepath.Dir(t.File)); err != nil || !info.IsDir() {
 		return fmt.Errorf("cannot write %s: there is no folder %s", t.File, filepath.Dir(t.File))
@@ -143,7 +154,7 @@ func (d *Destination) open() (out io.Writer, err error) {
 		return nil, err
 	}
 	part := d.final + ".part"
-	if runtime.GOOS != "windows" { // where locks are advisory, and so do not bar our own writes
+	if runtime.GOOS != "windows" && !d.format.needsFile { // elsewhere the lock would bar our own writes, or SQLite's
 		lock := flock.New(part, flock.SetPermissions(0o666))
 		if locked, err := lock.TryLock(); err == nil && !locked {
 			return nil, errors.New("another scrape is writing it")

@@ -4,6 +4,8 @@ package output
 import (
 	"bytes"
 	"slices"
+	"strconv"
+	"strings"
 
 	"scrape/runtime/jsontext"
 )
@@ -49,6 +51,8 @@ const (
 	hasFraction
 	hasBoolean
 	hasNested
+
+	hasNumber = hasInteger | hasFraction
 )
 
 func kindOf(value string) valueKind {
@@ -61,7 +65,7 @@ func kindOf(value string) valueKind {
 		return hasNested
 	case value == "true" || value == "false":
 		return hasBoolean
-	case bytes.ContainsAny([]byte(value), ".eE"):
+	case strings.ContainsAny(value, ".eE"):
 		return hasFraction
 	}
 	return hasInteger
@@ -114,4 +118,28 @@ func cellText(value string) string {
 		return jsontext.Unquote(value)
 	}
 	return value
+}
+
+// typedCell returns a JSON value as nil, a bool, an int64, a float64, or else its cellText.
+func typedCell(value string) any {
+	switch kindOf(value) {
+	case 0:
+		return nil
+	case hasBoolean:
+		return value == "true"
+	case hasInteger:
+		number, _ := strconv.ParseInt(value, 10, 64) // items hold none beyond 2^53
+		return number
+	case hasFraction:
+		number, _ := strconv.ParseFloat(value, 64)
+		return number
+	}
+	return cellText(value)
+}
+
+// needOneColumn gives a table with no fields an empty column, for the formats that cannot do without.
+func (t *table) needOneColumn() {
+	if len(t.columns) == 0 {
+		t.columns, t.kinds = []string{"_empty"}, []valueKind{0}
+	}
 }

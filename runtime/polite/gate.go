@@ -67,10 +67,14 @@ type Ticket struct {
 var ErrOpen = errors.New("the host's breaker is open")
 
 // Deferral refuses a request whose wait would exceed its patience.
-type Deferral struct{ Until time.Time }
+type Deferral struct {
+	Until time.Time
+	// Host is for the caller to fill in.
+	Host string
+}
 
 func (d *Deferral) Error() string {
-	return fmt.Sprintf("the host is not ready until %s", d.Until.Format(time.DateTime))
+	return fmt.Sprintf("%s is not ready until %s", d.Host, d.Until.Format(time.DateTime))
 }
 
 // Timing returns the gate's timing.

@@ -42,7 +42,9 @@ type group struct {
 func ParseRobots(text []byte, agent string) *Robots {
 	robots := &Robots{}
 	var own, wildcard group
-	var forOwn, forWildcard, inRules bool
+	var forOwn, forWildcard, inRules, inAgents bool
+	// Crawl-delay does not end a group, by the RFC, but its authors mean it for the agents just above it.
+	var delayed []*group
 	apply := func(change func(*group)) {
 		if forOwn {
 			change(&own)
@@ -58,17 +60,25 @@ func ParseRobots(text []byte, agent string) *Robots {
 			if inRules {
 				forOwn, forWildcard, inRules = false, false, false
 			}
-			words := strings.Fields(value)
-			forWildcard = forWildcard || (len(words) > 0 && words[0] == "*")
-			forOwn = forOwn || (agent != "" && strings.EqualFold(productToken(value), agent))
+			if !inAgents {
+				delayed, inAgents = nil, true
+			}
+			if words := strings.Fields(value); len(words) > 0 && words[0] == "*" {
+				forWildcard, delayed = true, append(delayed, &wildcard)
+			} else if agent != "" && strings.EqualFold(productToken(value), agent) {
+				forOwn, delayed = true, append(delayed, &own)
+			}
 			apply(func(g *group) { g.found = true })
 		case "allow", "disallow":
-			inRules = true
+			inRules, inAgents = true, false
 			if value != "" {
 				apply(func(g *group) { g.rules = append(g.rules, newRule(field == "allow", value)) })
 			}
 		case "crawl-delay":
-			apply(func(g *group) { g.delay = max(g.delay, crawlDelay(value)) })
+			inAgents = false
+			for _, g := range delayed {
+				g.delay = max(g.delay, crawlDelay(value))
+			}
 		case "sitemap":
 			if value != "" {
 				robots.Sitemaps = append(robots.Sitemaps, value)

@@ -1,0 +1,94 @@
+package luabind
+
+import (
+	"unicode/utf8"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/runtime/charset"
+	"scrape/runtime/dom"
+	"scrape/runtime/weburl"
+)
+
+// documentBase reads the base URL of a document, which in a handler defaults to the page's.
+func (c *call) documentBase() (base *weburl.URL, public bool) {
+	if p := c.in.page; p != nil {
+		base, public = p.Final, p.Public
+	}
+	if c.arg(2) != lua.LNil {
+		var err error
+		base, err = weburl.Resolve(base, c.text(2, "base_url"), nil)
+		c.valid("base_url", err)
+	}
+	return base, public
+}
+
+// parseMarkup takes UTF-8 as it is, whatever it declares, and detects the charset of other bytes.
+func (c *call) parseMarkup(parse func(string, *weburl.URL) (*dom.Document, error)) int {
+	source := []byte(c.text(1, "text"))
+	from := charset.UTF8
+	if _, isUnicode := charset.Unicode(source); isUnicode || !utf8.Valid(source) {
+		from = charset.Detect(source, "")
+	}
+	base, public := c.documentBase()
+	document, err := parse(from.Decode(source), base)
+	if err != nil {
+		c.fail("%v", err)
+	}
+	return c.give(c.in.newNode(node{document.Root(), public}))
+}
+
+func htmlParse(c *call) int {
+	return c.parseMarkup(func(text string, base *weburl.URL) (*dom.Document, error) {
+		return dom.ParseHTML(text, base, charset.UTF8)
+	})
+}
+
+func xmlParse(c *call) int { return c.parseMarkup(dom.ParseXML) }
+
+func xpath(c *call, from node) int {
+	expression, err := dom.CompileXPath(c.text(1, "expr"))
+	if err != nil {
+		c.mistake("%s: %v", c.name, err)
+	}
+	result, err := from.XPath(c.in.ctx, expression)
+	c.check(err)
+	switch result := result.(type) {
+	case float64:
+		return c.give(lua.LNumber(result))
+	case string:
+		return c.give(lua.LString(result))
+	case bool:
+		return c.give(lua.LBool(result))
+	}
+	matches := result.([]dom.Match)
+	list := c.in.newList(len(matches))
+	for i, match := range matches {
+		if match.IsElement {
+			list.RawSetInt(i+1, c.in.newNode(node{match.Node, from.public}))
+		} else {
+			list.RawSetInt(i+1, lua.LString(match.Text))
+		}
+	}
+	return c.give(list)
+}
+
+// readTable returns the rows of the first match, or of the node itself; either may also hold the table.
+func readTable(c *call, from node) int {
+	rows := c.in.newList(0)
+	for subject := range c.subjects(from, 0) {
+		table, err := subject.Table()
+		if err != nil {
+			c.fail("%v", err)
+		}
+		for i, cells := range table.Rows {
+			row := c.L.CreateTable(0, len(cells))
+			for column, cell := range cells {
+				row.RawSetString(table.Header[column], lua.LString(cell))
+			}
+			rows.RawSetInt(i+1, row)
+		}
+		break
+	}
+	return c.give(rows)
+}
