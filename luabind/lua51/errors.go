@@ -65,8 +65,28 @@ func (vm *VM) onError(L *lua.LState) {
 	if len(err.Trace) < longestTrace {
 		err.Trace = append(err.Trace, trace(L)...)
 	}
+	vm.unwind(lua.ApiErrorRun, err)
+}
+
+// onPanic, deferred, turns a Go panic into an error at the script's line. A full call stack is one.
+func (vm *VM) onPanic(L *lua.LState) {
+	cause := recover()
+	if _, isRaised := cause.(*lua.ApiError); isRaised {
+		panic(cause)
+	} else if cause == nil {
+		return
+	}
+	message, positions := fmt.Sprint("internal error: ", cause), trace(L)
+	if strings.Contains(message, "overflow") {
+		message = "stack overflow"
+	}
+	vm.unwind(lua.ApiErrorPanic, &Error{Value: lua.LString(append(positions, Position{})[0].Prefix() + message), Trace: positions})
+}
+
+// unwind ends the protected call. Given no StackTrace, gopher-lua would take quadratic time to make its own.
+func (vm *VM) unwind(kind lua.ApiErrorType, err *Error) {
 	vm.raised = err
-	panic(&lua.ApiError{Type: lua.ApiErrorRun, Object: err.Value, StackTrace: "-"})
+	panic(&lua.ApiError{Type: kind, Object: err.Value, StackTrace: "-"})
 }
 
 // reword gives the VM's own errors Lua's wording, which names the variable at fault.

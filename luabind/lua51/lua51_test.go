@@ -73,7 +73,7 @@ func TestDeparturesAndLimits(t *testing.T) {
 		`for i = 1, 3 do if i == 2 then goto skip end print(i) ::skip:: end`: "1\n3\n",
 		`("x"):rep(2^40)`: "raised: stdin:1: string too large: the limit is 128 MB",
 		`local s = "x" while true do s = s .. s end`:                                   "raised: stdin:1: string too large: the limit is 128 MB",
-		`local function f() return 1 + f() end print(pcall(f))`:                        "false\tstack overflow\n",
+		`local function f() return 1 + f() end print(pcall(f))`:                        "false\tstdin:1: stack overflow\n",
 		`print((("a"):rep(200)):match(("a*"):rep(30) .. "b"))`:                         "nil\n",
 		`local t = {} t[60000000] = 1 print(#t, collectgarbage("count") < 600 * 1024)`: "0\ttrue\n",
 		`coroutine.wrap(function() coroutine.yield() end)() print("left suspended")`:   "left suspended\n",
@@ -110,7 +110,7 @@ func FuzzPatternsAndFormats(f *testing.F) {
 		vm.SetContext(ctx)
 		results, _ := vm.Call(vm.L.NewFunctionFromProto(proto), lua.LString(text), lua.LString(pattern), lua.LString(template))
 		for _, result := range results {
-			if strings.HasPrefix(result.String(), "internal error: runtime") {
+			if strings.Contains(result.String(), "internal error: runtime error") {
 				t.Fatal(result)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -57,6 +56,7 @@ func New(stderr io.Writer) *VM {
 	})
 	vm.trampoline = Function(func(L *lua.LState) int {
 		L.Panic = vm.onError
+		defer vm.onPanic(L)
 		L.Call(L.GetTop()-1, lua.MultRet)
 		return L.GetTop()
 	})
@@ -157,15 +157,10 @@ func (vm *VM) callOn(thread *lua.LState, function lua.LValue, args []lua.LValue)
 		thread.SetTop(0)
 		return results, nil, true
 	}
-	if fault.Type != lua.ApiErrorPanic && vm.raised != nil {
-		err, vm.raised = vm.raised, nil
-		return nil, err, true
+	if err, vm.raised = vm.raised, nil; err == nil { // raised before the trampoline ran
+		return nil, &Error{Value: fault.Object}, false
 	}
-	message := "internal error: " + fault.Object.String()
-	if strings.Contains(message, "overflow") {
-		message = "stack overflow"
-	}
-	return nil, &Error{Value: lua.LString(message)}, false
+	return nil, err, fault.Type != lua.ApiErrorPanic
 }
 
 // Reset ends what a finished call has left behind outside its tables: suspended coroutines, the random seed and

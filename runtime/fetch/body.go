@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/flate"
 	"compress/zlib"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -27,7 +28,7 @@ const maxCodings = 4
 var errTooManyCodings = errors.New("too many content codings")
 
 // readBody returns a response's body with its content codings undone, reading no more than limit bytes of it.
-func readBody(response *http.Response, limit int64) ([]byte, error) {
+func readBody(ctx context.Context, response *http.Response, limit int64) ([]byte, error) {
 	var reader io.Reader = response.Body
 	codings := strings.FieldsFunc(strings.ToLower(strings.Join(response.Header["Content-Encoding"], ",")),
 		func(r rune) bool { return r == ',' || r == ' ' })
@@ -42,7 +43,7 @@ func readBody(response *http.Response, limit int64) ([]byte, error) {
 		defer decoder.Close()
 		reader = decoder
 	}
-	body, err := readUpTo(reader, response.ContentLength, limit)
+	body, err := readUpTo(ctx, reader, response.ContentLength, limit)
 	if err == nil && len(codings) > 0 {
 		// A decoder stops at its own end; only the transport knows whether the message was whole.
 		if _, err = io.CopyN(io.Discard, response.Body, limit); errors.Is(err, io.EOF) {
@@ -52,10 +53,16 @@ func readBody(response *http.Response, limit int64) ([]byte, error) {
 	return body, err
 }
 
+// largeBodies holds a token for each body that has grown past largeBody and is still being read, so that many
+// endless ones at once cannot exhaust the process's memory.
+var largeBodies = make(chan struct{}, 3)
+
+const largeBody = 4 << 20
+
 // readUpTo trusts the expected size only so far: a header costs a server nothing.
-func readUpTo(reader io.Reader, expected, limit int64) ([]byte, error) {
+func readUpTo(ctx context.Context, reader io.Reader, expected, limit int64) ([]byte, error) {
 	body := make([]byte, 0, min(max(expected, 2048), 1<<20, limit)+1)
-	for {
+	for isLarge := false; ; {
 		n, err := reader.Read(body[len(body):cap(body)])
 		body = body[:len(body)+n]
 		switch {
@@ -69,6 +76,15 @@ func readUpTo(reader io.Reader, expected, limit int64) ([]byte, error) {
 			size := 4 * int64(len(body))
 			if size > limit/2 {
 				size = limit
+			}
+			if !isLarge && len(body) >= largeBody {
+				select {
+				case largeBodies <- struct{}{}:
+					isLarge = true
+					defer func() { <-largeBodies }()
+				case <-ctx.Done():
+					return nil, ctx.Err()
+				}
 			}
 			body = append(make([]byte, 0, size+1), body...)
 		}

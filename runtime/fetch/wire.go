@@ -107,7 +107,7 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, permit *polite.Permit
 	if _, redirects := got.location(); redirects {
 		limit = min(limit, redirectBodyLimit)
 	}
-	if got.body, err = readBody(response, limit); errors.Is(err, errTooLarge) {
+	if got.body, err = readBody(ctx, response, limit); errors.Is(err, errTooLarge) {
 		got.truncated = true
 	} else if err != nil && (got.status < 300 || parent.Err() != nil) { // otherwise the status says more
 		return nil, wireFailure(ctx, h, err, true, true)

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"scrape/runtime/retry"
-	. "scrape/runtime/testenv"
+	"scrape/runtime/testenv"
 )
 
 func TestSpans(t *testing.T) {
@@ -14,8 +14,8 @@ func TestSpans(t *testing.T) {
 		"1,3": {Min: time.Second, Max: 3 * time.Second}, `{"250ms", 1}`: {Min: time.Second / 4, Max: time.Second},
 	} {
 		got, err := Span(text)
-		Must(t, err)
-		Equal(t, string(text), got, want)
+		testenv.Must(t, err)
+		testenv.Equal(t, string(text), got, want)
 	}
 	for _, bad := range []Value{Typed(""), Typed("-1"), Typed("3,1"), Typed("5 parsecs"), Typed("nan"), true, nil, List{1.0, 2.0, 3.0}} {
 		if _, err := Span(bad); err == nil {
@@ -29,10 +29,10 @@ func FuzzTyped(f *testing.F) {
 	f.Add("64MB")
 	f.Fuzz(func(t *testing.T, text string) {
 		if span, err := Span(Typed(text)); err == nil {
-			Equal(t, "a span in order", span.Min >= 0 && span.Draw() >= span.Min, true)
+			testenv.Equal(t, "a span in order", span.Min >= 0 && span.Draw() >= span.Min, true)
 		}
 		if size, err := Size(Typed(text)); err == nil {
-			Equal(t, "a positive size", size > 0, true)
+			testenv.Equal(t, "a positive size", size > 0, true)
 		}
 	})
 }

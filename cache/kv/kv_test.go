@@ -1,0 +1,75 @@
+package kv
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func open(t *testing.T, dir string) *DB {
+	t.Helper()
+	db, err := Open(Options{Dir: dir, Kind: "test", Version: 1, InlineBelow: 256})
+	must(t, err)
+	return db
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func count(t *testing.T, db *DB, prefix string) (n int) {
+	must(t, db.Scan([]byte(prefix), nil, func(_, _ []byte) error {
+		n++
+		return nil
+	}))
+	return n
+}
+
+const largeBatchSize = 50_000
+
+func largeBatch() (batch Batch) {
+	for i := range largeBatchSize {
+		batch.Set(fmt.Append(nil, "k", i), []byte("value"))
+	}
+	return batch
+}
+
+func TestLargeBatchCutShortIsWholeOrAbsent(t *testing.T) {
+	for marked, want := range map[bool]int{true: largeBatchSize, false: 0} {
+		dir := t.TempDir()
+		db := open(t, dir)
+		must(t, db.spill(new(largeBatch())))
+		if !marked {
+			must(t, db.writeInParts([]change{{key: spillMark}}))
+		}
+		must(t, db.Close())
+		db = open(t, dir)
+		if got, pieces := count(t, db, "k"), count(t, db, "\x00spill"); got != want || pieces != 0 {
+			t.Errorf("marked %t: %d records and %d pieces, want %d and none", marked, got, pieces, want)
+		}
+		must(t, db.DeletePrefix([]byte("k")))
+		if got := count(t, db, "k"); got != 0 {
+			t.Errorf("%d records after deleting them", got)
+		}
+		must(t, db.Close())
+	}
+}
+
+func TestEmptyLogsLeftByAKill(t *testing.T) {
+	dir := t.TempDir()
+	db := open(t, dir)
+	must(t, db.Write(new(largeBatch())))
+	must(t, db.Close())
+	for _, name := range []string{"00009.mem", "000009.vlog"} {
+		must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
+	}
+	db = open(t, dir)
+	defer db.Close()
+	if got := count(t, db, "k"); got != largeBatchSize {
+		t.Errorf("%d records, want %d", got, largeBatchSize)
+	}
+}
