@@ -57,7 +57,7 @@ func (e *Entry) Encode(out *kv.Encoder) {
 	out.Int(int64(e.Status))
 	out.Header(e.Header)
 	out.Int(codecS2)
-	out.Bytes(s2.Encode(nil, e.Body))
+	out.Bytes(s2.Encode(nil, e.Body)) //nolint:staticcheck // S2 is the stored format, and ships with the zstd that is needed anyway
 }
 
 func decodeStamp(in *kv.Decoder) Stamp { return Stamp{FetchedAt: in.Time(), Run: in.Int()} }

@@ -64,9 +64,9 @@ func (c *call) httpSend(batch []httpRequest) (responses, messages []lua.LValue) 
 	}
 	pages, errs := c.fetchEach(valid...)
 	for _, r := range batch {
-		response, message := lua.LNil, lua.LNil
+		var response, message lua.LValue
 		if r.invalid != nil {
-			message = lua.LString(r.invalid.Error())
+			response, message = lua.LNil, lua.LString(r.invalid.Error())
 		} else {
 			response, message = c.httpOutcome(pages[0], errs[0])
 			pages, errs = pages[1:], errs[1:]

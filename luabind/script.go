@@ -114,7 +114,7 @@ func (s *Script) Load(ctx context.Context, env Environment) error {
 func (s *Script) Close() {
 	if s.plain != nil && s.plain.task != nil {
 		close(s.plain.task)
-		<-s.plain.done
+		<-s.plain.done //nolint:errcheck // it says only that the script was ended
 	}
 }
 

@@ -1,11 +1,13 @@
 package lua51
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	. "scrape/runtime/testenv"
 )
@@ -43,9 +45,11 @@ func compare(t *testing.T, count int, generate func(g generator) string) {
 			cases[i] = generate(g)
 			program += "show(pcall(function(...) " + cases[i] + " end, 1, 2))\n"
 		}
-		got, want := strings.Split(run(t.Context(), program), "\n"), strings.Split(reference(t, program), "\n")
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		got, want := strings.Split(run(ctx, program), "\n"), strings.Split(reference(t, program), "\n")
 		if len(got) != len(want) {
-			t.Fatalf("%d lines, want %d; the last is %q", len(got), len(want), got[len(got)-1])
+			t.Fatalf("%d lines, want %d; %q at: %s", len(got), len(want), got[len(got)-1], cases[min(len(got), perProgram)-1])
 		}
 		for i, source := range cases {
 			Equal(t, source, got[i], want[i])

@@ -21,6 +21,8 @@ func CheckLength(L *lua.LState, length float64) {
 // The operators that rewritten code calls in place of gopher-lua's.
 var (
 	concatOperator, lengthOperator, appendOperator, forBoundOperator *lua.LFunction
+
+	identityOperator = Function(func(*lua.LState) int { return 1 })
 )
 
 func init() {

@@ -209,11 +209,12 @@ func (m *matcher) balanced(s, p int) int {
 	}
 	for i, open := s+1, 1; i < len(m.text); i++ {
 		m.countSteps(1)
-		if m.text[i] == m.pattern[p+1] {
+		switch m.text[i] {
+		case m.pattern[p+1]:
 			if open--; open == 0 {
 				return i + 1
 			}
-		} else if m.text[i] == m.pattern[p] {
+		case m.pattern[p]:
 			open++
 		}
 	}

@@ -87,6 +87,8 @@ func (r *rewriter) expression(expr ast.Expr) ast.Expr {
 		r.markSite(e, r.nameOf(e.Lhs), r.nameOf(e.Rhs))
 	case *ast.UnaryMinusOpExpr:
 		r.markSite(e, r.nameOf(e.Expr))
+	case *ast.LogicalOpExpr:
+		e.Lhs = r.computed(e.Lhs)
 	case *ast.UnaryLenOpExpr:
 		return r.operator(lengthOperator, e, e.Expr)
 	case *ast.StringConcatOpExpr:
@@ -101,6 +103,18 @@ func (r *rewriter) expression(expr ast.Expr) ast.Expr {
 		return r.constructor(e)
 	}
 	return expr
+}
+
+// computed hides a constant condition from the compiler. It would make a bare jump of it, and a loop that begins
+// with a jump is sent back to the wrong place.
+func (r *rewriter) computed(condition ast.Expr) ast.Expr {
+	switch e := condition.(type) {
+	case *ast.UnaryNotOpExpr:
+		e.Expr = r.computed(e.Expr)
+	case ast.ConstExpr:
+		return r.Call(identityOperator, r.realLine(e.Line()), e)
+	}
+	return condition
 }
 
 func (r *rewriter) operator(function *lua.LFunction, replaced ast.Expr, operands ...ast.Expr) ast.Expr {
@@ -159,6 +173,8 @@ func (r *rewriter) statement(stmt ast.Stmt) []ast.Stmt {
 				s.Exprs = append(s.Exprs, at(line, &ast.FalseExpr{}))
 			}
 		}
+	case *ast.IfStmt:
+		s.Condition = r.computed(s.Condition)
 	case *ast.NumberForStmt:
 		for i, bound := range []*ast.Expr{&s.Init, &s.Limit, &s.Step} {
 			if _, isNumber := (*bound).(*ast.NumberExpr); *bound != nil && !isNumber {

@@ -134,8 +134,9 @@ const sampleSize = 4096
 // text. It cuts only at bytes that are no part of a longer character in any charset.
 func sample(body []byte) (kept []byte) {
 	seen := map[string]bool{}
-	for start, end := 0, 0; start < len(body) && len(kept) < sampleSize; start = end + 1 {
-		for end = start; end < len(body) && (body[end] >= '@' || (body[end] >= '0' && body[end] <= '9')); {
+	for end := 0; end < len(body) && len(kept) < sampleSize; end++ {
+		start := end
+		for end < len(body) && (body[end] >= '@' || (body[end] >= '0' && body[end] <= '9')) {
 			end++
 		}
 		if word := body[start:min(end, start+sampleSize)]; !isASCII(word) && !seen[string(word)] {

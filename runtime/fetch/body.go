@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func readBody(ctx context.Context, response *http.Response, limit int64) ([]byte
 
 // largeBodies holds a token for each body that has grown past largeBody and is still being read, so that many
 // endless ones at once cannot exhaust the process's memory.
-var largeBodies = make(chan struct{}, 3)
+var largeBodies = make(chan struct{}, 2)
 
 const largeBody = 4 << 20
 
@@ -68,19 +69,22 @@ func readUpTo(ctx context.Context, reader io.Reader, expected, limit int64) ([]b
 		switch {
 		case int64(len(body)) > limit:
 			return body[:limit], errTooLarge
-		case err == io.EOF: //nolint:errorlint // io.Reader's contract is this exact value
+		case err == io.EOF:
 			return body, nil
 		case err != nil:
 			return nil, err
 		case len(body) == cap(body):
 			size := 4 * int64(len(body))
-			if size > limit/2 {
+			if len(body) < largeBody {
+				size = min(size, largeBody, limit)
+			} else if size > limit/2 {
 				size = limit
 			}
 			if !isLarge && len(body) >= largeBody {
 				select {
 				case largeBodies <- struct{}{}:
 					isLarge = true
+					runtime.GC() // the last holder's body is garbage by now, and would otherwise double the heap
 					defer func() { <-largeBodies }()
 				case <-ctx.Done():
 					return nil, ctx.Err()

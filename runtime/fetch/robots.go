@@ -139,8 +139,8 @@ func (f *Fetcher) downloadRobots(ctx context.Context, call *Call, url *weburl.UR
 			}
 		}
 		location, redirects := got.location()
-		target, err := weburl.ParseHTTP(h.url, location)
-		if !redirects || err != nil {
+		target, _ := weburl.ParseHTTP(h.url, location) // a redirect to nowhere is an absent file
+		if !redirects || target == nil {
 			break
 		}
 		h = h.follow(got, target)

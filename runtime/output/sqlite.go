@@ -27,7 +27,7 @@ func openSQLite(path, options string) (*sql.DB, error) {
 // checkSQLite refuses to replace a database that holds more than an earlier output, or that is in use.
 func checkSQLite(path string) error {
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
-		return nil //nolint:nilerr // there is nothing to lose
+		return nil
 	}
 	for _, suffix := range []string{"-wal", "-journal"} {
 		if info, err := os.Stat(path + suffix); err == nil && info.Size() > 0 {
