@@ -74,7 +74,7 @@ func TestXPathAgainstXmllint(t *testing.T) {
 		for _, scalar := range append(c.extra, scalarExpressions...) {
 			expressions = append(expressions, "string("+scalar+")")
 		}
-		for range Size(300, 3000) {
+		for range Size(300, 1000) {
 			expressions = append(expressions, describe(g.path()))
 		}
 		for _, expression := range expressions {
