@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	. "scrape/runtime/testenv"
 )
 
@@ -37,9 +39,9 @@ func TestHostilePagesAndRunawayScriptsEndOnlyTheirPage(t *testing.T) {
 		}
 		return heading(hit)
 	})
-	run := newProject(t, `
-site { delay = 0, concurrency = 32, max_compute = `+map[bool]string{false: "2", true: "10"}[isRaceBuild()]+`, start = function()
-  for name in ("endless bomb loop json html spin pattern backtrack rep double recurse fine"):gmatch("%a+") do visit("$1/" .. name) end for i = 1, 30 do visit("$1/endless?" .. i) end
+	p := newProject(t, `
+site { delay = 0, concurrency = 32, start = function()
+  for name in args.pages:gmatch("%a+") do visit("$1/" .. name) end for i = 1, args.endless or 0 do visit("$1/endless?" .. i) end
 end }
 local tricks = {
   json = function(page) page:json() end,
@@ -54,14 +56,16 @@ function on.start(page)
   local trick = tricks[page.url:match("%a+$")]
   if trick then trick(page) end
   emit { h = page:text("h1") }
-end`, server).run(1)
-	run.says("32 × body larger than 64 MB (max_body)", "more than 20 redirects", "exceeded max depth", "site.lua:7: the script computed for more than",
-		"site.lua:9: the script computed", "site.lua:10: string too large", "site.lua:11: string too large", "site.lua:12: stack overflow")
-	Equal(t, "items", sortedLines(run.stdout.String()), item("/fine")+"\n"+item("/html")+"\n"+item("/pattern")+"\n")
-	peak := run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
-	if t.Logf("peak memory %d MB", peak); peak > 1024 && !isRaceBuild() {
-		t.Error("that is more than 1 GB")
+end`, server)
+	p.run(1, "-a", "pages=spin backtrack", "--set", "max_compute=0.5").says("site.lua:7: the script computed for more than", "site.lua:9: the script computed")
+	run := p.start("-a", "pages=endless bomb loop json html pattern rep double recurse fine", "-a", "endless=30")
+	if !isRaceBuild() { // the race detector needs several times the memory
+		Must(t, unix.Prlimit(run.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 1 << 30, Max: 1 << 30}, nil))
 	}
+	run.exits(1).says("32 × body larger than 64 MB (max_body)", "more than 20 redirects", "exceeded max depth",
+		"site.lua:10: string too large", "site.lua:11: string too large", "site.lua:12: stack overflow")
+	Equal(t, "items", sortedLines(run.stdout.String()), item("/fine")+"\n"+item("/html")+"\n"+item("/pattern")+"\n")
+	t.Logf("peak memory %d MB", run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
 }
 
 func TestFullDiskStopsTheRun(t *testing.T) {

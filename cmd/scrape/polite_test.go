@@ -40,7 +40,7 @@ func TestDelayHoldsForEveryKindOfRequest(t *testing.T) {
 		return heading(hit)
 	}).SetRobots("User-agent: *\nDisallow: /private/")
 	run := newProject(t, `
-site { start = "$1/", delay = 0.25, concurrency = 3, retry = { backoff = 0.01 } }
+site { start = "$1/", delay = 0.4, concurrency = 3, retry = { backoff = 0.01 } }
 function on.start(page)
   page:follow("a", "leaf")
   fetch.all { "/a", "/b" }
@@ -52,7 +52,7 @@ function on.leaf(page) emit { h = page:text("h1"), more = fetch("/shared").statu
 	Equal(t, "items", run.itemCount(), 3)
 	Equal(t, "requests for a page that three handlers fetch", server.Count("/shared"), 1)
 	Equal(t, "a disallowed path was asked for", strings.Contains(server.Targets(), "private"), false)
-	checkGaps(t, server.Hits(), 250*time.Millisecond)
+	checkGaps(t, server.Hits(), 400*time.Millisecond)
 }
 
 func TestPoliteWithNoSettings(t *testing.T) {
