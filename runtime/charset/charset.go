@@ -72,6 +72,9 @@ func (c Charset) Decode(body []byte) string {
 	if (c == UTF8 && utf8.Valid(body)) || (c == Windows1252 && isASCII(body)) {
 		return string(body)
 	}
+	if c == "gbk" { // the standard reads it as its superset
+		c = "gb18030"
+	}
 	text, _ := c.encoding().NewDecoder().Bytes(body) // decoders replace what they cannot read
 	return string(text)
 }

@@ -30,6 +30,8 @@ func TestPrecedence(t *testing.T) {
 		{"<meta charset=iso-8859-2>\xe8", "text/html; charset=nonsense", "<meta charset=iso-8859-2>č"},
 		{"\n<?xml version='1.0' encoding='KOI8-R'?>\xc1", "text/xml", "\n<?xml version='1.0' encoding='KOI8-R'?>а"},
 		{`{"a":"<meta charset=koi8-r>é"}`, "application/json", `{"a":"<meta charset=koi8-r>é"}`},
+		{"<script>'<meta charset=gbk>'</script><meta charset=utf-8>é", "", "<script>'<meta charset=gbk>'</script><meta charset=utf-8>é"},
+		{"\x81\x30\x84\x38", "text/html; charset=gb2312", "©"},
 		{"[\x001\x00]\x00", "application/json", "[1]"},
 		{"é é é é é \xff", "", "é é é é é \ufffd"},
 	} {

@@ -40,7 +40,10 @@ func labelAfter(text, key string) (Charset, bool) {
 func declared(body []byte) (Charset, bool) {
 	c, found := fromXMLDeclaration(body)
 	if !found {
-		c, found = fromMeta(body)
+		c, found = fromMeta(body, false)
+	}
+	if !found {
+		c, found = fromMeta(body[:min(len(body), prescanSize)], true)
 	}
 	switch c {
 	case UTF16LE, UTF16BE: // a declaration that could be read as ASCII is not in UTF-16
@@ -61,16 +64,17 @@ func fromXMLDeclaration(body []byte) (Charset, bool) {
 }
 
 // prescanSize is how far a browser looks for a declaration before it parses, and so even within scripts.
+// Here such a one counts only where the page has no other.
 const prescanSize = 1024
 
-func fromMeta(body []byte) (Charset, bool) {
+func fromMeta(body []byte, withinScripts bool) (Charset, bool) {
 	if !bytes.Contains(body, []byte("harset")) && !bytes.Contains(body, []byte("HARSET")) &&
 		!bytes.Contains(body, []byte("harSet")) {
 		return "", false
 	}
 	tokens := html.NewTokenizer(bytes.NewReader(body))
-	for kind, offset := tokens.Next(), 0; kind != html.ErrorToken; kind = tokens.Next() {
-		if offset += len(tokens.Raw()); offset < prescanSize {
+	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
+		if withinScripts {
 			tokens.NextIsNotRawText()
 		}
 		if kind != html.StartTagToken && kind != html.SelfClosingTagToken {

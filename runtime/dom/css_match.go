@@ -11,6 +11,8 @@ type Selector struct {
 	list []*compound
 	// leavesScope is set where the scope itself or its siblings can match, as in ":scope" and "+ p".
 	leavesScope bool
+	// entersTemplates is set where it names that element, whose contents are otherwise no part of the page.
+	entersTemplates bool
 }
 
 // compound is the rightmost step of a complex selector: the tests on one element, and how that element relates

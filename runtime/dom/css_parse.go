@@ -95,6 +95,7 @@ func (p *cssParser) selectorList(relative bool) (*Selector, error) {
 			if err != nil {
 				return nil, err
 			}
+			selector.entersTemplates = selector.entersTemplates || step.lowerTag == "template"
 			step.before, step.combinator, last = last, combinator, step
 			spaced := p.skipSpace()
 			if p.atEnd() || p.peek() == ',' || p.peek() == ')' {

@@ -36,14 +36,14 @@ func texts(t testing.TB, from Node, css string) string {
 
 const sample = `<div id=main class="a  md:w-1/2"><p data-id=5 lang=en-GB>1</p><section><p class=x>2</p><i></i></section><p title="a b">3</p></div>
 <dl><dt>Price</dt><dd>4</dd><dt>Size</dt><dd>5</dd></dl><noscript><a href=x TYPE=Text>6</a></noscript>
-<svg><linearGradient viewBox=v>7</linearGradient></svg><o:p id=123>8</o:p><input type=radio checked>`
+<svg><linearGradient viewBox=v>7</linearGradient></svg><o:p id=123>8</o:p><input type=radio checked><template><p class=x>9</p></template>`
 
 func TestSelectors(t *testing.T) {
 	root := parse(t, sample)
 	for css, want := range map[string]string{
 		"#main > p:nth-child(3)": "3", "DIV P": "1|2|3", `.md\:w-1\/2 > :first-child`: "1", "[data-id=5]": "1", `#\31 23`: "8", "#123": "8",
-		":is(dd, .x):not(:last-child)": "2|4", ":where(section) p": "2", ":has(> p.x)": "2", "dt:has(+ dd:contains(5))": "Size",
-		"p:has(~ section .x)": "1", `dt:contains("price") + dd`: "4", "dt ~ dd": "4|5", "noscript a": "6", "[type=text]": "6",
+		":is(dd, .x):not(:last-child)": "2|4", ":where(section) p": "2", "div :has(> p.x)": "2", "dt:has(+ dd:contains(5))": "Size",
+		"p:has(~ section .x)": "1", `dt:contains("price") + dd`: "4", "dt ~ dd": "4|5", "noscript a": "6", "template .x": "9", "[type=text]": "6",
 		"[title='A B' i]": "3", "[title~=b]": "3", "[lang|=en]": "1", "p:lang(en)": "1", "linearGradient[viewBox]": "7", `o\:p`: "8",
 		"dl > :nth-child(2 of dd)": "5", "dd:nth-last-of-type(-n + 2)": "4|5", "section:has(i:empty)": "2", "p:only-of-type": "2",
 		"body:has(:checked) .x": "2", "div:not(:has(section p)) p": "",
@@ -113,6 +113,8 @@ func TestTable(t *testing.T) {
 		"<tr><td>A<td>A<td><tr><td>1<td>2<td>3<td>4":                                                           "[A A 2 3 4] [[1 2 3 4]]",
 		"<tr><th colspan=2>Title<tr><td></td><th>B<tr><td>1<td><table><tr><td>in<td>ner</table>":               "[1 B] [[1 in ner]]",
 		"<tr><th>A<th>B<tr><td rowspan=0>1<td rowspan=x>2<tr><td>3":                                            "[A B] [[1 2] [1 3]]",
+		"<tr><th colspan=2>Box<tr><th>Name<td>Bob<tr hidden><th>x<td>y<tr><th>Age<td>3":                        "[1 2] [[Box Box] [Name Bob] [Age 3]]",
+		"<tr><td colspan=2>Title<tr><th>A<th>B<tr><th>1<td>2":                                                  "[A B] [[1 2]]",
 		"": "[] []",
 	} {
 		table, err := parse(t, "<div><table>"+markup+"</table></div>").Table()
@@ -125,8 +127,8 @@ func TestTable(t *testing.T) {
 
 func TestXML(t *testing.T) {
 	document, err := ParseXML(`
-<?xml version="1.0" encoding="ISO-8859-1"?><rss xmlns="urn:d" xmlns:dc="urn:dc"><item><title><![CDATA[a<b]]> &amp; c&nbsp;& d</title>
-<link>/x</link><pubDate>é</pubDate><dc:creator>e`+"\x01"+`</dc:creator></item></rss>`, weburl.FromSerialized("http://example.com/"))
+<?xml version="1.0" encoding="ISO-8859-1"?><!DOCTYPE rss [<!ENTITY own "é">]><rss xmlns="urn:d" xmlns:dc="urn:dc"><item><title><![CDATA[a<b]]> &amp; c&nbsp;& d</title>
+<link>/x</link><pubDate>&own;</pubDate><dc:creator>e`+"\x01"+`</dc:creator></item></rss>`, weburl.FromSerialized("http://example.com/"))
 	Must(t, err)
 	root := document.Root()
 	Equal(t, "texts", texts(t, root, `title, pubDate, pubdate, dc|creator`), "a<b & c & d|é|e")

@@ -31,9 +31,14 @@ func (n Node) Select(selector *Selector) iter.Seq[Node] {
 		if selector.leavesScope && root.Parent != nil {
 			root = root.Parent
 		}
-		for at := root.FirstChild; at != nil; at = following(at, root) {
+		for at := root.FirstChild; at != nil; {
 			if at.Type == html.ElementNode && q.matchesAny(selector.list, at) && !yield(Node{n.doc, at}) {
 				return
+			}
+			if at.DataAtom == atom.Template && at != n.node && !selector.entersTemplates {
+				at = afterSubtree(at, root)
+			} else {
+				at = following(at, root)
 			}
 		}
 	}

@@ -32,13 +32,16 @@ type gridRow struct {
 }
 
 // Table reads the node if it is a table or a part of one, or else the first table within it. The header is the
-// rows in thead, or the leading rows of th cells, or else the first row.
+// rows in thead, or the leading rows of th cells, or else the first row; a table of properties has none.
 func (n Node) Table() (Table, error) {
 	rows, err := layOut(findTable(n.node))
 	if err != nil || len(rows) == 0 {
 		return Table{}, err
 	}
 	headerRows := 0
+	if len(rows) > 1 && isOneCell(rows[0]) && rows[1].allHeadings { // a title
+		rows[0].allHeadings = true
+	}
 	for headerRows < len(rows) && (rows[headerRows].inHead || (!rows[0].inHead && rows[headerRows].allHeadings)) {
 		// A lone heading across the table, after the headings, starts a section of the body.
 		if row := rows[headerRows]; headerRows > 0 && !row.inHead && isOneCell(row) && !isOneCell(rows[headerRows-1]) {
@@ -46,7 +49,10 @@ func (n Node) Table() (Table, error) {
 		}
 		headerRows++
 	}
-	if headerRows == 0 || (headerRows == len(rows) && !rows[0].inHead) {
+	switch {
+	case !rows[0].inHead && isLabelledByRow(rows):
+		headerRows = 0
+	case headerRows == 0 || (headerRows == len(rows) && !rows[0].inHead):
 		headerRows = 1
 	}
 	texts := map[*html.Node]string{nil: ""}
@@ -69,6 +75,20 @@ func (n Node) Table() (Table, error) {
 	}
 	table.Header = nameColumns(rows[:headerRows], width, textOf)
 	return table, nil
+}
+
+// isLabelledByRow recognises a table of properties: apart from titles, each row is a th and then td cells.
+func isLabelledByRow(rows []gridRow) bool {
+	labelled := false
+	for _, row := range rows {
+		if isOneCell(row) {
+			continue
+		}
+		if labelled = row.cells[0] != nil && row.cells[0].DataAtom == atom.Th && !row.allHeadings; !labelled {
+			break
+		}
+	}
+	return labelled
 }
 
 func isOneCell(row gridRow) bool {
@@ -137,7 +157,7 @@ func layOut(table *html.Node) (rows []gridRow, err error) {
 }
 
 func layOutGroup(group *html.Node, budget *int) ([]gridRow, error) {
-	elements := slices.DeleteFunc(slices.Collect(group.ChildNodes()), func(n *html.Node) bool { return n.DataAtom != atom.Tr })
+	elements := slices.DeleteFunc(slices.Collect(group.ChildNodes()), func(n *html.Node) bool { return n.DataAtom != atom.Tr || isInvisible(n) })
 	rows := make([]gridRow, len(elements))
 	for y, element := range elements {
 		rows[y].inHead, rows[y].allHeadings = group.DataAtom == atom.Thead, true

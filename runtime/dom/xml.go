@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 
@@ -64,6 +67,8 @@ func ParseXML(text string, url *weburl.URL) (*Document, error) {
 			if open != root && len(token) > 0 {
 				appendText(open, string(token))
 			}
+		case xml.Directive:
+			decoder.Entity = withDeclaredEntities(decoder.Entity, string(token), text)
 		case xml.Comment:
 			open.AppendChild(&html.Node{Type: html.CommentNode, Data: string(token)})
 		case xml.ProcInst:
@@ -72,6 +77,28 @@ func ParseXML(text string, url *weburl.URL) (*Document, error) {
 			}
 		}
 	}
+}
+
+var entityDeclaration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<!ENTITY\s+([\w.-]+)\s+(?:"([^"]*)"|'([^']*)')`)
+})
+
+// withDeclaredEntities adds a doctype's entities that are plain text. None is expanded within another, and none is
+// taken that could make the document more than a few times its size.
+func withDeclaredEntities(known map[string]string, doctype, document string) map[string]string {
+	const mostEntities = 256
+	declarations := entityDeclaration().FindAllStringSubmatch(doctype, mostEntities)
+	if len(declarations) == 0 || len(known) > len(xml.HTMLEntity) {
+		return known
+	}
+	entities, budget := maps.Clone(known), 4*len(document)+1<<20
+	for _, declaration := range declarations {
+		name, value := declaration[1], html.UnescapeString(declaration[2]+declaration[3])
+		if budget -= strings.Count(document, "&"+name+";") * len(value); budget >= 0 {
+			entities[name] = value
+		}
+	}
+	return entities
 }
 
 // longestMergedText keeps a run of many CDATA sections from taking quadratic time to join.
