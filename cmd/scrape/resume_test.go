@@ -57,7 +57,9 @@ function on.start(page) local label = require("label"); page:follow("a"); emit {
 			letGo.Store(true)
 			p.run(0, "--limit", "1")
 			c.edit(p)
-			p.run(0, c.flags...).says(c.says).prints(item("/"+c.marks[:1]), item("/a"+c.marks[1:2]), item("/b"+c.marks[2:]))
+			// A cached page and a downloaded one may commit in either order.
+			Equal(t, "items", sortedLines(p.run(0, c.flags...).says(c.says).stdout.String()),
+				sortedLines(item("/"+c.marks[:1])+"\n"+item("/a"+c.marks[1:2])+"\n"+item("/b"+c.marks[2:])+"\n"))
 			Equal(t, "requests", server.Targets(), "/ /a /b /b")
 			p.run(0).says("starting a new run")
 		})
