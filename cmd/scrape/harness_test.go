@@ -179,6 +179,12 @@ func (r *process) prints(items ...string) *process {
 	return r
 }
 
+func (r *process) printsInAnyOrder(items ...string) *process {
+	r.t.Helper()
+	Equal(r.t, "items", sortedLines(r.stdout.String()), sortedLines(strings.Join(items, "\n")+"\n"))
+	return r
+}
+
 func (r *process) itemCount() int { return strings.Count(r.stdout.String(), "\n") }
 
 func sortedLines(text string) string { return strings.Join(slices.Sorted(strings.Lines(text)), "") }

@@ -132,13 +132,14 @@ func TestRetryFailed(t *testing.T) {
 	p := newProject(t, `site { start = "$1/", delay = 0 }
 function on.start(page)
   page:follow("a")
-  emit { h = page:text("h1") .. state.incr("n") }
+  emit { h = page:text("h1") }; emit { h = "" .. state.incr("n") }
   if page.url:find("odd") then error("odd page") end
 end`, server)
-	p.run(1).prints(item("/1")).says("site.lua:5: odd page", "in on.start, for", "failed   2", "--retry-failed")
+	p.run(1).prints(item("/"), item("1")).says("site.lua:5: odd page", "in on.start, for", "failed   2", "--retry-failed")
 	p.edit(`error("odd page")`, "")
 	run := p.run(0, "--retry-failed").says("pages    3", "failed   0")
-	Equal(t, "items", sortedLines(run.stdout.String()), sortedLines(item("/1")+"\n"+item("/odd2")+"\n"+item("/late3")+"\n"))
+	// The cached page and the refetched one are handled side by side, so either may count first.
+	run.printsInAnyOrder(item("/"), item("/odd"), item("/late"), item("1"), item("2"), item("3"))
 	Equal(t, "requests", server.Targets(), "/ /late /odd /late")
 }
 
