@@ -78,10 +78,13 @@ func (c *Cache) view(key Key, use func(record []byte) error) (direct bool, err e
 
 // Put stores entry under key. An alias serves the same response for as long as it has no entry of its own.
 func (c *Cache) Put(key Key, entry *Entry, aliases ...Key) error {
-	record := make(kv.Encoder, 0, 512+len(entry.Body)/3)
+	room := buffers.Get().(*[]byte)
+	record := kv.Encoder((*room)[:0])
 	entry.Encode(&record)
 	var batch kv.Batch
 	batch.Set(key.under(responsePrefix), record)
+	*room = record
+	reuse(room)
 	for _, alias := range aliases {
 		batch.Set(alias.under(aliasPrefix), key[:])
 	}

@@ -3,6 +3,7 @@ package cache
 import (
 	"errors"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -57,7 +58,20 @@ func (e *Entry) Encode(out *kv.Encoder) {
 	out.Int(int64(e.Status))
 	out.Header(e.Header)
 	out.Int(codecS2)
-	out.Bytes(s2.Encode(nil, e.Body)) //nolint:staticcheck // S2 is the stored format, and ships with the zstd that is needed anyway
+	room := buffers.Get().(*[]byte)
+	*room = s2.Encode((*room)[:cap(*room)], e.Body) //nolint:staticcheck // S2 is the stored format, and ships with the zstd that is needed anyway
+	out.Bytes(*room)
+	reuse(room)
+}
+
+// buffers holds room for packing a body, and for its record.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func reuse(buffer *[]byte) {
+	const largest = 4 << 20
+	if cap(*buffer) <= largest {
+		buffers.Put(buffer)
+	}
 }
 
 func decodeStamp(in *kv.Decoder) Stamp { return Stamp{FetchedAt: in.Time(), Run: in.Int()} }

@@ -31,7 +31,7 @@ func (c *call) parseMarkup(parse func(string, *weburl.URL) (*dom.Document, error
 		from = charset.Detect(source, "")
 	}
 	base, public := c.documentBase()
-	document, err := parse(from.Decode(source), base)
+	document, err := parse(from.DecodeShared(source), base)
 	if err != nil {
 		c.fail("%v", err)
 	}
@@ -57,7 +57,7 @@ func xpath(c *call, from node) int {
 	case float64:
 		return c.give(lua.LNumber(result))
 	case string:
-		return c.give(lua.LString(result))
+		return c.give(detach(result))
 	case bool:
 		return c.give(lua.LBool(result))
 	}
@@ -67,7 +67,7 @@ func xpath(c *call, from node) int {
 		if match.IsElement {
 			list.RawSetInt(i+1, c.in.newNode(node{match.Node, from.public}))
 		} else {
-			list.RawSetInt(i+1, lua.LString(match.Text))
+			list.RawSetInt(i+1, detach(match.Text))
 		}
 	}
 	return c.give(list)

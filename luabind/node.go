@@ -55,7 +55,7 @@ func (in *instance) openNodes() {
 		if name != "tag" {
 			return nil
 		} else if tag := c.node().Tag(); tag != "" {
-			return lua.LString(tag)
+			return detach(tag)
 		}
 		return lua.LNil
 	})
@@ -78,7 +78,11 @@ func (c *call) node() node {
 			return node{document.Root(), p.Public}
 		}
 	}
-	return receiver[node](c)
+	n := receiver[node](c)
+	if n.Document().Recycled() {
+		c.mistake("%s: this node is from an earlier page", c.name)
+	}
+	return n
 }
 
 func (c *call) selector(n int) *dom.Selector {
@@ -142,13 +146,16 @@ func (c *call) every(from node, matches iter.Seq[dom.Node], read reader) lua.LVa
 	return list
 }
 
+// detach copies a slice of a page's text, so that a script that keeps it does not keep the whole page.
+func detach(text string) lua.LValue { return lua.LString(strings.Clone(text)) }
+
 func readNode(c *call, n node) lua.LValue { return c.in.newNode(n) }
 
 func readText(_ *call, n node) lua.LValue { return lua.LString(n.Text()) }
 
 func readAttribute(c *call, n node) lua.LValue {
 	if value, found := n.Attr(c.text(c.count(), "name")); found {
-		return lua.LString(value)
+		return detach(value)
 	}
 	return lua.LNil
 }
@@ -168,7 +175,7 @@ func readLink(c *call, n node) lua.LValue {
 	link, isLink := n.Link()
 	if !isLink {
 		if href, found := n.Href(); found && !n.Document().HasBase() {
-			return lua.LString(strings.TrimSpace(href))
+			return detach(strings.TrimSpace(href))
 		}
 		return lua.LNil
 	}

@@ -189,6 +189,7 @@ func (s *Script) Handle(t *runtime.Task, handler string, page *runtime.Page) err
 	}
 	return s.afresh(t.Context(), t, func(in *instance) error {
 		in.page = page
+		defer page.Recycle()
 		_, err := in.call(in.L.GetField(in.on, handler), in.newPage(page))
 		return err
 	})

@@ -64,6 +64,7 @@ type scheduler struct {
 	timers  laneHeap
 	stalled []*lane
 	events  chan event
+	crew    crew
 	// computing holds a token for each handler that is using a processor.
 	computing chan struct{}
 
@@ -75,10 +76,11 @@ type scheduler struct {
 // crawl works through the frontier. It returns nil when the run is finished, or else what stopped it.
 func (e *engine) crawl() error {
 	s := &scheduler{
-		engine: e, hosts: map[string]*host{}, events: make(chan event, 2*maxWorking),
+		engine: e, hosts: map[string]*host{}, events: make(chan event, 2*maxWorking), crew: make(crew),
 		computing: make(chan struct{}, goruntime.GOMAXPROCS(0)),
 		pages:     int(e.run.Totals().Pages), maxPages: e.pageLimit(),
 	}
+	defer s.crew.dismiss()
 	if err := s.restore(); err != nil {
 		return err
 	}
@@ -341,5 +343,5 @@ func (s *scheduler) start(l *lane, entry *store.Entry, j *job, verdict error) {
 		w.previousTurn, w.turn = l.lastTurn, make(chan struct{})
 		l.lastTurn = w.turn
 	}
-	go w.work(verdict)
+	s.crew.run(func() { w.work(verdict) })
 }

@@ -55,13 +55,8 @@ func (t *Task) prepareFetch(request *fetch.Request) *inlineFetch {
 	return f
 }
 
-// Fetch gets a page, with retries. The script is to see a *fetch.Error or a *ScriptError.
-func (t *Task) Fetch(request *fetch.Request) (*Page, error) {
-	pages, errs := t.FetchAll([]*fetch.Request{request})
-	return pages[0], errs[0]
-}
-
-// FetchAll gets pages side by side, and returns a page or an error for each.
+// FetchAll gets pages side by side, with retries, and returns a page or an error for each. The script is to see a
+// *fetch.Error or a *ScriptError.
 func (t *Task) FetchAll(requests []*fetch.Request) ([]*Page, []error) {
 	pages, errs := make([]*Page, len(requests)), make([]error, len(requests))
 	t.beginStep()

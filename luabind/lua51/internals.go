@@ -6,8 +6,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// This file reads, and never writes, the two unexported fields that gopher-lua has no accessor for. The tests of
-// error messages and of "#" fail if a new version moves them.
+// This file reads, and never writes, the few unexported fields that gopher-lua has no accessor for. The tests of
+// error messages, of "#" and of fresh scripts fail if a new version moves them.
 
 // instructionAt returns the Lua function at a level of the stack and the instruction that it is executing.
 func instructionAt(L *lua.LState, level int) (proto *lua.FunctionProto, pc int) {
@@ -23,10 +23,18 @@ func instructionAt(L *lua.LState, level int) (proto *lua.FunctionProto, pc int) 
 	return function.Proto, max(0, int(reflect.ValueOf(frame).Elem().FieldByName("frame").Elem().FieldByName("Pc").Int())-1)
 }
 
-var arrayField = func() int {
-	field, _ := reflect.TypeFor[lua.LTable]().FieldByName("array")
+var arrayField, stringsField, othersField = tableField("array"), tableField("strdict"), tableField("dict")
+
+func tableField(name string) int {
+	field, _ := reflect.TypeFor[lua.LTable]().FieldByName(name)
 	return field.Index[0]
-}()
+}
+
+// SlotCount returns, without walking the table, a number that is at least the count of its fields.
+func SlotCount(table *lua.LTable) int {
+	parts := reflect.ValueOf(table).Elem()
+	return parts.Field(arrayField).Len() + parts.Field(stringsField).Len() + parts.Field(othersField).Len()
+}
 
 // arraySize returns the length of a table's array part, trailing nils included.
 func arraySize(table *lua.LTable) int { return reflect.ValueOf(table).Elem().Field(arrayField).Len() }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -63,20 +64,28 @@ var byteOrderMarks = []struct {
 }{{"\xef\xbb\xbf", UTF8}, {"\xff\xfe", UTF16LE}, {"\xfe\xff", UTF16BE}}
 
 // Decode returns body as UTF-8, without a byte order mark and with U+FFFD for invalid bytes.
-func (c Charset) Decode(body []byte) string {
+func (c Charset) Decode(body []byte) string { return string(c.toUTF8(body)) }
+
+// DecodeShared is Decode without the copy, for a body that will never be changed.
+func (c Charset) DecodeShared(body []byte) string {
+	text := c.toUTF8(body)
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}
+
+func (c Charset) toUTF8(body []byte) []byte {
 	for _, bom := range byteOrderMarks {
 		if bom.charset == c {
 			body = bytes.TrimPrefix(body, []byte(bom.mark))
 		}
 	}
 	if (c == UTF8 && utf8.Valid(body)) || (c == Windows1252 && isASCII(body)) {
-		return string(body)
+		return body
 	}
 	if c == "gbk" { // the standard reads it as its superset
 		c = "gb18030"
 	}
 	text, _ := c.encoding().NewDecoder().Bytes(body) // decoders replace what they cannot read
-	return string(text)
+	return text
 }
 
 // Detect returns a body's charset: by its byte order mark, the Content-Type, its own declaration, or its bytes.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // Selector is a compiled CSS selector list, safe for concurrent use.
@@ -18,11 +19,16 @@ type Selector struct {
 // compound is the rightmost step of a complex selector: the tests on one element, and how that element relates
 // to the step before it.
 type compound struct {
-	tag, lowerTag string // "" for any
-	tests         []test
-	combinator    byte // ' ', '>', '+' or '~'
-	before        *compound
-	isScope       bool // it has :scope
+	tag, lowerTag string    // "" for any
+	atom          atom.Atom // of lowerTag, or 0
+	// leastAttributes is 1 if the step has an id or a class.
+	leastAttributes int
+	id              string
+	classes         []string
+	tests           []test
+	combinator      byte // ' ', '>', '+' or '~'
+	before          *compound
+	isScope         bool // it has :scope
 }
 
 type test func(q *query, n *html.Node) bool
@@ -39,6 +45,15 @@ type query struct {
 type chainKey struct {
 	step *compound
 	node *html.Node
+}
+
+// mayMatch rules out most elements more cheaply than matches does.
+func (s *Selector) mayMatch(n *html.Node) bool {
+	if len(s.list) > 1 {
+		return true
+	}
+	last := s.list[0]
+	return len(n.Attr) >= last.leastAttributes && (last.atom == n.DataAtom || last.atom == 0 || n.DataAtom == 0)
 }
 
 func (q *query) matchesAny(list []*compound, n *html.Node) bool {
@@ -75,6 +90,19 @@ func (q *query) matchesOwn(step *compound, n *html.Node) bool {
 	}
 	if n.Type != html.ElementNode || (step.tag != "" && !q.hasTag(step, n)) {
 		return false
+	}
+	if step.id != "" {
+		if id, _ := attribute(n, "id"); id != step.id {
+			return false
+		}
+	}
+	if step.classes != nil {
+		list, _ := attribute(n, "class")
+		for _, class := range step.classes {
+			if !hasWord(list, class) {
+				return false
+			}
+		}
 	}
 	for _, passes := range step.tests {
 		if !passes(q, n) {
@@ -226,9 +254,9 @@ func (d *Document) position(n *html.Node) position {
 	return d.positions[n]
 }
 
-// hasWord reports whether word is one of the space-separated words of list.
+// hasWord reports whether word, which has no space, is one of the space-separated words of list.
 func hasWord(list, word string) bool {
-	for from := 0; word != ""; {
+	for from := 0; word != "" && len(list)-from >= len(word); {
 		i := strings.Index(list[from:], word)
 		if i < 0 {
 			break

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"scrape/runtime/memo"
 )
@@ -160,14 +161,17 @@ func (p *cssParser) compound() (*compound, error) {
 		step.tag += local
 	}
 	step.lowerTag = strings.ToLower(step.tag)
+	if step.lowerTag != "foreignobject" { // the one name that has a second atom, with capitals
+		step.atom = atom.Lookup([]byte(step.lowerTag))
+	}
 	for {
 		var next test
 		var err error
 		switch {
 		case p.take('#'):
-			next, err = p.named("id", func(value, id string) bool { return value == id })
+			next, err = p.id(step)
 		case p.take('.'):
-			next, err = p.named("class", hasWord)
+			next, err = p.class(step)
 		case p.take('['):
 			next, err = p.attribute()
 		case p.take(':'):
@@ -180,20 +184,39 @@ func (p *cssParser) compound() (*compound, error) {
 		if err != nil {
 			return nil, err
 		}
-		step.tests = append(step.tests, next)
+		if next != nil {
+			step.tests = append(step.tests, next)
+		}
 	}
 }
 
-func (p *cssParser) named(key string, matches func(value, name string) bool) (test, error) {
+// id reads what follows a "#". It returns a test only where the step asks for two different ids.
+func (p *cssParser) id(step *compound) (test, error) {
 	name := p.name()
-	if name == "" {
+	switch {
+	case name == "":
 		return nil, p.unexpected()
+	case step.id != "" && step.id != name:
+		return never, nil
 	}
-	return func(_ *query, n *html.Node) bool {
-		value, found := attribute(n, key)
-		return found && matches(value, name)
-	}, nil
+	step.id, step.leastAttributes = name, 1
+	return nil, nil
 }
+
+// class reads what follows a ".". It returns a test only for a name with an escaped space, which no class has.
+func (p *cssParser) class(step *compound) (test, error) {
+	name := p.name()
+	switch {
+	case name == "":
+		return nil, p.unexpected()
+	case strings.ContainsAny(name, " \t\n\r\f"):
+		return never, nil
+	}
+	step.classes, step.leastAttributes = append(step.classes, name), 1
+	return nil, nil
+}
+
+func never(*query, *html.Node) bool { return false }
 
 // name reads an identifier; unlike CSS, it lets one begin with a digit.
 func (p *cssParser) name() string {

@@ -14,19 +14,24 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"scrape/runtime/charset"
+	"scrape/runtime/dom/htmltree"
 	"scrape/runtime/weburl"
 )
 
 // Document is a parsed page. It is for use by one goroutine at a time.
 type Document struct {
 	root    *html.Node
+	slabs   htmltree.Slabs
 	url     *weburl.URL // may be nil
 	charset charset.Charset
 	isXML   bool
 
 	base      *weburl.URL
 	baseKnown bool
-	positions map[*html.Node]position
+	// size is the length of the source, and walked the nodes that searches have passed.
+	size, walked int
+	index        *elementIndex
+	positions    map[*html.Node]position
 	// order numbers the nodes in document order, once XPath needs that.
 	order map[*html.Node]int
 }
@@ -34,6 +39,11 @@ type Document struct {
 // ParseHTML parses text as a browser with scripting off would. The URL and charset serve to resolve its links;
 // url may be nil.
 func ParseHTML(text string, url *weburl.URL, from charset.Charset) (*Document, error) {
+	d := &Document{url: url, charset: from, size: len(text)}
+	if d.root = htmltree.Parse(text, &d.slabs); d.root != nil {
+		return d, nil
+	}
+	d.slabs.Recycle()
 	root, err := parseTree(text)
 	for _, limit := range nestingLimits {
 		if err == nil {
@@ -44,8 +54,19 @@ func ParseHTML(text string, url *weburl.URL, from charset.Charset) (*Document, e
 	if err != nil {
 		return nil, err
 	}
-	return &Document{root: root, url: url, charset: from}, nil
+	d.root = root
+	return d, nil
 }
+
+// Recycle hands the document's memory to later ones. Strings taken from it stay valid, but its nodes must not be
+// used again: Recycled tells their holders.
+func (d *Document) Recycle() {
+	d.slabs.Recycle()
+	*d = Document{}
+}
+
+// Recycled reports whether Recycle has been called.
+func (d *Document) Recycled() bool { return d.root == nil }
 
 func parseTree(text string) (*html.Node, error) {
 	return html.ParseWithOptions(strings.NewReader(text), html.ParseOptionEnableScripting(false))

@@ -27,12 +27,21 @@ func (n Node) Tag() string { return n.node.Data }
 func (n Node) Select(selector *Selector) iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		q := query{doc: n.doc, scope: n.node}
+		if candidates, indexed := n.candidates(selector); indexed {
+			for _, at := range candidates {
+				if q.matches(selector.list[0], at) && !yield(Node{n.doc, at}) {
+					return
+				}
+			}
+			return
+		}
 		root := n.node
 		if selector.leavesScope && root.Parent != nil {
 			root = root.Parent
 		}
 		for at := root.FirstChild; at != nil; {
-			if at.Type == html.ElementNode && q.matchesAny(selector.list, at) && !yield(Node{n.doc, at}) {
+			n.doc.walked++
+			if at.Type == html.ElementNode && selector.mayMatch(at) && q.matchesAny(selector.list, at) && !yield(Node{n.doc, at}) {
 				return
 			}
 			if at.DataAtom == atom.Template && at != n.node && !selector.entersTemplates {

@@ -152,6 +152,7 @@ func (f *Fetcher) Policy(request *Request) retry.Policy {
 // Attempt tries once to get a response. A failure of the request is an *Error.
 func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
 	key := call.Key()
+	releases := f.inFlight.releasesNear(key)
 	response, stale, err := f.fromCache(ctx, call, key)
 	if response != nil || err != nil {
 		return response, err
@@ -164,12 +165,12 @@ func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
 	}
 	if f.caches(call.Request) {
 		// Whoever asks for the same thing meanwhile waits, and then finds it in the cache.
-		unlock, waited, err := f.inFlight.lock(call.Waiting, key, func() { call.beforeWaiting("") })
+		unlock, err := f.inFlight.lock(call.Waiting, key, func() { call.beforeWaiting("") })
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
-		if _, present := f.Cache.Stamp(key); waited || present {
+		if f.inFlight.releasesNear(key) != releases {
 			if response, stale, err = f.fromCache(ctx, call, key); response != nil || err != nil {
 				return response, err
 			}
@@ -188,10 +189,15 @@ func (c *Call) beforeWaiting(host string) {
 type keyLocks struct {
 	mu   sync.Mutex
 	held map[cache.Key]chan struct{}
+	// releases are counted by a key's first byte.
+	releases [256]atomic.Int64
 }
 
-func (l *keyLocks) lock(ctx context.Context, key cache.Key, beforeWaiting func()) (unlock func(), waited bool, err error) {
-	for ; ; waited = true {
+// releasesNear returns a count that rises whenever key's lock is released, and seldom otherwise.
+func (l *keyLocks) releasesNear(key cache.Key) int64 { return l.releases[key[0]].Load() }
+
+func (l *keyLocks) lock(ctx context.Context, key cache.Key, beforeWaiting func()) (unlock func(), err error) {
+	for {
 		l.mu.Lock()
 		released, taken := l.held[key]
 		if !taken {
@@ -202,18 +208,19 @@ func (l *keyLocks) lock(ctx context.Context, key cache.Key, beforeWaiting func()
 			l.held[key] = released
 			l.mu.Unlock()
 			return func() {
+				l.releases[key[0]].Add(1)
 				l.mu.Lock()
 				delete(l.held, key)
 				l.mu.Unlock()
 				close(released)
-			}, waited, nil
+			}, nil
 		}
 		l.mu.Unlock()
 		beforeWaiting()
 		select {
 		case <-released:
 		case <-ctx.Done():
-			return nil, true, context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"scrape/runtime/weburl"
 )
 
-// Response is the end of a request's redirects. It is for use by one goroutine at a time.
+// Response is the end of a request's redirects. It is for use by one goroutine at a time, and its Body must never
+// be changed: its text and its nodes share that memory.
 type Response struct {
 	*cache.Entry
 	// Final is the address after redirects.
@@ -36,7 +37,7 @@ func (r *Response) Text() string {
 		if r.charset == "" {
 			r.charset = charset.Detect(r.Body, r.Header.Get("Content-Type"))
 		}
-		r.text = new(r.charset.Decode(r.Body))
+		r.text = new(r.charset.DecodeShared(r.Body))
 	}
 	return *r.text
 }
@@ -49,9 +50,11 @@ func (r *Response) mediaType() string {
 
 // isXML goes by the Content-Type, and where that is not HTML, by an XML declaration. XHTML counts as HTML.
 func (r *Response) isXML() bool {
+	if strings.Contains(r.mediaType(), "html") {
+		return false
+	}
 	head := strings.ToLower(strings.TrimSpace(r.Text()[:min(len(r.Text()), 1024)]))
-	return !strings.Contains(r.mediaType(), "html") && !strings.Contains(head, "<html") &&
-		(strings.HasSuffix(r.mediaType(), "xml") || strings.HasPrefix(head, "<?xml"))
+	return !strings.Contains(head, "<html") && (strings.HasSuffix(r.mediaType(), "xml") || strings.HasPrefix(head, "<?xml"))
 }
 
 // Document returns the body parsed, which happens on the first call.
@@ -64,4 +67,12 @@ func (r *Response) Document() (document *dom.Document, err error) {
 		r.document, err = dom.ParseHTML(r.Text(), r.Final, r.charset)
 	}
 	return r.document, err
+}
+
+// Recycle gives up the parsed body, whose nodes must not be used again.
+func (r *Response) Recycle() {
+	if r.document != nil {
+		r.document.Recycle()
+		r.document = nil
+	}
 }

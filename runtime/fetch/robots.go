@@ -81,7 +81,7 @@ func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, pu
 	if f.Offline || call.CacheOnly {
 		return nil, ErrMiss
 	}
-	unlock, _, err := f.inFlight.lock(call.Waiting, key, func() { call.beforeWaiting(url.Host) })
+	unlock, err := f.inFlight.lock(call.Waiting, key, func() { call.beforeWaiting(url.Host) })
 	if err != nil {
 		return nil, err
 	}

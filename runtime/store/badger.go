@@ -168,6 +168,7 @@ func (s *badgerStore) Begin(spec RunSpec) (Run, error) {
 			l.Main, l.Trial, l.Settled = record, nil, nil
 		}
 		run = s.newRun(spec.Variant, *record, spec.Trial)
+		run.stored = new(absenceFilter)
 		first := run.newGroup(batch)
 		if _, err := first.add(spec.First); err != nil {
 			return err

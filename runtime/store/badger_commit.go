@@ -99,7 +99,7 @@ func (g *group) add(c *Commit) ([]Lane, error) {
 		g.enqueue(*c.Requeue)
 	}
 	if c.Claim != nil {
-		g.batch.Set(run.key(claimSection, c.Claim[:]...), nil)
+		g.mark(claimSection, *c.Claim)
 	}
 	for i := range c.Visits {
 		if err := g.visit(&c.Visits[i]); err != nil {
@@ -140,17 +140,21 @@ func (g *group) visit(v *Visit) error {
 	g.run.seenMu.Lock()
 	g.run.recentlySeen[v.ID] = struct{}{}
 	g.run.seenMu.Unlock()
-	key := g.record.Area.key(seenSection, v.ID[:]...)
-	if seen, err := g.run.db.Has(key); seen || err != nil {
+	if seen, err := g.run.isStored(seenSection, v.ID); seen || err != nil {
 		return err
 	}
-	g.batch.Set(key, nil)
+	g.mark(seenSection, v.ID)
 	if v.Skip != "" {
 		g.progress.Skip(v.Skip, 1)
 	} else {
 		g.enqueue(v.Entry)
 	}
 	return nil
+}
+
+func (g *group) mark(section byte, id Fingerprint) {
+	g.run.stored.add(section, id)
+	g.batch.Set(g.record.Area.key(section, id[:]...), nil)
 }
 
 func (g *group) enqueue(entry Entry) {

@@ -28,6 +28,7 @@ type badgerRun struct {
 	// recentlySeen spares a look-up for the links that are on every page. Only the writer changes it.
 	recentlySeen map[Fingerprint]struct{}
 	seenMu       sync.RWMutex
+	stored       *absenceFilter
 
 	frontier frontier
 
@@ -92,11 +93,18 @@ func (r *badgerRun) Claim(page Fingerprint) (bool, error) {
 	if held {
 		return false, nil
 	}
-	committed, err := r.db.Has(r.frontier.area.key(claimSection, page[:]...))
+	committed, err := r.isStored(claimSection, page)
 	if committed || err != nil {
 		r.Unclaim(page)
 	}
 	return !committed && err == nil, err
+}
+
+func (r *badgerRun) isStored(section byte, id Fingerprint) (bool, error) {
+	if r.stored.lacks(section, id) {
+		return false, nil
+	}
+	return r.db.Has(r.frontier.area.key(section, id[:]...))
 }
 
 func (r *badgerRun) Unclaim(page Fingerprint) {

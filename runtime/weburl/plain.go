@@ -30,7 +30,7 @@ func resolvePlain(base *URL, ref string) *URL {
 		if rest == "" || !isPlainHost(host) || hasDotSegment(rest) {
 			return nil
 		}
-		return FromSerialized(ref)
+		return FromSerialized(strings.Clone(ref)) // ref may be a slice of a whole page
 	}
 	if base == nil || !base.IsHTTP() || base.Userinfo != "" || strings.HasPrefix(path, "//") {
 		return nil
