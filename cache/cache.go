@@ -29,7 +29,9 @@ func (k Key) under(prefix byte) []byte { return append([]byte{prefix}, k[:]...) 
 
 // Cache is an open response cache, safe for concurrent use.
 type Cache struct {
-	db      *kv.DB
+	db *kv.DB
+	// stored is nil unless the cache began empty.
+	stored  *kv.Filter
 	mu      sync.Mutex
 	runEnds map[int64]time.Time
 }
@@ -40,7 +42,11 @@ func Open(dir string) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{db: db, runEnds: map[int64]time.Time{}}, nil
+	c := &Cache{db: db, runEnds: map[int64]time.Time{}}
+	if db.IsNew() {
+		c.stored = new(kv.Filter)
+	}
+	return c, nil
 }
 
 // Close flushes and closes the cache.
@@ -66,6 +72,9 @@ func (c *Cache) Stamp(key Key) (stamp Stamp, found bool) {
 }
 
 func (c *Cache) view(key Key, use func(record []byte) error) (direct bool, err error) {
+	if c.stored.Lacks(0, key) {
+		return false, nil
+	}
 	if direct, err = c.db.View(key.under(responsePrefix), use); direct || err != nil {
 		return direct, err
 	}
@@ -85,7 +94,9 @@ func (c *Cache) Put(key Key, entry *Entry, aliases ...Key) error {
 	batch.Set(key.under(responsePrefix), record)
 	*room = record
 	reuse(room)
+	c.stored.Add(0, key)
 	for _, alias := range aliases {
+		c.stored.Add(0, alias)
 		batch.Set(alias.under(aliasPrefix), key[:])
 	}
 	return c.db.Write(&batch)

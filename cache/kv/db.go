@@ -5,6 +5,7 @@ package kv
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"sync/atomic"
 	"time"
@@ -18,7 +19,8 @@ const MaxValue = valueLogSize - 1<<20
 
 const (
 	valueLogSize = 96 << 20
-	memTableSize = 8 << 20
+	// tableSize holds for memtables and every level: Badger pools its builders' memory, and each grows to fit the largest.
+	tableSize    = 4 << 20
 	syncEvery    = time.Second
 	collectEvery = 10 * time.Minute
 )
@@ -40,8 +42,13 @@ type DB struct {
 	badger *badger.DB
 	space  spaceGuard
 	dirty  atomic.Bool
-	stop   chan struct{}
-	done   chan struct{}
+	// version is the last given to a transaction.
+	version atomic.Uint64
+	// looseTables were in level 0 on opening.
+	looseTables int
+	isNew       bool
+	stop        chan struct{}
+	done        chan struct{}
 }
 
 // Open opens or creates a store. The caller must be the only process that uses the folder.
@@ -60,12 +67,15 @@ func Open(opts Options) (*DB, error) {
 	if err := db.prepareFiles(); err != nil {
 		return nil, err
 	}
-	if db.badger, err = openBadger(opts); err != nil {
+	if db.badger, err = openBadger(opts, db.looseTables >= manyLooseTables); err != nil {
 		if errors.Is(err, os.ErrPermission) {
 			return nil, err
 		}
 		return nil, db.Damaged(firstLine(err))
 	}
+	db.version.Store(db.badger.MaxVersion())
+	db.badger.SetDiscardTs(db.version.Load())
+	db.isNew = db.version.Load() == 0
 	if err = db.establish(established); err == nil {
 		err = db.finishSpill()
 	}
@@ -76,24 +86,49 @@ func Open(opts Options) (*DB, error) {
 	return db, nil
 }
 
-func openBadger(opts Options) (db *badger.DB, err error) {
+// Every close adds a table, and a short run ends before Badger's compactors start, so each would open more slowly
+// than the last. From this count on they are merged on closing.
+const manyLooseTables = 4
+
+func openBadger(opts Options, mergeOnClose bool) (db *badger.DB, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	return badger.Open(badger.DefaultOptions(opts.Dir).
+	defaults := badger.DefaultOptions(opts.Dir)
+	defaults.TableSizeMultiplier = 1
+	return badger.OpenManaged(defaults.
 		WithLogger(nil).
 		WithMetricsEnabled(false).
 		WithDetectConflicts(false).
-		WithMemTableSize(memTableSize).
+		WithMemTableSize(tableSize).
+		WithBaseTableSize(tableSize).
 		WithNumMemtables(2).
 		WithNumCompactors(2).
+		WithCompactL0OnClose(mergeOnClose).
 		WithValueThreshold(opts.InlineBelow).
 		WithValueLogFileSize(valueLogSize).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
 		WithChecksumVerificationMode(options.OnTableRead))
+}
+
+// IsNew reports whether this Open created the store.
+func (db *DB) IsNew() bool { return db.isNew }
+
+// update runs a transaction. Versions are counted here, and reads take the newest, because Badger's own counting
+// passes every read and write through two more goroutines.
+func (db *DB) update(change func(*badger.Txn) error) error {
+	txn := db.badger.NewTransactionAt(math.MaxUint64, true)
+	defer txn.Discard()
+	if err := change(txn); err != nil {
+		return err
+	}
+	version := db.version.Add(1)
+	err := txn.CommitAt(version, nil)
+	db.badger.SetDiscardTs(version)
+	return err
 }
 
 // maintain bounds what a power cut loses, and gives back the space of overwritten values.

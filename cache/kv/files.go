@@ -93,7 +93,10 @@ func (db *DB) checkTables() error {
 	if err != nil {
 		return db.Damaged("MANIFEST: " + firstLine(err))
 	}
-	for id := range manifest.Tables {
+	for id, table := range manifest.Tables {
+		if table.Level == 0 {
+			db.looseTables++
+		}
 		name := fmt.Sprintf("%06d.sst", id)
 		if err := checkTableIndex(filepath.Join(db.opts.Dir, name)); err != nil {
 			return db.Damaged(name + " is missing, cut or altered")

@@ -73,3 +73,25 @@ func TestEmptyLogsLeftByAKill(t *testing.T) {
 		t.Errorf("%d records, want %d", got, largeBatchSize)
 	}
 }
+
+func TestShortRunsDoNotPileUpTables(t *testing.T) {
+	dir := t.TempDir()
+	const runs = 20
+	for i := range runs {
+		db := open(t, dir)
+		var batch Batch
+		batch.Set([]byte("a"), fmt.Append(nil, i))
+		batch.Set(fmt.Append(nil, "k", i), nil)
+		must(t, db.Write(&batch))
+		must(t, db.Close())
+	}
+	tables, err := filepath.Glob(filepath.Join(dir, "*.sst"))
+	must(t, err)
+	db := open(t, dir)
+	defer db.Close()
+	last, _, err := db.Get([]byte("a"))
+	must(t, err)
+	if len(tables) > manyLooseTables+1 || count(t, db, "k") != runs || string(last) != fmt.Sprint(runs-1) {
+		t.Errorf("%d tables, %d keys and the last value %s", len(tables), count(t, db, "k"), last)
+	}
+}

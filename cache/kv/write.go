@@ -43,8 +43,8 @@ var (
 
 const spillPieceSize = 512 << 10
 
-// Write applies a batch: after a kill, all of it is there or none. Batches of more than a megabyte of keys and
-// inline values must not be written concurrently, and readers may see them partly applied.
+// Write applies a batch: after a kill, all of it is there or none, though readers may see it partly applied
+// meanwhile. Batches of more than half a megabyte of keys and inline values must not be written concurrently.
 func (db *DB) Write(batch *Batch) error {
 	for _, c := range batch.changes {
 		if len(c.record) > MaxValue {
@@ -55,7 +55,7 @@ func (db *DB) Write(batch *Batch) error {
 		return err
 	}
 	db.dirty.Store(true)
-	err := db.badger.Update(func(txn *badger.Txn) error {
+	err := db.update(func(txn *badger.Txn) error {
 		for _, c := range batch.changes {
 			if err := c.addTo(txn); err != nil {
 				return err
@@ -83,7 +83,7 @@ func (c change) addTo(txn *badger.Txn) error {
 func (db *DB) writeInParts(changes []change) error {
 	for len(changes) > 0 {
 		taken := 0
-		err := db.badger.Update(func(txn *badger.Txn) error {
+		err := db.update(func(txn *badger.Txn) error {
 			for ; taken < len(changes); taken++ {
 				if err := changes[taken].addTo(txn); errors.Is(err, badger.ErrTxnTooBig) && taken > 0 {
 					break

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,13 @@ type exit int
 
 func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
-func main() { os.Exit(execute(os.Args[1:])) }
+func main() {
+	// The heap is mostly the stores' buffers, which cost nothing to scan, so collecting more often is nearly free.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
+	os.Exit(execute(os.Args[1:]))
+}
 
 func execute(args []string) int {
 	root := &cobra.Command{

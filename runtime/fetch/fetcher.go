@@ -110,7 +110,7 @@ func (f *Fetcher) Requests() int64 { return f.requests.Load() }
 func (f *Fetcher) Close() error {
 	f.anywhere.CloseIdleConnections()
 	f.publicOnly.CloseIdleConnections()
-	if f.Offline {
+	if f.Offline || f.Cache.RunEnd(cache.Stamp{Run: f.Run}).IsZero() { // the run has stored nothing
 		return nil
 	}
 	return f.Cache.ExtendRun(f.Run, time.Now())

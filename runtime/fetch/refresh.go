@@ -42,7 +42,7 @@ func mayHaveMetaRefresh(body []byte) bool {
 	if bytes.IndexByte(body[:min(len(body), 4)], 0) >= 0 { // UTF-16
 		return true
 	}
-	for _, marker := range []string{"-equiv", "-EQUIV", "-Equiv"} {
+	for _, marker := range []string{"quiv", "QUIV"} { // a search is as quick as its first letter is rare
 		for rest, found := body, true; found; {
 			if _, rest, found = bytes.Cut(rest, []byte(marker)); found {
 				value := bytes.TrimLeft(rest, " \t\r\n=\"'")

@@ -168,7 +168,7 @@ func (s *badgerStore) Begin(spec RunSpec) (Run, error) {
 			l.Main, l.Trial, l.Settled = record, nil, nil
 		}
 		run = s.newRun(spec.Variant, *record, spec.Trial)
-		run.stored = new(absenceFilter)
+		run.stored = new(kv.Filter)
 		first := run.newGroup(batch)
 		if _, err := first.add(spec.First); err != nil {
 			return err

@@ -153,7 +153,7 @@ func (g *group) visit(v *Visit) error {
 }
 
 func (g *group) mark(section byte, id Fingerprint) {
-	g.run.stored.add(section, id)
+	g.run.stored.Add(section, id)
 	g.batch.Set(g.record.Area.key(section, id[:]...), nil)
 }
 

@@ -28,7 +28,7 @@ type badgerRun struct {
 	// recentlySeen spares a look-up for the links that are on every page. Only the writer changes it.
 	recentlySeen map[Fingerprint]struct{}
 	seenMu       sync.RWMutex
-	stored       *absenceFilter
+	stored       *kv.Filter // nil in a resumed run
 
 	frontier frontier
 
@@ -101,7 +101,7 @@ func (r *badgerRun) Claim(page Fingerprint) (bool, error) {
 }
 
 func (r *badgerRun) isStored(section byte, id Fingerprint) (bool, error) {
-	if r.stored.lacks(section, id) {
+	if r.stored.Lacks(section, id) {
 		return false, nil
 	}
 	return r.db.Has(r.frontier.area.key(section, id[:]...))
