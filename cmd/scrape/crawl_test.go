@@ -202,16 +202,14 @@ func TestHeldNodesNeverSeeReusedMemory(t *testing.T) {
 		return heading(hit) + strings.Repeat("<p>filler</p>", 500) + Links(numbered("/", 50)...)
 	})
 	// The first handler keeps nodes while the others come and go.
-	newProject(t, `site { start = "$1/", delay = 0, concurrency = 4 }
+	newProject(t, `site { start = function() visit("$1/"); visit("$1/1", "other") end, delay = 0, concurrency = 4 }
 function on.start(page)
   local own, fetched = page:find("h1"), fetch("/inline"):find("h1")
   sleep(0.5)
   emit { h = own:text() .. fetched:text() }
 end
-function on.other(page) assert(page.url:find(page:text("h1"), 1, true)); page:follow("a") end
-local start = on.start
-function on.start(page) if page.url:find("/1$") then page:follow("a", "other") else start(page) end end`, server).
-		run(0, "--set", "start="+server.URL+"/,"+server.URL+"/1").prints(item("//inline")).says("pages    52")
+function on.other(page) assert(page.url:find(page:text("h1"), 1, true)); page:follow("a") end`, server).
+		run(0).prints(item("//inline")).says("pages    51")
 
 	// Only the debug library can carry a node into the next page.
 	newProject(t, `site { start = "$1/", delay = 0 }
