@@ -38,7 +38,7 @@ type Cache struct {
 
 // Open opens or creates the cache in dir.
 func Open(dir string) (*Cache, error) {
-	db, err := kv.Open(kv.Options{Dir: dir, Kind: "cache", Version: FormatVersion, InlineBelow: 256})
+	db, err := kv.Open(kv.Options{Dir: dir, Kind: "cache", Version: FormatVersion, InlineBelow: 256, SyncEvery: 10 * time.Second})
 	if err != nil {
 		return nil, err
 	}

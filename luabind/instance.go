@@ -65,7 +65,7 @@ func (s *Script) newInstance() *instance {
 	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}}
 	in.Owner = in
 	in.openModules()
-	in.pristine = snapshot(in.L.G.Global, in.L.GetMetatable(lua.LString("")), in.metatables.headers, in.metatables.failure)
+	in.pristine = in.snapshotReachable()
 	return in
 }
 

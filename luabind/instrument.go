@@ -16,6 +16,8 @@ type findings struct {
 	definesHandlers bool
 	handlerUses     []handlerUse
 	warnings        []string
+	// names are those of all the variables that it mentions.
+	names map[string]bool
 }
 
 // handlerUse is a literal handler name given to visit or follow.
@@ -36,6 +38,7 @@ type instrumenter struct {
 
 func instrument(chunk *lua51.Chunk) findings {
 	n := &instrumenter{chunk: chunk, topGlobals: map[string]bool{}, assignedGlobals: map[string]bool{}}
+	n.names = map[string]bool{}
 	n.walker.Stmt, n.walker.Expr = n.noteAssignments, n.noteCall
 	n.walker.Block(chunk.Stmts)
 	n.walker.Stmt, n.walker.Expr = n.watchWrites, n.markLiteral
@@ -94,6 +97,9 @@ func (n *instrumenter) noteAssignments(stmt ast.Stmt) []ast.Stmt {
 }
 
 func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
+	if ident, isIdent := expr.(*ast.IdentExpr); isIdent {
+		n.names[ident.Value] = true
+	}
 	call, isCall := expr.(*ast.FuncCallExpr)
 	if !isCall {
 		return expr

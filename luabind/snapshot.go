@@ -1,6 +1,9 @@
 package luabind
 
 import (
+	"slices"
+	"strings"
+
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
@@ -18,6 +21,28 @@ type tableSnapshot struct {
 
 type tableField struct{ key, value lua.LValue }
 
+// reflective globals lead to tables that a script does not name.
+var reflective = strings.Fields("_G debug dofile getfenv getmetatable load loadfile loadstring module package require setfenv")
+
+// snapshotReachable records the globals, and the libraries that the script names or could find.
+func (in *instance) snapshotReachable() []tableSnapshot {
+	globals, names := in.L.G.Global, in.script.main.names
+	if slices.ContainsFunc(reflective, func(name string) bool { return names[name] }) {
+		return snapshot(globals, in.L.GetMetatable(lua.LString("")), in.metatables.headers, in.metatables.failure)
+	}
+	var named []lua.LValue
+	for name := range names {
+		named = append(named, globals.RawGetString(name))
+	}
+	return append(snapshot(named...), snapshotOf(globals))
+}
+
+func snapshotOf(table *lua.LTable) tableSnapshot {
+	s := tableSnapshot{table: table, metatable: table.Metatable}
+	table.ForEach(func(key, value lua.LValue) { s.fields = append(s.fields, tableField{key, value}) })
+	return s
+}
+
 // snapshot records the given tables and all that they lead to.
 func snapshot(roots ...lua.LValue) (snapshots []tableSnapshot) {
 	seen := map[*lua.LTable]bool{}
@@ -27,10 +52,10 @@ func snapshot(roots ...lua.LValue) (snapshots []tableSnapshot) {
 			continue
 		}
 		seen[table] = true
-		s := tableSnapshot{table: table, metatable: table.Metatable}
-		table.ForEach(func(key, value lua.LValue) {
-			s.fields, roots = append(s.fields, tableField{key, value}), append(roots, value)
-		})
+		s := snapshotOf(table)
+		for _, field := range s.fields {
+			roots = append(roots, field.value)
+		}
 		snapshots, roots = append(snapshots, s), append(roots, table.Metatable)
 	}
 	return snapshots

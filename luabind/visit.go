@@ -55,14 +55,22 @@ func follow(c *call, from node) int {
 	v, options := c.readVisit(cmp.Or(task.Handler(), "start"))
 	v.Followed = true
 	count := 0
+	// Pages repeat their links, often with other fragments, and resolving one costs more than this.
+	queued := map[string]bool{}
 	for match := range from.Select(c.selector(1)) {
-		if href, _ := match.Href(); strings.HasPrefix(strings.TrimSpace(href), "#") {
+		href, _ := match.Href()
+		if strings.HasPrefix(strings.TrimSpace(href), "#") {
 			continue
 		}
-		if link, isLink := match.Link(); isLink && link.IsHTTP() {
+		// "a #b" keeps the space that "a " loses, so the "#" stays in the key.
+		key := href[:cmp.Or(strings.IndexByte(href, '#')+1, len(href))]
+		if queued[key] && key != "" {
+			count++
+		} else if link, isLink := match.Link(); isLink && link.IsHTTP() {
 			v.Request = c.request(options, link)
 			v.PublicOnly = from.public
 			task.Visit(v)
+			queued[key] = true
 			count++
 		}
 	}

@@ -3,6 +3,7 @@
 package kv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -21,7 +22,6 @@ const (
 	valueLogSize = 96 << 20
 	// tableSize holds for memtables and every level: Badger pools its builders' memory, and each grows to fit the largest.
 	tableSize    = 4 << 20
-	syncEvery    = time.Second
 	collectEvery = 10 * time.Minute
 )
 
@@ -34,6 +34,8 @@ type Options struct {
 	Version int
 	// InlineBelow is the size under which a value lives beside its key, not in the value log.
 	InlineBelow int64
+	// SyncEvery bounds what a power cut loses; the default is a second. Writes wait during a sync.
+	SyncEvery time.Duration
 }
 
 // DB is an open store. It is safe for concurrent use; keys that begin with a zero byte are its own.
@@ -134,7 +136,7 @@ func (db *DB) update(change func(*badger.Txn) error) error {
 // maintain bounds what a power cut loses, and gives back the space of overwritten values.
 func (db *DB) maintain() {
 	defer close(db.done)
-	sync, collect := time.NewTicker(syncEvery), time.NewTicker(collectEvery)
+	sync, collect := time.NewTicker(cmp.Or(db.opts.SyncEvery, time.Second)), time.NewTicker(collectEvery)
 	defer sync.Stop()
 	defer collect.Stop()
 	for {

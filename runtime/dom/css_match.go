@@ -47,13 +47,21 @@ type chainKey struct {
 	node *html.Node
 }
 
-// mayMatch rules out most elements more cheaply than matches does.
-func (s *Selector) mayMatch(n *html.Node) bool {
+// sieve rules out most nodes more cheaply than matches does.
+type sieve struct {
+	atom            atom.Atom
+	leastAttributes int
+}
+
+func (s *Selector) sieve() sieve {
 	if len(s.list) > 1 {
-		return true
+		return sieve{}
 	}
-	last := s.list[0]
-	return len(n.Attr) >= last.leastAttributes && (last.atom == n.DataAtom || last.atom == 0 || n.DataAtom == 0)
+	return sieve{s.list[0].atom, s.list[0].leastAttributes}
+}
+
+func (s sieve) passes(n *html.Node) bool {
+	return n.Type == html.ElementNode && len(n.Attr) >= s.leastAttributes && (s.atom == n.DataAtom || s.atom == 0 || n.DataAtom == 0)
 }
 
 func (q *query) matchesAny(list []*compound, n *html.Node) bool {
@@ -256,17 +264,11 @@ func (d *Document) position(n *html.Node) position {
 
 // hasWord reports whether word, which has no space, is one of the space-separated words of list.
 func hasWord(list, word string) bool {
-	for from := 0; word != "" && len(list)-from >= len(word); {
-		i := strings.Index(list[from:], word)
-		if i < 0 {
-			break
-		}
-		start := from + i
-		end := start + len(word)
-		if (start == 0 || isSpace(list[start-1])) && (end == len(list) || isSpace(list[end])) {
+	for start, last := 0, len(list)-len(word); start <= last && word != ""; start++ {
+		if end := start + len(word); list[start] == word[0] && (start == 0 || isSpace(list[start-1])) &&
+			(start == last || isSpace(list[end])) && list[start:end] == word {
 			return true
 		}
-		from = start + 1
 	}
 	return false
 }

@@ -39,9 +39,10 @@ func (n Node) Select(selector *Selector) iter.Seq[Node] {
 		if selector.leavesScope && root.Parent != nil {
 			root = root.Parent
 		}
+		sieve, doc := selector.sieve(), n.doc
 		for at := root.FirstChild; at != nil; {
-			n.doc.walked++
-			if at.Type == html.ElementNode && selector.mayMatch(at) && q.matchesAny(selector.list, at) && !yield(Node{n.doc, at}) {
+			doc.walked++
+			if sieve.passes(at) && q.matchesAny(selector.list, at) && !yield(Node{n.doc, at}) {
 				return
 			}
 			if at.DataAtom == atom.Template && at != n.node && !selector.entersTemplates {

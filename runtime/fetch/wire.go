@@ -34,7 +34,7 @@ func newTransport(config *Config, network Network, publicOnly bool) *http.Transp
 		IdleConnTimeout:        90 * time.Second,
 		TLSHandshakeTimeout:    10 * time.Minute, // a request's own timeout comes first; this ends what it abandons
 		MaxResponseHeaderBytes: 1 << 20,
-		ReadBufferSize:         16 << 10,
+		ReadBufferSize:         32 << 10,
 	}
 }
 

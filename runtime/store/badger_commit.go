@@ -2,6 +2,7 @@ package store
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 
 	"scrape/cache/kv"
@@ -29,6 +30,7 @@ func (r *badgerRun) write() {
 	defer close(r.stopped)
 	var broken error
 	for first := range r.submitted {
+		runtime.Gosched() // handlers that are about to commit join the group
 		submissions := []submission{first}
 		for len(submissions) < maxGroup && len(r.submitted) > 0 {
 			submissions = append(submissions, <-r.submitted)
