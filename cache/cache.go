@@ -29,7 +29,10 @@ func (k Key) under(prefix byte) []byte { return append([]byte{prefix}, k[:]...) 
 
 // Cache is an open response cache, safe for concurrent use.
 type Cache struct {
-	db *kv.DB
+	dir string
+	// swapping is held for writing while a prune replaces db.
+	swapping sync.RWMutex
+	db       *kv.DB
 	// stored is nil unless the cache began empty.
 	stored  *kv.Filter
 	mu      sync.Mutex
@@ -38,19 +41,39 @@ type Cache struct {
 
 // Open opens or creates the cache in dir.
 func Open(dir string) (*Cache, error) {
-	db, err := kv.Open(kv.Options{Dir: dir, Kind: "cache", Version: FormatVersion, InlineBelow: 256, SyncEvery: 10 * time.Second})
+	if err := finishSwap(dir); err != nil {
+		return nil, err
+	}
+	db, err := openStore(dir)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{db: db, runEnds: map[int64]time.Time{}}
+	c := &Cache{dir: dir, db: db, runEnds: map[int64]time.Time{}}
 	if db.IsNew() {
 		c.stored = new(kv.Filter)
+	}
+	if db.Fragmented() {
+		_, _ = c.prune(Policy{}) // only to make opening quick again; a lasting fault shows at the next write
 	}
 	return c, nil
 }
 
+func openStore(dir string) (*kv.DB, error) {
+	return kv.Open(kv.Options{Dir: dir, Kind: "cache", Version: FormatVersion, InlineBelow: 256, SyncEvery: 10 * time.Second})
+}
+
+func (c *Cache) write(batch *kv.Batch) error {
+	c.swapping.RLock()
+	defer c.swapping.RUnlock()
+	return c.db.Write(batch)
+}
+
 // Close flushes and closes the cache.
-func (c *Cache) Close() error { return c.db.Close() }
+func (c *Cache) Close() error {
+	c.swapping.Lock()
+	defer c.swapping.Unlock()
+	return c.db.Close()
+}
 
 // Get returns the entry for key, or nil. Where only an alias has the key, it returns the entry that the alias
 // names, and direct is false: the caller must check that the entry still ends where it expects.
@@ -75,6 +98,8 @@ func (c *Cache) view(key Key, use func(record []byte) error) (direct bool, err e
 	if c.stored.Lacks(0, key) {
 		return false, nil
 	}
+	c.swapping.RLock()
+	defer c.swapping.RUnlock()
 	if direct, err = c.db.View(key.under(responsePrefix), use); direct || err != nil {
 		return direct, err
 	}
@@ -99,7 +124,7 @@ func (c *Cache) Put(key Key, entry *Entry, aliases ...Key) error {
 		c.stored.Add(0, alias)
 		batch.Set(alias.under(aliasPrefix), key[:])
 	}
-	return c.db.Write(&batch)
+	return c.write(&batch)
 }
 
 // Delete removes the entry or alias for key.
@@ -107,7 +132,7 @@ func (c *Cache) Delete(key Key) error {
 	var batch kv.Batch
 	batch.Delete(key.under(responsePrefix))
 	batch.Delete(key.under(aliasPrefix))
-	return c.db.Write(&batch)
+	return c.write(&batch)
 }
 
 func runKey(run int64) []byte { return binary.BigEndian.AppendUint64([]byte{runPrefix}, uint64(run)) }
@@ -121,11 +146,17 @@ func (c *Cache) ExtendRun(run int64, until time.Time) error {
 	record.Time(until)
 	var batch kv.Batch
 	batch.Set(runKey(run), record)
-	return c.db.Write(&batch)
+	return c.write(&batch)
 }
 
 // RunEnd returns when the run that fetched an entry was last seen working.
 func (c *Cache) RunEnd(stamp Stamp) time.Time {
+	c.swapping.RLock()
+	defer c.swapping.RUnlock()
+	return c.runEnd(stamp)
+}
+
+func (c *Cache) runEnd(stamp Stamp) time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	end, known := c.runEnds[stamp.Run]

@@ -76,14 +76,22 @@ func reuse(buffer *[]byte) {
 
 func decodeStamp(in *kv.Decoder) Stamp { return Stamp{FetchedAt: in.Time(), Run: in.Int()} }
 
-// DecodeEntry reads what Encode wrote.
-func DecodeEntry(in *kv.Decoder) (*Entry, error) {
-	entry := &Entry{
+// decodeHead reads all but the body, which it returns as it is packed, or as nil if its codec is unknown.
+func decodeHead(in *kv.Decoder) (entry *Entry, packed []byte) {
+	entry = &Entry{
 		Stamp: decodeStamp(in), Method: in.Text(), URL: in.Text(), Redirects: in.Texts(),
 		Halted: in.Bool(), Public: in.Bool(), Status: int(in.Int()), Header: in.Header(),
 	}
-	codec, packed := in.Int(), in.Borrow()
-	if size, err := s2.DecodedLen(packed); in.Err() != nil || codec != codecS2 || err != nil || size > MaxBody {
+	if in.Int() != codecS2 {
+		return entry, nil
+	}
+	return entry, in.Borrow()
+}
+
+// DecodeEntry reads what Encode wrote.
+func DecodeEntry(in *kv.Decoder) (*Entry, error) {
+	entry, packed := decodeHead(in)
+	if size, err := s2.DecodedLen(packed); in.Err() != nil || err != nil || size > MaxBody {
 		return nil, errors.New("malformed response record")
 	}
 	var err error

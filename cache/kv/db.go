@@ -48,6 +48,9 @@ type DB struct {
 	version atomic.Uint64
 	// looseTables were in level 0 on opening.
 	looseTables int
+	size        atomic.Int64
+	valueLogs   int64
+	closed      atomic.Bool
 	isNew       bool
 	stop        chan struct{}
 	done        chan struct{}
@@ -78,7 +81,7 @@ func Open(opts Options) (*DB, error) {
 	db.version.Store(db.badger.MaxVersion())
 	db.badger.SetDiscardTs(db.version.Load())
 	db.isNew = db.version.Load() == 0
-	if err = db.establish(established); err == nil {
+	if err = cmp.Or(db.measureFiles(), db.establish(established)); err == nil {
 		err = db.finishSpill()
 	}
 	if err != nil {
@@ -153,8 +156,11 @@ func (db *DB) maintain() {
 	}
 }
 
-// Close flushes and closes the store.
+// Close flushes and closes the store, unless that has been done.
 func (db *DB) Close() error {
+	if db.closed.Swap(true) {
+		return nil
+	}
 	close(db.stop)
 	<-db.done
 	if err := db.badger.Close(); err != nil {

@@ -74,12 +74,26 @@ func (db *DB) Scan(prefix, from []byte, visit func(key, value []byte) error) err
 	if from == nil {
 		from = prefix
 	}
+	return db.scan(prefix, from, false, visit)
+}
+
+// Salvage is Scan from the first record on, passing over the damaged ones.
+func (db *DB) Salvage(prefix []byte, visit func(key, value []byte) error) error {
+	return db.scan(prefix, prefix, true, visit)
+}
+
+func (db *DB) scan(prefix, from []byte, passesDamage bool, visit func(key, value []byte) error) error {
 	err := db.badger.View(func(txn *badger.Txn) error {
 		records := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
 		defer records.Close()
 		for records.Seek(from); records.Valid(); records.Next() {
 			item := records.Item()
-			if err := db.read(item, func(value []byte) error { return visit(item.Key(), value) }); err != nil {
+			sound := false
+			err := db.read(item, func(value []byte) error {
+				sound = true
+				return visit(item.Key(), value)
+			})
+			if err != nil && (sound || !passesDamage) {
 				return err
 			}
 		}

@@ -31,8 +31,11 @@ func (b *Batch) Delete(key []byte) { b.add(change{key: key}) }
 
 func (b *Batch) add(c change) {
 	b.changes = append(b.changes, c)
-	b.size += int64(len(c.key) + len(c.record))
+	b.size += StoredSize(c.key, c.record)
 }
+
+// Size returns about how much room the batch will take.
+func (b *Batch) Size() int64 { return b.size }
 
 // A batch too big for one Badger transaction is first spilled in pieces. Once the mark is written it counts as
 // committed, and Open finishes applying it.
@@ -55,6 +58,7 @@ func (db *DB) Write(batch *Batch) error {
 		return err
 	}
 	db.dirty.Store(true)
+	db.size.Add(batch.size)
 	err := db.update(func(txn *badger.Txn) error {
 		for _, c := range batch.changes {
 			if err := c.addTo(txn); err != nil {
