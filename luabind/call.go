@@ -109,7 +109,9 @@ func (c *call) parseURL(value lua.LValue) (*weburl.URL, error) {
 		c.valid("url", setting.Mismatch(c.in.settingValue(value, 1), "a string"))
 	}
 	var base *weburl.URL
-	if c.in.task != nil {
+	if c.in.page != nil {
+		base = c.in.page.Final
+	} else if c.in.task != nil {
 		base = c.in.task.Base()
 	}
 	return weburl.ParseHTTP(base, string(text))

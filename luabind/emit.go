@@ -12,7 +12,19 @@ import (
 const maxItem = 90 << 20
 
 func emit(c *call) int {
-	task := c.task()
+	task, object := c.task(), c.item()
+	var columns []string
+	item := c.arg(1).(*lua.LTable)
+	if names := fieldsOfLiteral(item); slices.ContainsFunc(names, func(name string) bool { return item.RawGetString(name) == lua.LNil }) {
+		columns = names
+	}
+	c.in.emitted = true
+	task.Emit(output.Item(object, columns))
+	return 0
+}
+
+// item returns the first argument as an item's JSON.
+func (c *call) item() []byte {
 	item, isTable := c.arg(1).(*lua.LTable)
 	if !isTable || c.in.modules[item] != "" {
 		c.mismatch(1, "item", `a table such as { title = "Dune" }`)
@@ -27,10 +39,5 @@ func emit(c *call) int {
 	if len(e.out) > maxItem {
 		c.fail("the item is too large: the limit is %d MB", maxItem>>20)
 	}
-	var columns []string
-	if names := fieldsOfLiteral(item); slices.ContainsFunc(names, func(name string) bool { return item.RawGetString(name) == lua.LNil }) {
-		columns = names
-	}
-	task.Emit(output.Item(e.out, columns))
-	return 0
+	return e.out
 }

@@ -13,7 +13,6 @@ import (
 	"scrape/luabind/lua51"
 	"scrape/runtime"
 	"scrape/runtime/fetch"
-	"scrape/runtime/suggest"
 	"scrape/runtime/weburl"
 )
 
@@ -79,12 +78,7 @@ func (in *instance) errorText(value lua.LValue) string {
 	return "error raised with " + in.describe(value)
 }
 
-var (
-	positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^\n]+?):(\d+): `) })
-	nilNamePattern  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`attempt to (call|index) (global|field) '(\w+)' \(a nil value\)$`)
-	})
-)
+var positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^\n]+?):(\d+): `) })
 
 // scriptError reports a raised value with its place in the script, and the likely cure.
 func (in *instance) scriptError(raised *lua51.Error, needsPosition bool) *runtime.ScriptError {
@@ -100,9 +94,13 @@ func (in *instance) scriptError(raised *lua51.Error, needsPosition bool) *runtim
 		}
 	}
 	detail := in.script.files.excerpt(position)
-	err := &runtime.ScriptError{Message: position.Prefix() + message + in.hint(message, detail), Fetch: in.fetchError(raised.Value)}
+	err := &runtime.ScriptError{
+		Message: position.Prefix() + message + in.cure(message, position), Place: position.Prefix(), Fetch: in.fetchError(raised.Value),
+	}
 	if err.Fetch != nil {
 		err.Cause = position.Prefix() + err.Fetch.Cause
+	} else if in.page != nil {
+		err.Cause = strings.ReplaceAll(err.Message, in.page.Final.String(), "URL")
 	}
 	const callersShown = 4
 	for i, caller := range raised.Trace {
@@ -112,29 +110,4 @@ func (in *instance) scriptError(raised *lua51.Error, needsPosition bool) *runtim
 	}
 	err.Detail = detail
 	return err
-}
-
-// hint suggests the name that was meant where one with no value was used on the given line.
-func (in *instance) hint(message, line string) string {
-	match := nilNamePattern().FindStringSubmatch(message)
-	if match == nil {
-		return ""
-	}
-	kind, name := match[2], match[3]
-	if kind == "global" && name == "http" {
-		return `; add local http = require("http")`
-	}
-	holder := in.L.G.Global
-	if kind == "field" {
-		written := regexp.MustCompile(`(\w+)\.` + name + `\b`).FindStringSubmatch(line)
-		if written == nil {
-			return ""
-		}
-		if holder, _ = in.Loaded().RawGetString(written[1]).(*lua.LTable); holder == nil {
-			return ""
-		}
-	}
-	var names []string
-	holder.ForEach(func(key, _ lua.LValue) { names = append(names, key.String()) })
-	return suggest.Hint(name, names)
 }

@@ -1,6 +1,7 @@
 package luabind
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -36,7 +37,11 @@ type files struct {
 	byName map[string]*file
 	// modules remembers which file each search of require has found.
 	modules sync.Map
-	hashes  atomic.Pointer[map[string]string]
+	// sought holds every path that require has tried.
+	sought sync.Map
+	hashes atomic.Pointer[map[string]string]
+	// literals holds the strings that are written out in any of the files.
+	literals sync.Map
 }
 
 // Compile reads a script without running it. path names it, and its folder is where require looks.
@@ -56,12 +61,34 @@ func Compile(path string, source []byte) (*Script, error) {
 	return s, nil
 }
 
+func savedAs(source []byte) (saved charset.Charset, isUnicode bool) {
+	if saved, isUnicode = charset.Unicode(source); isUnicode {
+		return saved, true
+	}
+	return charset.Guess(source), utf8.Valid(source)
+}
+
+// NameOf returns the site's name even where the script is half edited and does not compile.
+func NameOf(path string, source []byte) (string, error) {
+	s, err := Compile(path, source)
+	if inScript := (*runtime.ScriptError)(nil); errors.As(err, &inScript) {
+		saved, _ := savedAs(source)
+		naming := regexp.MustCompile(`\bsite\s*\(?\s*\{(?:[^{}]|\{[^{}]*\})*?\bname\s*=\s*("[^"\n]*"|'[^'\n]*')`)
+		stub := ""
+		if match := naming.FindStringSubmatch(saved.Decode(source)); match != nil {
+			stub = "site { name = " + match[1] + " }"
+		}
+		s, err = Compile(path, []byte(stub))
+	}
+	if err != nil {
+		return "", err
+	}
+	return s.name, nil
+}
+
 // add compiles a file; key is its path among the script's sources.
 func (fs *files) add(name, key string, source []byte) (*file, error) {
-	saved, isUnicode := charset.Unicode(source)
-	if isUnicode = isUnicode || utf8.Valid(source); saved == "" {
-		saved = charset.Guess(source)
-	}
+	saved, isUnicode := savedAs(source)
 	f := &file{name: name, text: saved.Decode(source)}
 	chunk, err := lua51.Parse(f.text, name)
 	if err == nil {
@@ -72,11 +99,14 @@ func (fs *files) add(name, key string, source []byte) (*file, error) {
 		f.warnings = append(f.warnings, fmt.Sprintf("%s is not UTF-8, and is read as %s; save it as UTF-8 to be sure", name, saved))
 	}
 	if syntax := (*lua51.SyntaxError)(nil); errors.As(err, &syntax) {
-		return nil, &runtime.ScriptError{Message: err.Error(), Detail: f.excerpt(syntax.Line)}
+		return nil, &runtime.ScriptError{Message: err.Error() + f.syntaxCure(syntax), Detail: f.excerpt(syntax.Line)}
 	} else if err != nil {
 		return nil, err
 	}
 	fs.byName[name] = f
+	for _, text := range f.literals {
+		fs.literals.Store(text, text)
+	}
 	hashes := maps.Clone(*fs.hashes.Load())
 	hashes[key] = runtime.SourceHash(source)
 	fs.hashes.Store(&hashes)
@@ -97,6 +127,7 @@ func (fs *files) find(module, searchPath string) (*file, error) {
 		if found = fs.byName[name]; found != nil {
 			break
 		}
+		fs.sought.Store(fs.path(name), true)
 		if source, err := os.ReadFile(fs.path(name)); err == nil {
 			if found, err = fs.add(name, name, source); err != nil {
 				return nil, err
@@ -130,13 +161,19 @@ func (fs *files) loaded() []*file {
 	return slices.SortedFunc(maps.Values(fs.byName), func(a, b *file) int { return strings.Compare(a.name, b.name) })
 }
 
-func (fs *files) excerpt(position lua51.Position) string {
+// at returns a position's file, or an empty one.
+func (fs *files) at(position lua51.Position) *file {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if f := fs.byName[position.Source]; f != nil {
-		return f.excerpt(position.Line)
-	}
-	return ""
+	return cmp.Or(fs.byName[position.Source], &file{})
+}
+
+func (fs *files) excerpt(position lua51.Position) string {
+	return fs.at(position).excerpt(position.Line)
+}
+
+func (fs *files) errorAt(position lua51.Position, message string) error {
+	return &runtime.ScriptError{Message: position.Prefix() + message, Detail: fs.excerpt(position)}
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -148,9 +185,25 @@ var secretLiteral = sync.OnceValue(func() *regexp.Regexp {
 
 // excerpt shows one line under an error, and so in the log.
 func (f *file) excerpt(line int) string {
-	lines := strings.Split(lineEnds.Replace(f.text), "\n")
-	if line < 1 || line > len(lines) {
+	text, exists := f.line(line)
+	if !exists {
 		return ""
 	}
-	return fmt.Sprintf("%4d | %.200s\n", line, secretLiteral().ReplaceAllString(lines[line-1], "$1$2***$3"))
+	return fmt.Sprintf("%4d | %.200s\n", line, secretLiteral().ReplaceAllString(text, "$1$2***$3"))
+}
+
+func (f *file) line(number int) (text string, exists bool) {
+	lines := strings.Split(lineEnds.Replace(f.text), "\n")
+	if number < 1 || number > len(lines) || f.text == "" {
+		return "", false
+	}
+	return lines[number-1], true
+}
+
+// Sought returns the paths that require has tried, whether or not a file was there and compiled.
+func (s *Script) Sought() (paths []string) {
+	for path := range s.files.sought.Range {
+		paths = append(paths, path.(string))
+	}
+	return paths
 }

@@ -33,6 +33,10 @@ type instance struct {
 	metatables struct{ page, node, headers, failure, breaker *lua.LTable }
 	pristine   []tableSnapshot
 	uses       int
+	// noted holds the selectors that the engine has been told of, and whether they had matched.
+	noted map[runtime.SelectorUse]bool
+	// shell is set for the instance behind a prompt.
+	shell *Shell
 
 	session
 }
@@ -48,6 +52,10 @@ type session struct {
 	// publicLinks are links read from public pages, which must not lead to a private address.
 	publicLinks map[string]bool
 
+	// misses are the latest selectors that found nothing, to explain an error about nil.
+	misses  []miss
+	emitted bool
+
 	// loading is set in the script's first execution. loadFault and loadError then make a failure one of loading.
 	loading   *plainRun
 	loadFault error
@@ -62,8 +70,14 @@ type session struct {
 func instanceOf(L *lua.LState) *instance { return lua51.Of(L).Owner.(*instance) }
 
 func (s *Script) newInstance() *instance {
-	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}}
+	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}, noted: map[runtime.SelectorUse]bool{}}
 	in.Owner = in
+	if s.Now != nil {
+		in.Now = s.Now
+	}
+	if s.LookupEnv != nil {
+		in.LookupEnv = s.LookupEnv
+	}
 	in.openModules()
 	in.pristine = in.snapshotReachable()
 	return in
@@ -115,15 +129,19 @@ func (in *instance) call(function lua.LValue, args ...lua.LValue) (lua.LValue, e
 	if raised == nil {
 		return append(results, lua.LNil)[0], nil
 	}
+	return lua.LNil, in.explain(raised)
+}
+
+func (in *instance) explain(raised *lua51.Error) error {
 	in.lastError = raised
 	switch cause := context.Cause(in.ctx); {
 	case errors.Is(cause, errTooLong):
 		raised.Value = lua.LString(fmt.Sprintf("the script computed for more than %s without a fetch (max_compute)", in.script.settings.MaxCompute))
-		return lua.LNil, in.scriptError(raised, true)
+		return in.scriptError(raised, true)
 	case cause != nil:
-		return lua.LNil, cause
+		return cause
 	}
-	return lua.LNil, in.scriptError(raised, false)
+	return in.scriptError(raised, false)
 }
 
 // failToLoad raises an error that, if it ends the first execution, means that the script does not load.
@@ -152,7 +170,7 @@ func (in *instance) hasStart() bool {
 // handlers, this is where loading ends and the run begins.
 func (in *instance) needTask(c *call) *runtime.Task {
 	switch {
-	case in.phase == atTopLevel && in.loading != nil && !in.hasHandlers() && !in.hasStart():
+	case in.phase == atTopLevel && in.loading != nil && (in.shell != nil || !in.hasHandlers() && !in.hasStart()):
 		var task *runtime.Task
 		in.waiting(func() {
 			in.loading.needsTask <- struct{}{}
@@ -166,12 +184,16 @@ func (in *instance) needTask(c *call) *runtime.Task {
 	case in.phase == atTopLevel && in.loading != nil && !in.hasHandlers():
 		in.failToLoad(c.L, lua51.Where(c.L, 1), "site has a start, so the script needs function on.start(page); move "+c.name+" into it")
 	case in.phase == atTopLevel:
-		c.mistake("%s cannot be called at the top level of a script with handlers, which is loaded anew for every page; "+
-			"move it into a handler, or into site { start = function() ... end }", c.name)
+		c.mistake("%s", topLevelCall(c.name))
 	case in.task == nil:
 		c.mistake("%s cannot be called in blocked, which only looks at its page", c.name)
 	}
 	return in.task
+}
+
+func topLevelCall(name string) string {
+	return name + " cannot be called at the top level of a script with handlers, which is loaded anew for every page; " +
+		"move it into a handler, or into site { start = function() ... end }"
 }
 
 // restore makes the instance as good as new.

@@ -13,11 +13,15 @@ import (
 // findings are what a file's syntax tells without running it.
 type findings struct {
 	siteName        string
+	siteLine        int
 	definesHandlers bool
 	handlerUses     []handlerUse
 	warnings        []string
 	// names are those of all the variables that it mentions.
-	names map[string]bool
+	names    map[string]bool
+	literals []string
+	// shadowings are among the warnings too; topLevelWrites are warned of only when they happen in a handler.
+	shadowings, topLevelWrites []Finding
 }
 
 // handlerUse is a literal handler name given to visit or follow.
@@ -99,6 +103,8 @@ func (n *instrumenter) noteAssignments(stmt ast.Stmt) []ast.Stmt {
 func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
 	if ident, isIdent := expr.(*ast.IdentExpr); isIdent {
 		n.names[ident.Value] = true
+	} else if text, isLiteral := literalText(expr); isLiteral {
+		n.literals = append(n.literals, text)
 	}
 	call, isCall := expr.(*ast.FuncCallExpr)
 	if !isCall {
@@ -110,6 +116,7 @@ func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
 		}
 	}
 	if n.isGlobal(call.Func, "site") && len(call.Args) == 1 {
+		n.siteLine = call.Line()
 		if table, isTable := call.Args[0].(*ast.TableExpr); isTable {
 			for _, field := range table.Fields {
 				if key, _ := literalText(field.Key); key == "name" {
@@ -139,8 +146,8 @@ func (n *instrumenter) warnOfShadowing(call *ast.FuncCallExpr) {
 			return
 		}
 	}
-	n.warnings = append(n.warnings, fmt.Sprintf(`%s%s is a variable here and hides the module; rename it, or call require("%[2]s").%s`,
-		n.at(call).Prefix(), holder.Value, name))
+	found := Finding{n.at(call), fmt.Sprintf(`%s is a variable here and hides the module; rename it, or call require("%[1]s").%s`, holder.Value, name)}
+	n.warnings, n.shadowings = append(n.warnings, found.String()), append(n.shadowings, found)
 }
 
 // markLiteral has a table literal remember its field names if any of them turns out nil.
@@ -198,10 +205,11 @@ func (n *instrumenter) watchWrites(stmt ast.Stmt) []ast.Stmt {
 	var stmts []ast.Stmt
 	for _, target := range targets {
 		if name := n.topLevelRoot(target); name != "" {
-			message := fmt.Sprintf("%s%s is a top-level variable, and every page starts from a freshly loaded script, "+
-				"so this change is lost after this page; keep it in state, or pass it in a visit's data", n.at(target).Prefix(), name)
+			found := Finding{n.at(target), name + " is a top-level variable, and every page starts from a freshly loaded script, " +
+				"so this change is lost after this page; keep it in state, or pass it in a visit's data"}
+			n.topLevelWrites = append(n.topLevelWrites, found)
 			warn := &ast.FuncCallStmt{Expr: n.chunk.Call(warnOfWrite, stmt.Line(),
-				n.chunk.Constant(lua.LString(n.chunk.Name+" "+name), stmt.Line()), n.chunk.Constant(lua.LString(message), stmt.Line()))}
+				n.chunk.Constant(lua.LString(n.chunk.Name+" "+name), stmt.Line()), n.chunk.Constant(lua.LString(found.String()), stmt.Line()))}
 			warn.SetLine(stmt.Line())
 			stmts = append(stmts, warn)
 		}

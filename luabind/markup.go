@@ -62,6 +62,7 @@ func xpath(c *call, from node) int {
 		return c.give(lua.LBool(result))
 	}
 	matches := result.([]dom.Match)
+	c.noteSelector(len(matches) > 0)
 	list := c.in.newList(len(matches))
 	for i, match := range matches {
 		if match.IsElement {

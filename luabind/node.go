@@ -1,6 +1,7 @@
 package luabind
 
 import (
+	"fmt"
 	"iter"
 	"strings"
 
@@ -26,8 +27,8 @@ type reader func(c *call, n node) lua.LValue
 // nodeMethods are the methods of pages, documents and nodes alike.
 func nodeMethods() map[string]func(*call, node) int {
 	return map[string]func(*call, node) int{
-		"find": func(c *call, n node) int { return c.give(c.first(n, n.Select(c.selector(1)), readNode)) },
-		"all":  func(c *call, n node) int { return c.give(c.every(n, n.Select(c.selector(1)), readNode)) },
+		"find": func(c *call, n node) int { return c.give(c.first(n, c.matches(n), readNode)) },
+		"all":  func(c *call, n node) int { return c.give(c.every(n, c.matches(n), readNode)) },
 		"text": singular(0, readText), "texts": plural(0, readText),
 		"attr": singular(1, readAttribute), "attrs": plural(1, readAttribute),
 		"link": singular(0, readLink), "links": plural(0, readLink),
@@ -36,9 +37,14 @@ func nodeMethods() map[string]func(*call, node) int {
 		"children": func(c *call, n node) int { return c.give(c.every(n, n.Children(), readNode)) },
 		"closest": func(c *call, n node) int {
 			selector := c.selector(1)
-			return relative(func(from dom.Node) (dom.Node, bool) { return from.Closest(selector) })(c, n)
+			return relative(func(from dom.Node) (dom.Node, bool) {
+				found, exists := from.Closest(selector)
+				c.noteSelector(exists)
+				return found, exists
+			})(c, n)
 		},
 		"follow": follow, "xpath": xpath, "table": readTable,
+		"suggest": func(c *call, n node) int { return c.give(c.in.textList(n.Suggest(c.text(1, "text")))) },
 	}
 }
 
@@ -60,7 +66,7 @@ func (in *instance) openNodes() {
 		return lua.LNil
 	})
 	in.metatables.node.RawSetString("__tostring", in.bind("node", 1, func(c *call) int {
-		return c.give(lua.LString("node <" + c.node().Tag() + ">"))
+		return c.give(lua.LString(c.node().Brief()))
 	}))
 	in.metatables.node.RawSetString("__eq", in.bind("node", 1, func(c *call) int {
 		return c.give(lua.LBool(c.node() == c.L.CheckUserData(2).Value))
@@ -90,13 +96,21 @@ func (c *call) selector(n int) *dom.Selector {
 	if !isText {
 		c.mismatch(n, "css", "a selector")
 	}
-	selector, err := dom.Compile(string(css))
-	if err != nil && strings.Contains(string(css), "://") {
-		c.mistake("%s takes a selector, and %q is a URL; use visit or fetch for that", c.name, string(css))
-	} else if err != nil {
-		c.mistake("%s: %v", c.name, err)
+	selector, err := compileSelector(c.name, string(css))
+	if err != nil {
+		c.mistake("%v", err)
 	}
 	return selector
+}
+
+func compileSelector(method, css string) (*dom.Selector, error) {
+	selector, err := dom.Compile(css)
+	if err != nil && strings.Contains(css, "://") {
+		return nil, fmt.Errorf("%s takes a selector, and %q is a URL; use visit or fetch for that", method, css)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", method, err)
+	}
+	return selector, nil
 }
 
 // subjects returns the matches of the first argument, or the node itself where the method has only its other
@@ -106,7 +120,7 @@ func (c *call) subjects(n node, otherArguments int) iter.Seq[dom.Node] {
 		c.text(max(1, c.count()), "name")
 	}
 	if c.count() > otherArguments {
-		return n.Select(c.selector(1))
+		return c.matches(n)
 	}
 	return func(yield func(dom.Node) bool) { yield(n.Node) }
 }

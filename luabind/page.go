@@ -1,6 +1,7 @@
 package luabind
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -57,13 +58,24 @@ func (in *instance) headerTable(header http.Header) *lua.LTable {
 	return table
 }
 
+// ownPageMethods are those that a node lacks.
+func ownPageMethods() functions {
+	return functions{"json": func(c *call) int { return c.give(c.decodeJSON(receiver[*page](c).Text())) }}
+}
+
+func pageMethodNames() []string {
+	return slices.Sorted(slices.Values(slices.AppendSeq(ownPageMethods().names(), maps.Keys(nodeMethods()))))
+}
+
 func (in *instance) openPages() {
 	in.metatables.headers = in.newRecord("__index", lua51.Function(func(L *lua.LState) int {
 		return lua51.Return(L, L.CheckTable(1).RawGetString(http.CanonicalHeaderKey(L.Get(2).String())))
 	}))
 
 	pageMethods := in.bindNodeMethods("page")
-	pageMethods["json"] = in.bind("page:json", 1, func(c *call) int { return c.give(c.decodeJSON(receiver[*page](c).Text())) })
+	for name, method := range ownPageMethods() {
+		pageMethods[name] = in.bind("page:"+name, 1, method)
+	}
 	in.metatables.page = in.objectMetatable("page", pageMethods, slices.Collect(maps.Keys(pageFields)), func(c *call, name string) lua.LValue {
 		if read := pageFields[name]; read != nil {
 			return read(in, receiver[*page](c))
@@ -89,10 +101,7 @@ func (in *instance) objectMetatable(
 		if value := field(c, name); value != nil {
 			return c.give(value)
 		}
-		if near := suggest.Nearest(name, fields); near != "" {
-			c.mistake("%s.%s is not a field; did you mean %s?", kind, name, near)
-		}
-		c.mistake("%s:%s is not a method%s", kind, name, suggest.Choice(name, slices.Sorted(maps.Keys(methods))))
+		c.mistake("%s", unknownMember(kind, name, fields, slices.Sorted(maps.Keys(methods))))
 		return 0
 	}
 	assign := func(c *call) int {
@@ -100,6 +109,16 @@ func (in *instance) objectMetatable(
 		return 0
 	}
 	return in.newRecord("__index", in.bind(kind, 1, index), "__newindex", in.bind(kind, 1, assign), "__metatable", lua.LFalse)
+}
+
+func unknownMember(kind, name string, fields, methods []string) string {
+	if cure := memberCures[name]; cure != "" {
+		return fmt.Sprintf("%s has no %s; %s", kind, name, cure)
+	}
+	if near := suggest.Nearest(name, fields); near != "" {
+		return fmt.Sprintf("%s.%s is not a field; did you mean %s?", kind, name, near)
+	}
+	return fmt.Sprintf("%s:%s is not a method%s", kind, name, suggest.Choice(name, methods))
 }
 
 // receiver returns the object that a method was called on.

@@ -13,6 +13,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/luabind/lua51"
 	"scrape/runtime"
 	"scrape/runtime/fetch"
 	"scrape/runtime/suggest"
@@ -25,8 +26,9 @@ type Environment struct {
 	Overrides []string
 	// StartState serves state.get where there is no task: while loading, and in blocked.
 	StartState func(key string) ([]byte, error)
-	Log        *slog.Logger
-	Stderr     io.Writer
+	runtime.World
+	Log    *slog.Logger
+	Stderr io.Writer
 }
 
 // Script is a Lua scraper. Compile reads it, and Load makes it ready to run.
@@ -55,6 +57,9 @@ func (s *Script) Settings() *runtime.Settings { return s.settings }
 
 // Plain implements runtime.Script.
 func (s *Script) Plain() bool { return s.plain != nil }
+
+// Handlers implements runtime.Script.
+func (s *Script) Handlers() []string { return s.handlers }
 
 // Sources implements runtime.Script.
 func (s *Script) Sources() map[string]string { return *s.files.hashes.Load() }
@@ -129,29 +134,33 @@ func (s *Script) applyOverrides() error {
 
 // checkHandlers finds, before any request is sent, the handlers that are named and not defined.
 func (s *Script) checkHandlers(in *instance) error {
-	file := s.main.name
-	switch {
-	case !in.hasStart():
-		return fmt.Errorf(`%s: the script has handlers but nowhere to start; add site { start = "https://..." }`, file)
-	case len(s.settings.Start) > 0 && !slices.Contains(s.handlers, "start"):
-		return fmt.Errorf("%s: the start URLs need a handler: add function on.start(page)%s", file, startHint(s.handlers))
+	if fault := s.startFault(in.hasStart(), len(s.settings.Start) > 0); fault != nil {
+		return s.files.errorAt(fault.Position, fault.Message)
 	}
 	for _, f := range s.files.loaded() {
 		for _, use := range f.handlerUses {
 			if err := s.checkHandler(use.name); err != nil {
-				message := use.Prefix() + err.Error()
-				return &runtime.ScriptError{Message: message, Detail: s.files.excerpt(use.Position)}
+				return s.files.errorAt(use.Position, err.Error())
 			}
 		}
 	}
 	return nil
 }
 
-func startHint(handlers []string) string {
-	if near := suggest.Nearest("start", handlers); near != "" {
-		return "; is on." + near + " meant to be it?"
+// startFault says why a script with handlers, or with a start, cannot begin.
+func (s *Script) startFault(hasStart, hasStartURLs bool) *Finding {
+	here := lua51.Position{Source: s.main.name, Line: max(1, s.main.siteLine)}
+	if !hasStart {
+		return &Finding{here, `the script has handlers but nowhere to start; add site { start = "https://..." }`}
 	}
-	return ""
+	if !hasStartURLs || slices.Contains(s.handlers, "start") {
+		return nil
+	}
+	hint := ""
+	if near := suggest.Nearest("start", s.handlers); near != "" {
+		hint = "; is on." + near + " meant to be it?"
+	}
+	return &Finding{here, "the start URLs need a handler: add function on.start(page)" + hint}
 }
 
 func (s *Script) checkHandler(name string) error {
@@ -190,7 +199,9 @@ func (s *Script) Handle(t *runtime.Task, handler string, page *runtime.Page) err
 	return s.afresh(t.Context(), t, func(in *instance) error {
 		in.page = page
 		defer page.Recycle()
-		_, err := in.call(in.L.GetField(in.on, handler), in.newPage(page))
+		function := in.L.GetField(in.on, handler)
+		result, err := in.call(function, in.newPage(page))
+		in.warnOfReturnedItem(function, result)
 		return err
 	})
 }

@@ -48,16 +48,21 @@ func site(c *call) int {
 	return 0
 }
 
+var (
+	errUnnamedSetting = errors.New(`every setting has a name, as in start = "https://..."`)
+	errComputedName   = errors.New(`name must be a literal string in the script's own site { }, since it is read without running it`)
+)
+
 func (in *instance) applySetting(key, value lua.LValue) error {
 	name, isFunction := key.String(), value.Type() == lua.LTFunction
 	switch {
 	case key.Type() != lua.LTString:
-		return errors.New(`every setting has a name, as in start = "https://..."`)
+		return errUnnamedSetting
 	case name == "name":
 		if value != lua.LString(in.script.main.siteName) {
-			return errors.New(`name must be a literal string in the script's own site { }, since it is read without running it`)
+			return errComputedName
 		}
-	case name == "blocked" || name == "failed":
+	case runtime.IsHook(name):
 		if !isFunction {
 			return setting.Within(name, setting.Mismatch(in.settingValue(value, 1), "a function"))
 		}
@@ -92,6 +97,13 @@ func defineHandler(c *call) int {
 	}
 	c.in.on.RawSet(name, c.arg(2))
 	return 0
+}
+
+// searchPath is where require looks, from the script's folder.
+const searchPath = "?.lua;?/init.lua"
+
+func moduleNotFound(name string) string {
+	return fmt.Sprintf("module '%s' not found: there is no %s.lua beside the script", name, strings.ReplaceAll(name, ".", "/"))
 }
 
 // beingLoaded stands in package.loaded for a module whose file is running.
@@ -134,8 +146,7 @@ func (c *call) findLoader(name string) lua.LValue {
 	case errors.As(err, &inScript):
 		in.failToLoad(c.L, lua51.Position{}, inScript.Message)
 	case f == nil:
-		in.failToLoad(c.L, lua51.Where(c.L, 1), fmt.Sprintf("module '%s' not found: there is no %s.lua beside the script",
-			name, strings.ReplaceAll(name, ".", "/")))
+		in.failToLoad(c.L, lua51.Where(c.L, 1), moduleNotFound(name))
 	}
 	in.script.warnOf(f)
 	return in.L.NewFunctionFromProto(f.proto)

@@ -13,7 +13,7 @@ import (
 // readVisit reads "handler, opts" from the second argument on; either may be left out. It returns a visit that
 // lacks only its request.
 func (c *call) readVisit(defaultHandler string) (runtime.Visit, *requestOptions) {
-	if c.in.phase == inPlainScript {
+	if c.in.phase == inPlainScript && c.in.shell == nil {
 		c.mistake("%s queues a page for a handler, and this script has none; use fetch, or define function on.start(page)", c.name)
 	}
 	v, optionTable := runtime.Visit{Handler: defaultHandler}, c.arg(3)
@@ -26,7 +26,7 @@ func (c *call) readVisit(defaultHandler string) (runtime.Visit, *requestOptions)
 	default:
 		c.mismatch(2, "handler", `the name of a handler, such as "book" for on.book`)
 	}
-	if err := c.in.script.checkHandler(v.Handler); err != nil {
+	if err := c.in.script.checkHandler(v.Handler); err != nil && c.in.shell == nil {
 		c.mistake("%s: %v", c.name, err)
 	}
 	if optionTable == lua.LNil {
@@ -41,11 +41,19 @@ func (c *call) readVisit(defaultHandler string) (runtime.Visit, *requestOptions)
 	return v, options
 }
 
+func (c *call) queue(v runtime.Visit) {
+	if shell := c.in.shell; shell != nil {
+		shell.println("would queue " + v.URL.String() + " for on." + v.Handler)
+	} else {
+		c.task().Visit(v)
+	}
+}
+
 func visit(c *call) int {
 	task := c.task()
 	v, options := c.readVisit(cmp.Or(task.Handler(), "start"))
 	v.Request = c.request(options, c.url(c.arg(1)))
-	task.Visit(v)
+	c.queue(v)
 	return 0
 }
 
@@ -57,7 +65,7 @@ func follow(c *call, from node) int {
 	count := 0
 	// Pages repeat their links, often with other fragments, and resolving one costs more than this.
 	queued := map[string]bool{}
-	for match := range from.Select(c.selector(1)) {
+	for match := range c.matches(from) {
 		href, _ := match.Href()
 		if strings.HasPrefix(strings.TrimSpace(href), "#") {
 			continue
@@ -69,7 +77,7 @@ func follow(c *call, from node) int {
 		} else if link, isLink := match.Link(); isLink && link.IsHTTP() {
 			v.Request = c.request(options, link)
 			v.PublicOnly = from.public
-			task.Visit(v)
+			c.queue(v)
 			queued[key] = true
 			count++
 		}

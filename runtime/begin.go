@@ -38,7 +38,7 @@ func (o *Options) variant() string {
 }
 
 // isTrial reports whether the run is to leave state and any unfinished run alone.
-func (o *Options) isTrial() bool { return o.Offline || o.Limit > 0 }
+func (o *Options) isTrial() bool { return o.Offline || o.Limit > 0 || o.Sample != nil }
 
 // StartState reads the state that a run with these options starts from, for a script that is being loaded.
 func (o *Options) StartState(key string) ([]byte, error) {
@@ -51,7 +51,10 @@ func (o *Options) StartState(key string) ([]byte, error) {
 // begin starts, resumes or restarts the run, and says which.
 func (e *engine) begin() (store.Run, error) {
 	now := time.Now()
-	info := store.Info{Started: now, AsOf: now, CacheRun: rand.Int64(), Plain: e.script.Plain(), Refresh: e.Refresh}
+	info := store.Info{
+		Started: now, AsOf: now, CacheRun: rand.Int64(), Plain: e.script.Plain(), Refresh: e.Refresh,
+		Trial: e.isTrial(), Args: e.Args,
+	}
 	spec := store.RunSpec{Variant: e.variant(), Trial: e.isTrial(), Info: info, First: e.firstCommit()}
 	last, err := e.Site.store.Last(spec.Variant)
 	if err != nil {
@@ -104,6 +107,8 @@ func (e *engine) beginAnew(spec store.RunSpec) (store.Run, error) {
 	switch {
 	case e.Offline:
 		e.Log.Info("starting a new run, offline", "site", e.Site.Name)
+	case e.Sample != nil:
+		e.Log.Debug("starting a sample", "site", e.Site.Name)
 	case spec.Trial:
 		e.Log.Info("starting a new run, as a trial", "site", e.Site.Name, "limit", e.Limit)
 	default:
@@ -168,12 +173,16 @@ func sourcesAsFacts(sources map[string]string) (facts []store.Fact) {
 	return facts
 }
 
-// submit commits c, with the script's files if it has loaded more of them.
+// submit commits c, with the script's files if it has loaded more of them, and any news of its selectors.
 func (e *engine) submit(c *store.Commit) <-chan store.Receipt {
 	e.submitting.Lock()
 	defer e.submitting.Unlock()
 	if sources := e.script.Sources(); len(sources) > e.sourcesRecorded {
 		c.Facts, e.sourcesRecorded = append(c.Facts, sourcesAsFacts(sources)...), len(sources)
+	}
+	c.Facts = append(c.Facts, e.selectors.takeNews()...)
+	if e.Sample != nil {
+		c.Visits = e.sampler.choose(e.Sample, c.Visits)
 	}
 	return e.run.Commit(c)
 }

@@ -18,8 +18,6 @@ const (
 	cachedWindow = 32
 	// minWaiting is how many of a host's handlers may be waiting, if its concurrency is no higher.
 	minWaiting = 16
-	// progressEvery is how often a long run says where it is.
-	progressEvery = 30 * time.Second
 )
 
 // lane is the scheduler's view of one of the frontier's queues.
@@ -84,9 +82,8 @@ func (e *engine) crawl() error {
 	if err := s.restore(); err != nil {
 		return err
 	}
-	timer, progress := time.NewTimer(0), time.NewTicker(progressEvery)
+	timer := time.NewTimer(0)
 	defer timer.Stop()
-	defer progress.Stop()
 	for stopping := e.stopping.Done(); ; {
 		if e.stopping.Err() == nil {
 			s.wakeDue()
@@ -108,9 +105,6 @@ func (e *engine) crawl() error {
 				s.take(<-s.events)
 			}
 		case <-due:
-		case <-progress.C:
-			totals := e.run.Totals()
-			e.Log.Info("progress", "pages", totals.Pages, "queued", totals.Queued, "failed", totals.Failed, "items", totals.Items)
 		case <-stopping:
 			stopping = nil
 		}

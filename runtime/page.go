@@ -95,6 +95,7 @@ func (w *worker) afterFailure(failed *fetch.Error) {
 		j.attempts++
 		wait := policy.Delay(j.attempts)
 		w.logRetry(failed, j.attempts, policy.Attempts, wait)
+		w.waits.note(polite.Wait{Host: failed.Host, Until: time.Now().Add(wait), Reason: "retry after " + failed.Cause})
 		w.requeue(false, time.Now().Add(wait), store.Counts{Retries: 1})
 	case ownHost && w.settings.Breaker.Wait && w.settings.Breaker.GiveUp > 0 && j.reprieves < maxReprieves:
 		w.held = hold
@@ -175,6 +176,7 @@ func (w *worker) runTask(page *Page, function func(*Task) error) (committed bool
 	case raised != nil:
 		return false, raised
 	default:
+		w.trace = t.trace
 		w.commit(t.takePending())
 		return true, nil
 	}
@@ -192,6 +194,10 @@ func (w *worker) fail(cause error, counts store.Counts) {
 		inFetch = inScript.Fetch
 	} else {
 		errors.As(cause, &inFetch)
+	}
+	w.trace = w.newTrace(&j.Visit, nil)
+	if w.trace != nil {
+		w.trace.Err = cause
 	}
 	retry := *j
 	retry.attempts, retry.reprieves, retry.retried = 0, 0, true

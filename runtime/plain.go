@@ -50,6 +50,7 @@ func (e *engine) runPlain() error {
 	switch {
 	case errors.Is(interruption, errPageLimit):
 		e.Log.Info("the page limit is reached", "pages", t.plain.pages)
+		e.sampler.leftOut = true
 		interruption = nil
 	case errors.As(interruption, &deferral):
 		interruption = beyondMaxWait(deferral.Error())
@@ -58,6 +59,13 @@ func (e *engine) runPlain() error {
 		t.pending.Failure = &store.Failure{Cause: causeOf(raised), Retry: store.Entry{Payload: t.plain.failedStep}}
 	}
 	t.commitIfPlain()
+	if t.trace != nil {
+		t.trace.Limited = errors.Is(context.Cause(t.ctx), errPageLimit)
+		if !t.trace.Limited {
+			t.trace.Err = raised
+		}
+		e.observe(t.trace)
+	}
 	close(t.plain.receipts)
 	return cmp.Or(interruption, <-written)
 }
@@ -80,6 +88,9 @@ func (p *plainRun) admit(t *Task, request *fetch.Request) error {
 		return t.interrupt(context.Cause(p.stopping))
 	}
 	if limit := p.pageLimit(); limit > 0 && p.pages >= limit {
+		return t.interrupt(errPageLimit)
+	}
+	if p.Sample != nil && p.pages >= p.Sample.quota(p.fetcher.LooksCached(request, request.Key())) {
 		return t.interrupt(errPageLimit)
 	}
 	if limit := p.settings.MaxPagesPerHost; limit > 0 {

@@ -26,12 +26,16 @@ type Options struct {
 	Fresh, Resume, RetryFailed bool
 	// Limit makes the run a trial of at most so many pages.
 	Limit int
+	// Sample, if set, makes it a trial of a few pages for each handler.
+	Sample *Sample
 
 	Output output.Target
 	// Gates may be shared with other runs.
 	Gates   *polite.Gates
 	Network fetch.Network
 	Log     *slog.Logger
+	// ShowProgress, if set, is called several times a second in place of a log record now and then.
+	ShowProgress func(Progress)
 }
 
 // Check refuses options that contradict each other.
@@ -79,9 +83,12 @@ type engine struct {
 	stateLock chan struct{}
 	breakers  sync.Map // name: *polite.Breaker
 	problems  problemLog
+	selectors selectorLog
+	waits     waitLog
 
 	submitting      sync.Mutex
 	sourcesRecorded int
+	sampler         sampler
 }
 
 // Run runs a script, or carries on its unfinished run, until it is finished or ctx ends. An error means that the
@@ -101,6 +108,9 @@ func Run(ctx context.Context, script Script, opts *Options) (summary *Summary, e
 	}
 	defer destination.Close()
 	e := &engine{Options: opts, script: script, settings: script.Settings(), stateLock: make(chan struct{}, 1)}
+	if e.Sample != nil {
+		e.settings = impatient(e.settings)
+	}
 	if e.run, err = e.begin(); err != nil {
 		return nil, err
 	}
@@ -113,15 +123,18 @@ func Run(ctx context.Context, script Script, opts *Options) (summary *Summary, e
 		e.Log.Info("the items from before are printed again, so that this output is whole")
 	}
 
+	stopAnswering := e.answerInspectors()
 	stopped := e.work(ctx, destination)
-	summary, err = e.summarize()
-	stopped = cmp.Or(stopped, err, e.fetcher.Close(), e.Site.closeCache())
+	summary, err = e.summarize(stopped == nil)
+	stopped = cmp.Or(stopped, err, e.fetcher.Close())
+	stopAnswering()
+	stopped = cmp.Or(stopped, e.Site.closeCache())
 	if stopped == nil {
 		stopped = e.deliver(destination, summary)
 	}
 	if stopped == nil {
 		// Last of all: a run that is killed before its output is in place must resume.
-		stopped = e.run.Finish()
+		stopped = e.finish(summary)
 	}
 	summary.Stopped, summary.Elapsed = explainStop(stopped), time.Since(started)
 	return summary, nil
@@ -133,13 +146,13 @@ func (e *engine) prepare(now time.Time) (err error) {
 		Config: e.settings.Config, Cache: e.Site.cache, Gates: e.Gates, Notes: e.Site.store, Network: e.Network, Log: e.Log,
 		Freshness: fetch.Freshness{
 			Run: info.CacheRun, Started: info.Started, AsOf: info.AsOf, Opened: now,
-			Offline: e.Offline, Refresh: e.Refresh || info.Refresh,
+			Offline: e.Offline, Refresh: e.Refresh || info.Refresh, AnyAge: e.Sample != nil,
 		},
 	})
 	if err != nil {
 		return err
 	}
-	return e.scope.load(e.settings.Hosts, e.run)
+	return cmp.Or(e.scope.load(e.settings.Hosts, e.run), e.selectors.load(e.run, e.script.Sources()))
 }
 
 // work runs the script until it has no more to do, and returns nil, or the cause that stopped it.
@@ -161,6 +174,7 @@ func (e *engine) work(ctx context.Context, destination *output.Destination) erro
 		defer time.AfterFunc(limit, func() { e.stop(&Stop{Reason: fmt.Sprintf("max_time (%s) is up", limit)}) }).Stop()
 	}
 
+	defer e.reportProgress()()
 	e.stream = e.startStream(destination)
 	var stopped error
 	if e.script.Plain() {

@@ -4,6 +4,7 @@ package runtime
 
 import (
 	"context"
+	"time"
 
 	"scrape/runtime/fetch"
 )
@@ -13,6 +14,8 @@ type Script interface {
 	Settings() *Settings
 	// Plain reports whether the script has no handlers, so that Start is all of it.
 	Plain() bool
+	// Handlers lists the handlers' names.
+	Handlers() []string
 	// Sources returns the files loaded so far, by their path from the script's folder, each with its SourceHash.
 	// The caller must not change the map.
 	Sources() map[string]string
@@ -60,6 +63,14 @@ type ScriptError struct {
 	Fetch *fetch.Error
 	// Cause is Message without what differs from page to page.
 	Cause string
+	// Place is the file and line, or "".
+	Place string
 }
 
 func (e *ScriptError) Error() string { return e.Message }
+
+// World replaces what a script sees outside the engine. Nil functions mean the real clock and environment.
+type World struct {
+	Now       func() time.Time
+	LookupEnv func(name string) (value string, isSet bool)
+}

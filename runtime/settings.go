@@ -37,6 +37,8 @@ type Settings struct {
 	// MaxCompute bounds a script's own computing between two fetches.
 	MaxCompute time.Duration
 
+	Expect Expectation
+
 	HasBlocked, HasFailed bool
 
 	// Folder is where relative paths in settings start from.
@@ -82,8 +84,10 @@ func (s *Settings) fields() setting.Fields {
 			"wait":     setting.To(&s.Breaker.Wait, setting.Bool),
 		}.Apply,
 		"cache": setting.Switch(func(on bool) { s.NoCache = !on }, setting.Fields{
-			"max_age": setting.To(&s.MaxAge, setting.Optional(setting.Duration)),
+			"max_age":  setting.To(&s.MaxAge, setting.Optional(setting.Duration)),
+			"max_size": setting.To(&s.MaxCacheSize, setting.Size),
 		}),
+		"expect": s.Expect.fields().Apply,
 		"tls": setting.Fields{
 			"ca": s.setCA,
 			"verify": func(v setting.Value) error {
@@ -111,6 +115,9 @@ func (s *Settings) fields() setting.Fields {
 // scriptOnlySettings are read from the script itself.
 var scriptOnlySettings = []string{"name", "blocked", "failed"}
 
+// IsHook reports whether a setting is a function of the script.
+func IsHook(name string) bool { return name != "name" && slices.Contains(scriptOnlySettings, name) }
+
 // SettingNames lists every key of site{}.
 func SettingNames() []string {
 	return slices.Sorted(slices.Values(append(slices.Collect(maps.Keys(new(Settings).fields())), scriptOnlySettings...)))
@@ -135,11 +142,14 @@ func (s *Settings) Override(assignment string) error {
 		return errors.New("want KEY=VALUE")
 	}
 	var value setting.Value = setting.Typed(text)
-	name, field, nested := strings.Cut(strings.TrimSpace(key), ".")
-	if nested {
+	path := strings.SplitN(strings.TrimSpace(key), ".", 3)
+	if path[0] == "headers" { // a header's name may have dots
+		path = strings.SplitN(strings.TrimSpace(key), ".", 2)
+	}
+	for _, field := range slices.Backward(path[1:]) {
 		value = setting.Table{{Name: field, Value: value}}
 	}
-	return s.Set(name, value)
+	return s.Set(path[0], value)
 }
 
 // SetRetry applies a retry table, or true or false, to a policy.

@@ -1,14 +1,18 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"scrape/cache"
+	"scrape/runtime/inspect"
 	"scrape/runtime/store"
 )
 
@@ -63,15 +67,57 @@ func (s *Site) lockFolder() error {
 		}
 	}
 	lock := flock.New(filepath.Join(s.Dir(), "LOCK"))
-	locked, err := lock.TryLock()
-	if err != nil {
-		return fmt.Errorf("cannot lock %s: %w", s.Dir(), err)
+	// A holder that does not answer is only looking at the site, or is starting or ending its run.
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(10 * time.Millisecond) {
+		locked, err := lock.TryLock()
+		switch {
+		case err != nil:
+			return fmt.Errorf("cannot lock %s: %w", s.Dir(), err)
+		case locked:
+			s.lock = lock
+			return nil
+		case inspect.Answers(s.Dir()) || time.Now().After(deadline):
+			return fmt.Errorf("%s is %w: another scrape holds %s; wait for it, or stop it", s.Name, ErrRunning, s.Dir())
+		}
 	}
-	if !locked {
-		return fmt.Errorf("%s is already running: another scrape holds %s; wait for it, or stop it", s.Name, s.Dir())
+}
+
+const lockPatience = 30 * time.Second
+
+// ErrRunning says that another process holds a site.
+var ErrRunning = errors.New("already running")
+
+// Ask answers a question about the site, through the process that is running it if there is one. It holds the site
+// only during the call, and creates nothing for one that has never run.
+func (s *Site) Ask(question inspect.Question, receive func(inspect.Answer) error) error {
+	if _, err := os.Stat(s.Dir()); errors.Is(err, fs.ErrNotExist) {
+		return inspect.ErrNeverRun
 	}
-	s.lock = lock
-	return nil
+	for asked := time.Now(); ; {
+		err := s.answer(question, receive)
+		if !errors.Is(err, ErrRunning) {
+			return err
+		}
+		if remoteErr := inspect.Ask(s.Dir(), question, receive); !errors.Is(remoteErr, inspect.ErrNoAnswer) {
+			return remoteErr
+		} else if time.Since(asked) > lockPatience {
+			return err
+		}
+	}
+}
+
+func (s *Site) answer(question inspect.Question, receive func(inspect.Answer) error) (err error) {
+	defer func() { err = cmp.Or(err, s.Close()) }()
+	if question.Kind == inspect.ClearCache {
+		if err := s.lockFolder(); err != nil {
+			return err
+		}
+		return cache.Clear(filepath.Join(s.Dir(), "cache"))
+	}
+	if err := s.Open(); err != nil {
+		return err
+	}
+	return (&inspect.Service{Store: s.store, Cache: s.cache}).Answer(question, receive)
 }
 
 // closeCache closes the cache ahead of the rest.

@@ -80,6 +80,8 @@ func (e *engine) deliver(destination *output.Destination, summary *Summary) (err
 	switch {
 	case e.Limit > 0:
 		doubt = "this is a trial"
+	case len(summary.Missed) > 0:
+		doubt = "the run missed its expect"
 	case summary.Misses > 0:
 		doubt = "pages were missing from the cache"
 	case summary.Failed > 0 && summary.Items == 0:

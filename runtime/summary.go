@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"scrape/runtime/fetch"
 	"scrape/runtime/logging"
+	"scrape/runtime/output"
 	"scrape/runtime/store"
 )
 
@@ -20,6 +23,15 @@ type Summary struct {
 	store.Totals
 	// Failures are grouped by cause, the commonest first.
 	Failures []FailureGroup
+	// Fills counts the items' values; in a stopped run, only the first items'.
+	Fills output.Fills
+	// Selectors says of each selector that was tried whether it has ever matched.
+	Selectors Selectors
+	// Missed lists what falls short of the setting expect, and Warnings the other signs that the site has changed.
+	Missed, Warnings []string
+	// Unsampled says that a sample left pages out, and Secrets are those of its requests.
+	Unsampled bool
+	Secrets   []string
 	// Requests and Elapsed are this process's.
 	Requests int64
 	Elapsed  time.Duration
@@ -33,8 +45,24 @@ type Summary struct {
 type FailureGroup struct {
 	Cause string
 	Count int
-	// Example is the first page's URL.
-	Example string
+	// Example is the first page's URL, and Handler the one that raised on it, or "".
+	Example, Handler string
+}
+
+func (g FailureGroup) String() string {
+	text := g.Cause
+	if g.Handler != "" {
+		text += ", in on." + g.Handler
+	}
+	if g.Example != "" {
+		text += ", for " + g.Example
+	}
+	if g.Count == 2 {
+		text += " (and 1 more page)"
+	} else if g.Count > 2 {
+		text += fmt.Sprintf(" (and %d more pages)", g.Count-1)
+	}
+	return text
 }
 
 // Reasons for which a link is skipped.
@@ -45,17 +73,32 @@ const (
 	skipDuplicate = "redirected to a page already handled"
 )
 
-func (e *engine) summarize() (*Summary, error) {
-	summary := &Summary{Totals: e.run.Totals(), Requests: e.fetcher.Requests()}
+func (e *engine) summarize(finished bool) (*Summary, error) {
+	summary := &Summary{Totals: e.run.Totals(), Requests: e.fetcher.Requests(), Selectors: e.selectors.all(), Unsampled: e.sampler.leftOut}
+	if e.Sample != nil {
+		summary.Secrets = e.secrets()
+	}
 	groups := map[string]FailureGroup{}
 	err := e.run.Failures(func(failure store.Failure) {
-		group := groups[failure.Cause]
-		groups[failure.Cause] = FailureGroup{failure.Cause, group.Count + 1, cmp.Or(group.Example, failure.URL)}
+		group, known := groups[failure.Cause]
+		if !known {
+			group = FailureGroup{Cause: failure.Cause, Example: failure.URL, Handler: raisingHandler(failure)}
+		}
+		group.Count++
+		groups[failure.Cause] = group
 	})
 	summary.Failures = slices.SortedFunc(maps.Values(groups), func(a, b FailureGroup) int {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Cause, b.Cause))
 	})
-	return summary, err
+	return summary, cmp.Or(err, e.judgeItems(summary, finished))
+}
+
+// raisingHandler names a failed page's handler if the cause lies in the script.
+func raisingHandler(failure store.Failure) string {
+	if place, _, found := strings.Cut(failure.Cause, ": "); !found || failure.URL == "" || !strings.Contains(place, ":") {
+		return ""
+	}
+	return decodeJob(failure.Retry.Payload).Handler
 }
 
 // causeOf returns the text by which like failures are grouped.
@@ -73,33 +116,43 @@ func causeOf(err error) string {
 
 // problemLog keeps a failure that repeats on thousands of pages from flooding the console.
 type problemLog struct {
-	mu   sync.Mutex
-	seen map[string]int
+	mu            sync.Mutex
+	seen, atPlace map[string]int
 }
 
 const (
 	scriptErrorsShown = 1
-	fetchErrorsShown  = 5
-	causesTracked     = 1000
+	// errorsShownPerLine holds where the message differs from page to page.
+	errorsShownPerLine = 3
+	fetchErrorsShown   = 5
+	causesTracked      = 1000
 )
 
 // report logs a failure. where says which of the script's functions was running, and for which page.
 func (e *engine) report(err error, where string) {
 	cause, shown, level := causeOf(err), fetchErrorsShown, slog.LevelError
 	var details []any
+	place := ""
 	if inScript := (*ScriptError)(nil); errors.As(err, &inScript) {
 		detail := inScript.Detail
 		if where != "" {
 			detail += "  in " + where
 		}
-		shown, details = scriptErrorsShown, []any{logging.DetailKey, detail}
+		shown, details, place = scriptErrorsShown, []any{logging.DetailKey, detail}, inScript.Place
 	}
 	e.problems.mu.Lock()
 	if e.problems.seen == nil || len(e.problems.seen) > causesTracked {
 		e.problems.seen = map[string]int{}
 	}
+	if e.problems.atPlace == nil {
+		e.problems.atPlace = map[string]int{}
+	}
 	if e.problems.seen[cause]++; e.problems.seen[cause] > shown {
 		level = slog.LevelDebug
+	} else if place != "" {
+		if e.problems.atPlace[place]++; e.problems.atPlace[place] > errorsShownPerLine {
+			level = slog.LevelDebug
+		}
 	}
 	e.problems.mu.Unlock()
 	e.Log.Log(context.Background(), level, err.Error(), details...)

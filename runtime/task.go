@@ -23,6 +23,10 @@ type Task struct {
 	worker *worker // nil in a plain script
 	plain  *plainRun
 	page   *Page
+	// from is the job that the task is for; it is nil in a plain script.
+	from *job
+	// trace is set in a sample and in a replay, and recorded in a replay, which has no stores.
+	trace, recorded *Trace
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -43,6 +47,11 @@ type Task struct {
 
 func (e *engine) newTask(w *worker, page *Page) *Task {
 	t := &Task{engine: e, worker: w, page: page}
+	var visit *Visit
+	if w != nil {
+		t.from, visit = w.job, &w.job.Visit
+	}
+	t.trace = e.newTrace(visit, page)
 	t.ctx, t.cancel = context.WithCancelCause(e.aborting)
 	return t
 }
@@ -68,18 +77,18 @@ func (t *Task) Base() *weburl.URL {
 	switch {
 	case t.page != nil:
 		return t.page.Final
-	case t.worker != nil && t.worker.job.Request != nil:
-		return t.worker.job.URL
+	case t.from != nil && t.from.Request != nil:
+		return t.from.URL
 	}
 	return nil
 }
 
 // Handler returns the name of the handler that the task's page is for, or "".
 func (t *Task) Handler() string {
-	if t.worker == nil {
+	if t.from == nil {
 		return ""
 	}
-	return t.worker.job.Handler
+	return t.from.Handler
 }
 
 // takePending returns the buffered effects as a commit, and starts anew.
@@ -90,6 +99,9 @@ func (t *Task) takePending() *store.Commit {
 			c.State = map[string][]byte{}
 		}
 		c.State[change.key] = t.state[change.key]
+	}
+	if t.trace != nil {
+		t.trace.Items = append(t.trace.Items, c.Items...)
 	}
 	t.pending, t.changes = store.Commit{}, nil
 	return &c
@@ -103,7 +115,13 @@ func (t *Task) Emit(item []byte) {
 
 // Visit queues a page, unless the run has seen it.
 func (t *Task) Visit(v Visit) {
-	e, from := t.engine, t.worker.job
+	if t.trace != nil {
+		t.trace.Links = append(t.trace.Links, Link{v.Handler, weburl.Redact(v.URL.WithoutFragment().String())})
+	}
+	if t.recorded != nil {
+		return
+	}
+	e, from := t.engine, t.from
 	j := job{Visit: v, isStart: from.Request == nil && !v.Followed}
 	j.URL = j.URL.WithoutFragment()
 	switch {
@@ -135,12 +153,12 @@ func (t *Task) Visit(v Visit) {
 // Sleep waits, unless the run is offline. A request that the task repeats afterwards goes to the network.
 func (t *Task) Sleep(duration time.Duration) error {
 	t.sleeps++
-	return t.pause(duration)
+	return t.pause(duration, "sleep")
 }
 
 // pause is a wait that the script asked for. A replay waits only for what is left of it.
-func (t *Task) pause(duration time.Duration) error {
-	if t.engine.Offline { // breakers act as if the time had passed
+func (t *Task) pause(duration time.Duration, reason string) error {
+	if t.skipsWaits() { // breakers act as if the time had passed
 		t.engine.breakers.Range(func(_, breaker any) bool {
 			breaker.(*polite.Breaker).Hasten(duration)
 			return true
@@ -151,13 +169,20 @@ func (t *Task) pause(duration time.Duration) error {
 			return t.interrupt(err)
 		}
 	}
-	return t.wait(duration)
+	return t.wait(duration, reason)
 }
 
-func (t *Task) wait(duration time.Duration) error {
-	if duration <= 0 || t.engine.Offline {
+// skipsWaits holds offline, and in a sample until it has used the network.
+func (t *Task) skipsWaits() bool {
+	e := t.engine
+	return e.Offline || (e.Sample != nil && !e.Sample.Waits && e.fetcher.Requests() == 0)
+}
+
+func (t *Task) wait(duration time.Duration, reason string) error {
+	if duration <= 0 || t.skipsWaits() {
 		return nil
 	}
+	t.engine.waits.note(polite.Wait{Until: time.Now().Add(duration), Reason: reason})
 	t.stepAside()
 	select {
 	case <-time.After(duration):
@@ -189,7 +214,13 @@ func (t *Task) Breaker(name string) (*polite.Breaker, error) {
 
 // Cached returns the stored page for a request whatever its age, or nil.
 func (t *Task) Cached(request *fetch.Request) (*Page, error) {
-	response := t.engine.fetcher.Stored(request)
+	var response *fetch.Response
+	if t.recorded != nil {
+		response, _ = t.replayed(lookUpMethod, request)
+	} else {
+		response = t.engine.fetcher.Stored(request)
+		t.traceExchange(lookUpMethod, request, response, nil)
+	}
 	if t.plain != nil {
 		var err error
 		if response, err = t.plain.journalLookUp(request, response); err != nil {
@@ -204,6 +235,9 @@ func (t *Task) Cached(request *fetch.Request) (*Page, error) {
 
 // Evict removes a request's page from the cache.
 func (t *Task) Evict(request *fetch.Request) error {
+	if t.recorded != nil {
+		return nil
+	}
 	if err := t.engine.fetcher.Cache.Delete(request.Key()); err != nil {
 		return t.interrupt(err)
 	}

@@ -32,7 +32,7 @@ func (t *Task) newCall(request *fetch.Request) *inlineFetch {
 	e := t.engine
 	f := &inlineFetch{attempts: e.fetcher.Policy(request).Attempts, Call: &fetch.Call{
 		Request: request, Waiting: e.stopping, Patience: e.settings.Retry.MaxWait,
-		RefetchErrors: e.RetryFailed || (t.worker != nil && t.worker.job.retried),
+		RefetchErrors: e.RetryFailed || (t.from != nil && t.from.retried),
 		BeforeWaiting: func(string) { t.stepAside() },
 	}}
 	if len(t.attempts) > 0 && request.Retry == nil {
@@ -64,6 +64,10 @@ func (t *Task) FetchAll(requests []*fetch.Request) ([]*Page, []error) {
 	slots := make(chan struct{}, min(sideBySide, len(requests)))
 	for i, request := range requests {
 		if errs[i] = t.admit(request); errs[i] != nil {
+			continue
+		}
+		if t.recorded != nil {
+			pages[i], errs[i] = t.asPage(t.replayed(request.Method, request))
 			continue
 		}
 		f := t.prepareFetch(request)
@@ -99,6 +103,11 @@ func (t *Task) complete(f *inlineFetch) (*Page, error) {
 		get = t.fetchOrReplay
 	}
 	response, err := get(f)
+	t.traceExchange(f.Method, f.Request, response, err)
+	return t.asPage(response, err)
+}
+
+func (t *Task) asPage(response *fetch.Response, err error) (*Page, error) {
 	if err != nil {
 		return nil, t.interruptUnlessScripts(err)
 	}
@@ -113,10 +122,10 @@ func (t *Task) interruptUnlessScripts(err error) error {
 }
 
 func (t *Task) depth() int {
-	if t.worker == nil {
+	if t.from == nil {
 		return 0
 	}
-	return t.worker.job.Depth
+	return t.from.Depth
 }
 
 func (t *Task) inlinePage(response *fetch.Response) *Page {
@@ -150,7 +159,7 @@ func (t *Task) withRetries(f *inlineFetch, attempt func() error) error {
 		t.mu.Lock()
 		t.pending.Counts.Retries++
 		t.mu.Unlock()
-		if err := t.wait(wait); err != nil {
+		if err := t.wait(wait, "retry after "+failed.Cause); err != nil {
 			return err
 		}
 		number++
@@ -159,6 +168,9 @@ func (t *Task) withRetries(f *inlineFetch, attempt func() error) error {
 
 // Allowed reports whether robots.txt allows a URL.
 func (t *Task) Allowed(url *weburl.URL) (allowed bool, err error) {
+	if t.recorded != nil {
+		return true, nil
+	}
 	f := t.newCall(fetch.Get(url))
 	err = t.withRetries(f, func() error {
 		allowed, err = t.engine.fetcher.Allowed(t.ctx, f.Call)

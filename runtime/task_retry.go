@@ -35,13 +35,13 @@ func (t *Task) EndAttempt(succeeded bool) {
 // AwaitRetry logs and counts a loop's failed attempt, and waits for the next.
 func (t *Task) AwaitRetry(failure error, attempt, attempts int, wait time.Duration) error {
 	t.pending.Counts.Retries++
-	if t.engine.Offline {
+	if t.skipsWaits() {
 		wait = 0
 	}
 	if t.plain == nil || !t.plain.hasPaused() {
 		t.engine.logRetry(failure, attempt, attempts, wait)
 	}
-	return t.pause(wait)
+	return t.pause(wait, "retry after "+causeOf(failure))
 }
 
 // isRetrying reports whether any open loop is past its first attempt.

@@ -36,9 +36,15 @@ func (t *Task) State(key string) ([]byte, error) {
 	if value, changed := t.state[key]; changed {
 		return value, nil
 	}
+	if t.recorded != nil {
+		return t.recorded.State[key], nil
+	}
 	value, err := t.engine.run.State(key)
 	if err != nil {
 		return nil, t.interrupt(err)
+	}
+	if t.trace != nil && value != nil {
+		t.trace.State[key] = value
 	}
 	return value, nil
 }

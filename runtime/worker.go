@@ -32,6 +32,9 @@ type worker struct {
 	countsAsPage bool
 	answered     bool
 
+	// trace goes to a sample's observer with the commit.
+	trace *Trace
+
 	// countedAsWaiting belongs to the scheduler.
 	countedAsWaiting bool
 }
@@ -111,6 +114,7 @@ func (w *worker) commit(c *store.Commit) {
 		c.Facts = append(c.Facts, store.Fact{Kind: answeredFacts, Name: w.lane.Host})
 	}
 	w.awaitTurn()
+	w.observe(w.trace)
 	pending := w.submit(c)
 	w.mu.Lock()
 	w.endTurn()

@@ -89,6 +89,15 @@ function on.start(page)
 end`, tree(t)).run(0)
 	run.prints(slices.Repeat([]string{item("1 1 nil nil nil X")}, 7)...).says("site.lua:5: count is a top-level", "site.lua:6: seen is")
 	Equal(t, "warnings", strings.Count(run.stderr.String(), "top-level variable"), 2)
+
+	// A script that cannot look tables up has only those restored that it names.
+	newProject(t, `site { start = "$1/", delay = 0 }
+function on.start(page)
+  page:follow("a")
+  local m = math
+  emit { h = tostring(leak) .. tostring(m.leak) .. tostring(m[1]) .. json.encode(1) .. type(os) }
+  leak, m.leak, m[1], json.encode, os = 1, 1, 1, nil, nil
+end`, tree(t)).run(0).prints(slices.Repeat([]string{item("nilnilnil1table")}, 7)...)
 }
 
 func TestStateActsAsIfHandlersTookTurns(t *testing.T) {

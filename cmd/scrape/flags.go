@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"strings"
@@ -10,7 +11,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"scrape/runtime/logging"
+	"scrape/runtime/output"
 	"scrape/runtime/suggest"
+	"scrape/runtime/terminal"
 )
 
 // explainFlagError suggests the nearest flag for an unknown one.
@@ -34,6 +37,14 @@ func completeFlag(command *cobra.Command, flag string, directive cobra.ShellComp
 	}
 }
 
+func addOutputFlags(command *cobra.Command, target *output.Target) {
+	flags := command.Flags()
+	flags.StringVarP(&target.File, "output", "o", "", "write the items to `FILE`, in the format of its extension")
+	flags.StringVar(&target.Format, "format", "", "the output's `FORMAT`: "+strings.Join(output.Formats(), ", "))
+	flags.BoolVar(&target.RawCells, "raw-cells", false, "in CSV and TSV, add no ' before formulas and no byte order mark")
+	completeFlag(command, "format", 0, output.Formats()...)
+}
+
 type logFlags struct {
 	file, format   string
 	verbose, quiet bool
@@ -51,8 +62,8 @@ func (f *logFlags) addTo(command *cobra.Command) {
 func (f *logFlags) isJSON() bool { return f.format == "json" }
 
 // open returns the logger, and the function that closes its file.
-func (f *logFlags) open() (*slog.Logger, func(), error) {
-	opts := logging.Options{Console: os.Stderr, JSON: f.isJSON()}
+func (f *logFlags) open(console io.Writer, least slog.Level) (*slog.Logger, func(), error) {
+	opts := logging.Options{Console: console, ConsoleLevel: least, JSON: f.isJSON(), Colours: terminal.ColoursOf(os.Stderr)}
 	switch {
 	case f.format != "text" && !f.isJSON():
 		return nil, nil, fmt.Errorf("--log-format: got %q, want text or json", f.format)

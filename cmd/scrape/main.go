@@ -41,8 +41,9 @@ func execute(args []string) int {
 		Short: "Run web scrapers written in Lua: polite, cached and safe to kill",
 		Long: `scrape runs web scrapers written in Lua. It waits between requests, obeys robots.txt,
 retries, caches every page, and carries on where it was after being killed.`,
-		Example: `  scrape run example:books           try it on the built-in practice site
-  scrape examples books > site.lua   start from an example
+		Example: `  scrape run example:books             try it on the built-in practice site
+  scrape new site https://example.com  write site.lua
+  scrape dev site.lua                  see its items at each save
   scrape run site.lua -o items.csv`,
 		Version:       runtime.Version,
 		SilenceErrors: true,
@@ -50,15 +51,23 @@ retries, caches every page, and carries on where it was after being killed.`,
 	}
 	root.SetVersionTemplate("scrape {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(runCommand(), examplesCommand())
+	root.SetOut(os.Stdout)
+	cobra.EnableCommandSorting = false
+	root.AddCommand(
+		runCommand(), newCommand(), devCommand(), shellCommand(), checkCommand(), testCommand(),
+		statusCommand(), exportCommand(), cacheCommand(), examplesCommand(),
+	)
 	root.SetArgs(args)
 	err := root.Execute()
 	var code exit
+	var signal interruption
 	switch {
 	case err == nil:
 		return exitOK
 	case errors.As(err, &code):
 		return int(code)
+	case errors.As(err, &signal):
+		return signal.exitCode()
 	}
 	printError(err)
 	if runtime.IsResumable(err) {

@@ -13,13 +13,15 @@ import (
 
 	"scrape/runtime"
 	"scrape/runtime/logging"
+	"scrape/runtime/store"
+	"scrape/runtime/terminal"
 )
 
 // causesShown is how many causes of failure the summary lists.
 const causesShown = 10
 
 // report closes a run with its summary, and returns its exit code.
-func (f *runFlags) report(summary *runtime.Summary) int {
+func (s *session) report(opts *runtime.Options, summary *runtime.Summary) int {
 	var signal interruption
 	var stop *runtime.Stop
 	code, outcome := exitOK, "finished"
@@ -30,34 +32,38 @@ func (f *runFlags) report(summary *runtime.Summary) int {
 		return exitStopped
 	case summary.Stopped != nil:
 		code, outcome = exitStopped, "stopped"
-	case summary.Failed > 0:
+	case summary.Failed > 0 || len(summary.Missed) > 0:
 		code = exitFailures
 	}
 	// The console gets the figures as a record only where it is read by a program.
 	level := slog.LevelDebug
-	if f.log.isJSON() {
+	if s.log.isJSON() {
 		level = slog.LevelInfo
 	}
-	advice := f.advice(summary, code)
-	f.Log.Log(context.Background(), level, outcome, figures(summary, advice)...)
-	if !f.log.isJSON() && (!f.log.quiet || code != exitOK) {
-		for _, line := range append(summaryLines(f.Site.Name+" "+outcome, summary), advice) {
-			if line != "" {
-				fmt.Fprintln(os.Stderr, logging.Clean(line))
-			}
+	advice := advice(opts, summary, code)
+	opts.Log.Log(context.Background(), level, outcome, figures(summary, advice)...)
+	if s.log.isJSON() || (s.log.quiet && code == exitOK) {
+		return code
+	}
+	for _, line := range append(summaryLines(opts.Site.Name+" "+outcome, summary), advice) {
+		if line = logging.Clean(line); strings.HasPrefix(line, warningLabel) {
+			line = terminal.ColoursOf(os.Stderr).Paint(terminal.Yellow, line)
+		}
+		if line != "" {
+			_, _ = fmt.Fprintln(s.stderr, line) // there is nobody to tell
 		}
 	}
 	return code
 }
 
 // advice says how to go on.
-func (f *runFlags) advice(summary *runtime.Summary, code int) string {
-	isTrial := f.Offline || f.Limit > 0
+func advice(opts *runtime.Options, summary *runtime.Summary, code int) string {
+	isTrial := opts.Offline || opts.Limit > 0
 	next := "Run the same command to carry on."
 	switch {
 	case isTrial:
 		next = "Run the same command to do it again; the pages fetched are cached."
-	case f.Fresh:
+	case opts.Fresh:
 		next = "Run the same command, without --fresh, to carry on."
 	}
 	switch {
@@ -65,7 +71,7 @@ func (f *runFlags) advice(summary *runtime.Summary, code int) string {
 		return "Stopped: " + summary.Stopped.Error() + ". " + next
 	case summary.Stopped != nil:
 		return next
-	case code == exitFailures && !isTrial:
+	case summary.Failed > 0 && !isTrial:
 		return "Add --retry-failed to try only what failed again."
 	}
 	return ""
@@ -82,54 +88,75 @@ func figures(s *runtime.Summary, advice string) []any {
 	return []any{
 		"pages", s.Pages, "cached", s.Cached, "items", s.Items, "retries", s.Retries, "failed", s.Failed, "queued", s.Queued,
 		"requests", s.Requests, "elapsed", s.Elapsed, slog.Group("skipped", skipped...), slog.Group("failures", failures...),
-		"advice", advice,
+		"missed", append([]string{}, s.Missed...), "warnings", append([]string{}, s.Warnings...), "advice", advice,
 	}
 }
 
-func summaryLines(heading string, s *runtime.Summary) (lines []string) {
-	add := func(label string, count int64, note string) {
-		lines = append(lines, strings.TrimRight(fmt.Sprintf("  %-9s%d %s", label, count, note), " "))
-	}
-	lines = append(lines, heading+" after "+brief(s.Elapsed))
-	cached := "(0 from the cache)"
-	if s.Cached > 0 {
-		cached = fmt.Sprintf("(%d from the cache, the oldest %s old)", s.Cached, brief(time.Since(s.OldestCached)))
-	}
-	add("pages", s.Pages, cached)
-	add("requests", s.Requests, "")
+func summaryLines(heading string, s *runtime.Summary) []string {
+	itemsNote := ""
 	if s.Output != "" {
-		add("items", s.Items, "in "+s.Output)
-	} else {
-		add("items", s.Items, "")
+		itemsNote = "in " + s.Output
 	}
-	add("retries", s.Retries, "")
-	for _, reason := range slices.Sorted(maps.Keys(s.Skipped)) {
-		add("skipped", s.Skipped[reason], reason)
+	lines := append([]string{heading + " after " + brief(s.Elapsed)}, totalsLines(s.Totals, s.Stopped == nil, itemsNote)...)
+	lines = slices.Insert(lines, 2, figureLine("requests", s.Requests, ""))
+	for _, group := range s.Failures[:min(len(s.Failures), causesShown)] {
+		lines = append(lines, fmt.Sprintf("    %d × %s", group.Count, group))
 	}
-	if s.Queued > 0 && s.Stopped == nil {
-		add("skipped", s.Queued, "beyond the page limit")
-	} else if s.Queued > 0 {
-		add("queued", s.Queued, "")
+	if more := len(s.Failures) - causesShown; more > 0 {
+		lines = append(lines, fmt.Sprintf("    and %d more causes", more))
 	}
-	add("failed", s.Failed, "")
-	for i, group := range s.Failures {
-		if i == causesShown {
-			return append(lines, fmt.Sprintf("    and %d more causes", len(s.Failures)-i))
-		}
-		line := fmt.Sprintf("    %d × %s", group.Count, group.Cause)
-		if group.Example != "" {
-			line += ", for " + group.Example + moreThanOne(group.Count)
-		}
-		lines = append(lines, line)
+	return append(lines, warningLines(slices.Concat(s.Missed, s.Warnings))...)
+}
+
+func figureLine(label string, count int64, note string) string {
+	return strings.TrimRight(fmt.Sprintf("  %-9s%d %s", label, count, note), " ")
+}
+
+// totalsLines begins with the pages and ends with the failed ones.
+func totalsLines(t store.Totals, finished bool, itemsNote string) []string {
+	cached := "(0 from the cache)"
+	if t.Cached > 0 {
+		cached = fmt.Sprintf("(%d from the cache, the oldest %s old)", t.Cached, brief(time.Since(t.OldestCached)))
+	}
+	lines := []string{figureLine("pages", t.Pages, cached), figureLine("items", t.Items, itemsNote), figureLine("retries", t.Retries, "")}
+	for _, reason := range slices.Sorted(maps.Keys(t.Skipped)) {
+		lines = append(lines, figureLine("skipped", t.Skipped[reason], reason))
+	}
+	if t.Queued > 0 && finished {
+		lines = append(lines, figureLine("skipped", t.Queued, "beyond the page limit"))
+	} else if t.Queued > 0 {
+		lines = append(lines, figureLine("queued", t.Queued, ""))
+	}
+	return append(lines, figureLine("failed", t.Failed, ""))
+}
+
+const warningLabel = "  warning  "
+
+func warningLines(warnings []string) (lines []string) {
+	for _, warning := range warnings {
+		lines = append(lines, warningLabel+warning)
 	}
 	return lines
 }
 
-func moreThanOne(count int) string {
-	if count > 1 {
-		return fmt.Sprintf(" (and %d more)", count-1)
+// progressLine puts the wait first where there is one, since a narrow terminal cuts the end.
+func progressLine(p runtime.Progress) string {
+	figures := fmt.Sprintf("%d done, %d queued, %d failed, %d items", p.Pages, p.Queued, p.Failed, p.Items)
+	switch {
+	case p.Waiting != "":
+		return logging.Clean(p.Waiting) + "; " + figures
+	case p.Left >= time.Second:
+		return fmt.Sprintf("%s, %.1f pages/s, %s left", figures, p.Rate, brief(p.Left.Round(time.Second)))
 	}
-	return ""
+	return fmt.Sprintf("%s, %.1f pages/s", figures, p.Rate)
+}
+
+func byteSize(bytes int64) string {
+	size, units := float64(bytes), []string{"B", "KB", "MB", "GB", "TB"}
+	for size >= 1024 && len(units) > 1 {
+		size, units = size/1024, units[1:]
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", size), ".0") + " " + units[0]
 }
 
 // brief rounds a duration to what a reader wants of it.

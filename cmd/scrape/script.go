@@ -15,27 +15,48 @@ import (
 	"scrape/scripts"
 )
 
-// openScript compiles a script or an example, and names its site's folder. root may be "".
-func openScript(path, root string) (*luabind.Script, *runtime.Site, error) {
-	var source []byte
-	var err error
+// source is a script's file or an example.
+type source struct {
+	path string
+	text []byte
+}
+
+// readScript also returns the folder for the script's site. root may be "".
+func readScript(path, root string) (script source, siteRoot string, err error) {
+	root = cmp.Or(root, os.Getenv("SCRAPE_DIR"))
 	if name, isExample := strings.CutPrefix(path, examplePrefix); isExample {
-		path = strings.TrimSuffix(name, ".lua") + ".lua"
-		source, err = scripts.Source(name)
+		text, err := scripts.Source(name)
 		// Apart from the sites of any scripts in this folder, one of which may have the same name.
-		root = filepath.Join(cmp.Or(root, os.Getenv("SCRAPE_DIR"), ".scrape"), ".examples")
-	} else if source, err = os.ReadFile(path); err != nil {
-		err = explainUnreadable(path, err)
+		return source{strings.TrimSuffix(name, ".lua") + ".lua", text}, filepath.Join(cmp.Or(root, ".scrape"), ".examples"), err
 	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return source{}, "", explainUnreadable(path, err)
+	}
+	return source{path, text}, cmp.Or(root, filepath.Join(filepath.Dir(path), ".scrape")), nil
+}
+
+// openScript compiles a script or an example, and names its site's folder.
+func openScript(path, root string) (*luabind.Script, *runtime.Site, error) {
+	source, root, err := readScript(path, root)
 	if err != nil {
 		return nil, nil, err
 	}
-	script, err := luabind.Compile(path, source)
+	script, err := luabind.Compile(source.path, source.text)
 	if err != nil {
 		return nil, nil, err
 	}
-	root = cmp.Or(root, os.Getenv("SCRAPE_DIR"), filepath.Join(filepath.Dir(path), ".scrape"))
 	return script, &runtime.Site{Name: script.Name(), Root: root}, nil
+}
+
+// siteOf names a script's site, even if the script does not compile.
+func siteOf(path, root string) (*runtime.Site, error) {
+	source, root, err := readScript(path, root)
+	if err != nil {
+		return nil, err
+	}
+	name, err := luabind.NameOf(source.path, source.text)
+	return &runtime.Site{Name: name, Root: root}, err
 }
 
 func explainUnreadable(path string, err error) error {

@@ -28,6 +28,8 @@ type Chunk struct {
 type SyntaxError struct {
 	Position
 	Message string
+	// AtEnd says that the source ended too early.
+	AtEnd bool
 }
 
 func (e *SyntaxError) Error() string { return e.Prefix() + e.Message }
@@ -44,7 +46,7 @@ func Parse(source, name string) (*Chunk, error) {
 		if line == parse.EOF {
 			line, near = strings.Count(strings.TrimRight(source, "\r\n"), "\n")+1, "the end of the file"
 		}
-		return nil, &SyntaxError{Position{name, line}, strings.ToLower(fault.Message[:1]) + fault.Message[1:] + " near " + near}
+		return nil, &SyntaxError{Position{name, line}, strings.ToLower(fault.Message[:1]) + fault.Message[1:] + " near " + near, fault.Pos.Line == parse.EOF}
 	}
 	return &Chunk{Name: name, Stmts: stmts}, err
 }
@@ -63,7 +65,7 @@ func (c *Chunk) Compile() (*lua.FunctionProto, error) {
 	proto, err := lua.Compile(c.rewrite(), c.Name)
 	var fault *lua.CompileError
 	if errors.As(err, &fault) {
-		return nil, &SyntaxError{Position{c.Name, c.realLine(fault.Line)}, fault.Message}
+		return nil, &SyntaxError{Position{c.Name, c.realLine(fault.Line)}, fault.Message, false}
 	} else if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,12 @@ import (
 // This file reads, and never writes, the few unexported fields that gopher-lua has no accessor for. The tests of
 // error messages, of "#" and of fresh scripts fail if a new version moves them.
 
+var frameField, counterField = func() (int, int) {
+	frame, _ := reflect.TypeFor[lua.Debug]().FieldByName("frame")
+	counter, _ := frame.Type.Elem().FieldByName("Pc")
+	return frame.Index[0], counter.Index[0]
+}()
+
 // instructionAt returns the Lua function at a level of the stack and the instruction that it is executing.
 func instructionAt(L *lua.LState, level int) (proto *lua.FunctionProto, pc int) {
 	frame, found := L.GetStack(level)
@@ -20,7 +26,7 @@ func instructionAt(L *lua.LState, level int) (proto *lua.FunctionProto, pc int) 
 	if !isFunction || function.IsG {
 		return nil, 0
 	}
-	return function.Proto, max(0, int(reflect.ValueOf(frame).Elem().FieldByName("frame").Elem().FieldByName("Pc").Int())-1)
+	return function.Proto, max(0, int(reflect.ValueOf(frame).Elem().Field(frameField).Elem().Field(counterField).Int())-1)
 }
 
 var arrayField, stringsField, othersField = tableField("array"), tableField("strdict"), tableField("dict")

@@ -2,7 +2,6 @@ package lua51
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 	"strconv"
@@ -21,7 +20,7 @@ func (vm *VM) openSystem() {
 			return 0
 		},
 		"getenv": func(L *lua.LState) int {
-			if value, isSet := os.LookupEnv(checkString(L, 1)); isSet {
+			if value, isSet := vm.LookupEnv(checkString(L, 1)); isSet {
 				return Return(L, lua.LString(value))
 			}
 			return Return(L, lua.LNil)
@@ -65,7 +64,7 @@ func (vm *VM) osExecute(L *lua.LState) int {
 
 func osTime(L *lua.LState) int {
 	if L.Get(1) == lua.LNil {
-		return Return(L, lua.LNumber(time.Now().Unix()))
+		return Return(L, lua.LNumber(Of(L).Now().Unix()))
 	}
 	date := checkTable(L, 1)
 	field := func(name string, fallback int) int {
@@ -84,7 +83,7 @@ func osTime(L *lua.LState) int {
 
 func osDate(L *lua.LState) int {
 	layout, utc := strings.CutPrefix(optString(L, 1, "%c"), "!")
-	moment := time.Unix(int64(optInt(L, 2, int(time.Now().Unix()))), 0)
+	moment := time.Unix(int64(optInt(L, 2, int(Of(L).Now().Unix()))), 0)
 	if utc {
 		moment = moment.In(time.FixedZone("GMT", 0))
 	}

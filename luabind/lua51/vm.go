@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"os"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -27,6 +28,9 @@ type VM struct {
 	L *lua.LState
 	// Owner is for the embedder to find its own state from a Go function.
 	Owner any
+	// Now and LookupEnv are what os sees of the clock and the environment.
+	Now       func() time.Time
+	LookupEnv func(name string) (string, bool)
 
 	ctx  context.Context
 	done <-chan struct{}
@@ -49,7 +53,7 @@ type VM struct {
 
 // New returns a VM with Lua's standard library, whose print writes to stderr.
 func New(stderr io.Writer) *VM {
-	vm := &VM{stderr: stderr, ctx: context.Background(), coroutines: map[*lua.LState]*coroutine{}}
+	vm := &VM{Now: time.Now, LookupEnv: os.LookupEnv, stderr: stderr, ctx: context.Background(), coroutines: map[*lua.LState]*coroutine{}}
 	vm.L = lua.NewState(lua.Options{
 		SkipOpenLibs: true, CallStackSize: maxCallDepth, MinimizeStackMemory: true,
 		RegistrySize: 256, RegistryGrowStep: 4096, RegistryMaxSize: 1 << 20,

@@ -19,6 +19,8 @@ type Local struct {
 	Depth int
 	// Init is the expression that it was declared with, or nil.
 	Init ast.Expr
+	// FirstOf is the function whose first parameter it is, or nil.
+	FirstOf *ast.FunctionExpr
 }
 
 // Lookup returns the local that a name refers to, or nil for a global.
@@ -29,6 +31,14 @@ func (w *Walker) Lookup(name string) *Local {
 		}
 	}
 	return nil
+}
+
+// Names lists the locals in scope.
+func (w *Walker) Names() (names []string) {
+	for _, local := range w.locals {
+		names = append(names, local.Name)
+	}
+	return names
 }
 
 func (w *Walker) declare(names []string, inits []ast.Expr) {
@@ -110,7 +120,12 @@ func (w *Walker) statement(stmt ast.Stmt) {
 
 func (w *Walker) function(f *ast.FunctionExpr, implicit ...string) {
 	w.Depth++
-	f.Stmts = w.Block(f.Stmts, append(implicit, f.ParList.Names...)...)
+	outer := len(w.locals)
+	if w.declare(append(implicit, f.ParList.Names...), nil); len(w.locals) > outer {
+		w.locals[outer].FirstOf = f
+	}
+	f.Stmts = w.Block(f.Stmts)
+	w.locals = w.locals[:outer]
 	w.Depth--
 }
 

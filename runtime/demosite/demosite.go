@@ -8,6 +8,7 @@ import (
 	"html"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +16,9 @@ import (
 
 // Host is the practice site's name.
 const Host = "demo.scrape.test"
+
+// RedesignVariable, set in the environment, renames a class, to show what happens when a site changes.
+const RedesignVariable = "SCRAPE_DEMO_REDESIGN"
 
 // Server starts the site on demand. The zero value is ready.
 type Server struct {
@@ -89,6 +93,9 @@ func writePage(w http.ResponseWriter, r *http.Request, title, body string) {
 </body>
 </html>
 `, html.EscapeString(title), body)
+	if os.Getenv(RedesignVariable) != "" {
+		page = strings.ReplaceAll(page, `class="price"`, `class="cost"`)
+	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("ETag", fmt.Sprintf(`"%.8x"`, sha256.Sum256([]byte(page))))
 	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(page))

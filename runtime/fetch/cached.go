@@ -10,8 +10,8 @@ import (
 	"scrape/runtime/weburl"
 )
 
-// defaultMaxAge counts from the end of the run that fetched a page, so that a long crawl can be re-parsed whole.
-const defaultMaxAge = 12 * time.Hour
+// DefaultMaxAge counts from the end of the run that fetched a page, so that a long crawl can be re-parsed whole.
+const DefaultMaxAge = 12 * time.Hour
 
 // Freshness says which cached responses a run accepts.
 type Freshness struct {
@@ -23,6 +23,8 @@ type Freshness struct {
 	AsOf time.Time
 	// Offline accepts any age, and Refresh only what this run fetched.
 	Offline, Refresh bool
+	// AnyAge accepts what Offline does, and fetches the rest.
+	AnyAge bool
 }
 
 func (f *Fetcher) caches(request *Request) bool {
@@ -40,8 +42,10 @@ func (f *Fetcher) isFresh(request *Request, stamp cache.Stamp) bool {
 		return true
 	case f.Refresh && earlierRun:
 		return false
+	case f.AnyAge:
+		return true
 	case maxAge == nil:
-		return !earlierRun || f.AsOf.Sub(f.Cache.RunEnd(stamp)) < defaultMaxAge
+		return !earlierRun || f.AsOf.Sub(f.Cache.RunEnd(stamp)) < DefaultMaxAge
 	case earlierRun && f.AsOf.Before(f.Started):
 		return f.AsOf.Sub(stamp.FetchedAt) < *maxAge
 	}
@@ -156,7 +160,17 @@ func (f *Fetcher) put(key cache.Key, entry *cache.Entry, aliases ...cache.Key) e
 			return err
 		}
 	}
-	return f.Cache.Put(key, entry, aliases...)
+	if err := f.Cache.Put(key, entry, aliases...); err != nil {
+		return err
+	}
+	return f.trim()
+}
+
+func (f *Fetcher) trim() error {
+	if f.MaxCacheSize == 0 {
+		return nil
+	}
+	return f.Cache.Trim(f.MaxCacheSize)
 }
 
 // askIfChanged makes h conditional on the stale entry, if that is an earlier answer to the same hop.

@@ -31,6 +31,8 @@ type Config struct {
 	NoCache bool
 	// MaxAge is nil for the default, which counts from the end of the run that fetched a page.
 	MaxAge *time.Duration
+	// MaxCacheSize is 0 where there is no limit.
+	MaxCacheSize int64
 
 	MaxBody, MaxRobots int64
 	MaxRedirects       int
@@ -84,14 +86,19 @@ func New(opts Options) (*Fetcher, error) {
 	if err := f.Notes.Notes(cookieNotes, f.jar.restore); err != nil {
 		return nil, err
 	}
+	return f, RestoreTimings(f.Notes, f.Gates)
+}
+
+// RestoreTimings tells the gates of the requests and pauses that earlier processes have noted.
+func RestoreTimings(notes Notes, gates *polite.Gates) error {
 	now := time.Now()
-	return f, f.Notes.Notes(timingNotes, func(host string, record []byte) {
+	return notes.Notes(timingNotes, func(host string, record []byte) {
 		in := kv.NewDecoder(record)
-		timing := polite.Timing{LastStart: in.Time(), PausedUntil: in.Time()}
+		timing := polite.Timing{LastStart: in.Time(), PausedUntil: in.Time(), PausedBy: int(in.Int())}
 		if timing.LastStart.After(now) { // the clock was set back
 			timing.LastStart = now
 		}
-		f.Gates.For(host).Advance(timing)
+		gates.For(host).Advance(timing)
 	})
 }
 
@@ -100,6 +107,7 @@ func (f *Fetcher) saveTiming(host string, gate *polite.Gate) error {
 	var record kv.Encoder
 	record.Time(timing.LastStart)
 	record.Time(timing.PausedUntil)
+	record.Int(int64(timing.PausedBy))
 	return f.Notes.PutNote(timingNotes, host, record)
 }
 
@@ -110,10 +118,15 @@ func (f *Fetcher) Requests() int64 { return f.requests.Load() }
 func (f *Fetcher) Close() error {
 	f.anywhere.CloseIdleConnections()
 	f.publicOnly.CloseIdleConnections()
-	if f.Offline || f.Cache.RunEnd(cache.Stamp{Run: f.Run}).IsZero() { // the run has stored nothing
+	if f.Offline {
 		return nil
 	}
-	return f.Cache.ExtendRun(f.Run, time.Now())
+	if hasStored := !f.Cache.RunEnd(cache.Stamp{Run: f.Run}).IsZero(); hasStored {
+		if err := f.Cache.ExtendRun(f.Run, time.Now()); err != nil {
+			return err
+		}
+	}
+	return f.trim()
 }
 
 // Call is one attempt at a request.

@@ -230,3 +230,15 @@ func isLoopbackName(host string) bool {
 	}
 	return strings.HasPrefix(host, "127.") && isAddress(host)
 }
+
+// CookieValues returns the values of all the cookies in the jar, so that they can be kept out of what is shared.
+func (f *Fetcher) CookieValues() (values []string) {
+	f.jar.mu.Lock()
+	defer f.jar.mu.Unlock()
+	for _, cookies := range f.jar.domains {
+		for _, c := range cookies {
+			values = append(values, c.Value)
+		}
+	}
+	return values
+}

@@ -130,7 +130,7 @@ func (f *Fetcher) acquire(call *Call, url *weburl.URL, crawlDelay time.Duration,
 	call.beforeWaiting(url.Host)
 	gate := f.Gates.For(url.Host)
 	permit, err := gate.Acquire(call.Waiting, polite.Ticket{
-		Delay: delay, Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience,
+		Delay: delay, FromRobots: crawlDelay > f.Delay.Min, Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience,
 	})
 	if deferral := (*polite.Deferral)(nil); errors.As(err, &deferral) {
 		deferral.Host = url.Host
@@ -162,7 +162,7 @@ func (f *Fetcher) send(ctx context.Context, h *hop, permit *polite.Permit) (*ans
 	}
 	if pause := retryAfter(got); pause > 0 {
 		gate := f.Gates.For(h.url.Host)
-		gate.Advance(polite.Timing{PausedUntil: time.Now().Add(pause)})
+		gate.Advance(polite.Timing{PausedUntil: time.Now().Add(pause), PausedBy: got.status})
 		f.Log.Warn("pausing the host, as its Retry-After asks", "host", h.url.Host, "status", got.status, "wait", pause)
 		return got, f.saveTiming(h.url.Host, gate)
 	}
@@ -255,7 +255,7 @@ func outcomeOf(err error) polite.Outcome {
 func (f *Fetcher) release(permit *polite.Permit, host string, page *weburl.URL, outcome polite.Outcome, err error) {
 	var failed *Error
 	if errors.As(err, &failed) {
-		failed.Probe = permit.Probe && outcome == polite.Failure
+		failed.Probe, permit.Cause = permit.Probe && outcome == polite.Failure, failed.Cause
 	}
 	switch opened := permit.Release(outcome, page.String()); {
 	case opened:

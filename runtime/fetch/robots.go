@@ -17,8 +17,8 @@ const (
 	robotsMaxAge = 24 * time.Hour
 	// robotsMaxRedirects is RFC 9309's count, after which the file is taken to be absent.
 	robotsMaxRedirects = 5
-	// robotsMethod keeps the stored file apart from a script's own request for it.
-	robotsMethod = "ROBOTS"
+	// RobotsMethod keeps the stored file apart from a script's own request for it.
+	RobotsMethod = "ROBOTS"
 )
 
 type robotsRecord struct {
@@ -66,7 +66,7 @@ func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, pu
 	if rules := f.knownRobots(origin); rules != nil {
 		return rules, nil
 	}
-	request := &Request{Method: robotsMethod, URL: weburl.FromSerialized(origin + "/robots.txt")}
+	request := &Request{Method: RobotsMethod, URL: weburl.FromSerialized(origin + "/robots.txt")}
 	key := request.Key()
 	var crawlDelay time.Duration // the old file's holds until the new one is read
 	if !f.NoCache {
@@ -126,7 +126,7 @@ func (f *Fetcher) downloadRobots(ctx context.Context, call *Call, url *weburl.UR
 	if call.Timeout > 0 {
 		h.timeout = call.Timeout
 	}
-	entry := &cache.Entry{Method: robotsMethod, URL: url.String()}
+	entry := &cache.Entry{Method: RobotsMethod, URL: url.String()}
 	for range 1 + robotsMaxRedirects {
 		got, err := f.askForRobots(ctx, call, h, crawlDelay)
 		if err != nil {

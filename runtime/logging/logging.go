@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"scrape/runtime/terminal"
 	"scrape/runtime/weburl"
 )
 
@@ -21,8 +22,9 @@ type Options struct {
 	Console      io.Writer
 	ConsoleLevel slog.Level
 	// File, if set, gets debug records too.
-	File io.Writer
-	JSON bool
+	File    io.Writer
+	JSON    bool
+	Colours terminal.Colours
 }
 
 // DetailKey names an attribute of several lines, which the console shows below the message.
@@ -42,7 +44,7 @@ func New(opts Options) *slog.Logger {
 		}
 		return slog.NewTextHandler(out, options)
 	}
-	var handler slog.Handler = &console{out: opts.Console, level: opts.ConsoleLevel, mu: &sync.Mutex{}}
+	var handler slog.Handler = &console{out: opts.Console, level: opts.ConsoleLevel, colours: opts.Colours, mu: &sync.Mutex{}}
 	if opts.JSON {
 		handler = structured(opts.Console, opts.ConsoleLevel)
 	}
@@ -65,12 +67,15 @@ func Clean(text string) string {
 	return clean.String()
 }
 
+var levelColours = map[slog.Level]terminal.Colour{slog.LevelDebug: terminal.Faint, slog.LevelWarn: terminal.Yellow, slog.LevelError: terminal.Red}
+
 // console writes "15:04:05 warn  message key=value".
 type console struct {
-	out   io.Writer
-	level slog.Level
-	attrs []slog.Attr
-	mu    *sync.Mutex
+	out     io.Writer
+	level   slog.Level
+	colours terminal.Colours
+	attrs   []slog.Attr
+	mu      *sync.Mutex
 }
 
 func (c *console) Enabled(_ context.Context, level slog.Level) bool { return level >= c.level }
@@ -84,7 +89,11 @@ func (c *console) WithAttrs(attrs []slog.Attr) slog.Handler {
 func (c *console) WithGroup(string) slog.Handler { return c }
 
 func (c *console) Handle(_ context.Context, record slog.Record) error {
-	line := fmt.Sprintf("%s %-5s %s", record.Time.Format(time.TimeOnly), strings.ToLower(record.Level.String()), Clean(record.Message))
+	level := fmt.Sprintf("%-5s", strings.ToLower(record.Level.String()))
+	if colour, isColoured := levelColours[record.Level]; isColoured {
+		level = c.colours.Paint(colour, level)
+	}
+	line := record.Time.Format(time.TimeOnly) + " " + level + " " + Clean(record.Message)
 	detail := ""
 	record.AddAttrs(c.attrs...)
 	record.Attrs(func(a slog.Attr) bool {

@@ -35,7 +35,7 @@ func delimited(separator rune) func(*Destination, Items) error {
 		if err := write(t.columns, func(name string) string { return name }); err != nil {
 			return err
 		}
-		return t.eachRow(func(row []string) error { return write(row, cellText) })
+		return t.eachRow(func(row []string) error { return write(row, CellText) })
 	}
 }
 

@@ -22,7 +22,8 @@ func Item(object []byte, columns []string) []byte {
 	return object
 }
 
-func objectOf(item []byte) []byte {
+// ObjectOf returns a stored item's JSON object.
+func ObjectOf(item []byte) []byte {
 	object, _, _ := bytes.Cut(item, []byte{'\n'})
 	return object
 }
@@ -30,8 +31,8 @@ func objectOf(item []byte) []byte {
 // Items visits a run's stored items in order. It can be called more than once.
 type Items func(visit func(item []byte) error) error
 
-// eachField visits an item's fields with their JSON values; a nil field has none.
-func eachField(item []byte, visit func(name, value string)) {
+// EachField visits an item's fields with their JSON values; a nil field has none.
+func EachField(item []byte, visit func(name, value string)) {
 	object, columns, _ := bytes.Cut(item, []byte{'\n'})
 	for names := jsontext.NewReader(string(columns)); names.Peek() != 0; {
 		visit(names.Text(), "")
@@ -86,7 +87,7 @@ func tabulate(items Items) (*table, error) {
 	return t, items(func(item []byte) error {
 		t.rows++
 		t.ascii = t.ascii && !slices.ContainsFunc(item, func(b byte) bool { return b >= 0x80 })
-		eachField(item, func(name, value string) {
+		EachField(item, func(name, value string) {
 			column, known := t.index[name]
 			if !known {
 				column = len(t.columns)
@@ -103,7 +104,7 @@ func (t *table) eachRow(visit func(row []string) error) error {
 	row := make([]string, len(t.columns))
 	return t.items(func(item []byte) error {
 		clear(row)
-		eachField(item, func(name, value string) {
+		EachField(item, func(name, value string) {
 			if value != "null" {
 				row[t.index[name]] = value
 			}
@@ -112,15 +113,15 @@ func (t *table) eachRow(visit func(row []string) error) error {
 	})
 }
 
-// cellText returns a JSON value as one cell: a string as it is, and anything else, nested or not, as its JSON.
-func cellText(value string) string {
+// CellText returns a JSON value as one cell: a string as it is, and anything else, nested or not, as its JSON.
+func CellText(value string) string {
 	if kindOf(value) == hasText {
 		return jsontext.Unquote(value)
 	}
 	return value
 }
 
-// typedCell returns a JSON value as nil, a bool, an int64, a float64, or else its cellText.
+// typedCell returns a JSON value as nil, a bool, an int64, a float64, or else its CellText.
 func typedCell(value string) any {
 	switch kindOf(value) {
 	case 0:
@@ -134,7 +135,7 @@ func typedCell(value string) any {
 		number, _ := strconv.ParseFloat(value, 64)
 		return number
 	}
-	return cellText(value)
+	return CellText(value)
 }
 
 // needOneColumn gives a table with no fields an empty column, for the formats that cannot do without.

@@ -3,7 +3,7 @@ package output
 import "bufio"
 
 func appendLine(out *bufio.Writer, item []byte) error {
-	_, _ = out.Write(objectOf(item)) // a bufio.Writer repeats its first error
+	_, _ = out.Write(ObjectOf(item)) // a bufio.Writer repeats its first error
 	return out.WriteByte('\n')
 }
 
@@ -13,7 +13,7 @@ func writeJSON(d *Destination, items Items) error {
 	err := items(func(item []byte) error {
 		_, _ = d.out.WriteString(separator)
 		separator, end = ",\n", "\n]\n"
-		_, err := d.out.Write(objectOf(item))
+		_, err := d.out.Write(ObjectOf(item))
 		return err
 	})
 	if err == nil {

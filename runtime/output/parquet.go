@@ -32,7 +32,7 @@ func parquetColumn(kinds valueKind) (parquet.Node, func(string) parquet.Value) {
 			return parquet.DoubleValue(number)
 		}
 	}
-	return parquet.String(), func(value string) parquet.Value { return parquet.ByteArrayValue([]byte(cellText(value))) }
+	return parquet.String(), func(value string) parquet.Value { return parquet.ByteArrayValue([]byte(CellText(value))) }
 }
 
 // rowGroupSize bounds the rows that the writer holds in memory.

@@ -42,19 +42,24 @@ type Gate struct {
 	active int
 	timing Timing
 	gap    time.Duration // drawn for the last request
+	// gapFromRobots and lastFailure serve to say why the host waits.
+	gapFromRobots bool
+	lastFailure   string
 }
 
 // Timing is the part of a gate that must outlive the process.
 type Timing struct {
 	LastStart time.Time
-	// PausedUntil comes from Retry-After.
+	// PausedUntil comes from the Retry-After of an answer with the status PausedBy.
 	PausedUntil time.Time
+	PausedBy    int
 }
 
 // Ticket says how a request wishes to pass.
 type Ticket struct {
 	// Delay is the time from one start to the next.
 	Delay       retry.Span
+	FromRobots  bool
 	Concurrency int
 	Breaker     BreakerPolicy
 	// Free requests keep the delay but start none.
@@ -88,7 +93,10 @@ func (g *Gate) Timing() Timing {
 func (g *Gate) Advance(t Timing) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.timing = Timing{latest(g.timing.LastStart, t.LastStart), latest(g.timing.PausedUntil, t.PausedUntil)}
+	g.timing.LastStart = latest(g.timing.LastStart, t.LastStart)
+	if t.PausedUntil.After(g.timing.PausedUntil) {
+		g.timing.PausedUntil, g.timing.PausedBy = t.PausedUntil, t.PausedBy
+	}
 }
 
 // Trip opens the host's breaker without waiting for more failures.
@@ -168,12 +176,14 @@ func (g *Gate) try(ticket Ticket) (*Permit, time.Duration, error) {
 // Permit is one request's hold on a gate.
 type Permit struct {
 	Pass
+	// Cause is for the holder to set, before it releases a failure.
+	Cause  string
 	gate   *Gate
 	ticket Ticket
 }
 
 func (p *Permit) startDelay() {
-	p.gate.timing.LastStart, p.gate.gap = time.Now(), p.ticket.Delay.Draw()
+	p.gate.timing.LastStart, p.gate.gap, p.gate.gapFromRobots = time.Now(), p.ticket.Delay.Draw(), p.ticket.FromRobots
 }
 
 // Sent counts the delay from now: connecting takes time, and the host sees a request only once it is written.
@@ -199,6 +209,9 @@ func (p *Permit) Release(outcome Outcome, url string) (opened bool) {
 	g.active--
 	if p.ticket.Free && outcome == Failure {
 		p.startDelay()
+	}
+	if outcome == Failure {
+		g.lastFailure = p.Cause
 	}
 	opened = g.Breaker.Record(p.Pass, outcome, url, p.ticket.Breaker)
 	g.mu.Unlock()

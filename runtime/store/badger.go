@@ -141,15 +141,43 @@ func (s *badgerStore) Last(variant string) (Run, error) {
 	if err != nil || l.Main == nil {
 		return nil, err
 	}
-	run := s.newRun(variant, *l.Main, false)
+	run, err := s.load(variant, *l.Main)
+	if err != nil {
+		return nil, err
+	}
+	run.start()
+	return run, nil
+}
+
+func (s *badgerStore) load(variant string, record runRecord) (*badgerRun, error) {
+	run := s.newRun(variant, record, false)
 	if err := readJSON(s.db, run.record.Area.key(totalsSection), &run.progress); err != nil {
 		return nil, err
 	}
 	if run.progress.Sequence == 0 {
 		return nil, s.db.Damaged("a run's totals are missing")
 	}
-	run.start()
 	return run, nil
+}
+
+func (s *badgerStore) Views() (views []View, err error) {
+	err = s.db.Scan([]byte{variantPrefix}, nil, func(key, _ []byte) error {
+		var l lineage
+		if err := readJSON(s.db, key, &l); err != nil {
+			return err
+		}
+		for _, record := range []*runRecord{l.Main, l.Trial} {
+			if record != nil {
+				view, err := s.load("", *record)
+				if err != nil {
+					return err
+				}
+				views = append(views, view)
+			}
+		}
+		return nil
+	})
+	return views, err
 }
 
 func (s *badgerStore) Begin(spec RunSpec) (Run, error) {

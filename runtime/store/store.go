@@ -8,6 +8,8 @@ import "time"
 type Store interface {
 	// Last returns the variant's latest run that was not a trial, or nil. Only one Run may be open at a time.
 	Last(variant string) (Run, error)
+	// Views returns each variant's latest run and trial, as they are now. It may be called beside an open Run.
+	Views() ([]View, error)
 	// Begin starts a run and drops the one that it replaces.
 	Begin(spec RunSpec) (Run, error)
 	// NextState reads the state that the variant's next run would start from, or with current, that its latest did.
@@ -36,17 +38,29 @@ type RunSpec struct {
 type Info struct {
 	Started time.Time `json:"started"`
 	// AsOf and CacheRun tie the run to its responses in the cache.
-	AsOf     time.Time `json:"as_of"`
-	CacheRun int64     `json:"cache_run"`
-	Plain    bool      `json:"plain,omitempty"`
-	Refresh  bool      `json:"refresh,omitempty"`
-	Finished time.Time `json:"finished,omitzero"`
+	AsOf     time.Time         `json:"as_of"`
+	CacheRun int64             `json:"cache_run"`
+	Plain    bool              `json:"plain,omitempty"`
+	Refresh  bool              `json:"refresh,omitempty"`
+	Finished time.Time         `json:"finished,omitzero"`
+	Trial    bool              `json:"trial,omitempty"`
+	Args     map[string]string `json:"args,omitempty"`
+}
+
+// View reads what a run has committed. Its methods are safe for concurrent use.
+type View interface {
+	Info() Info
+	Totals() Totals
+	// Facts visits the run's facts of one kind.
+	Facts(kind string, visit func(name, value string)) error
+	// Items visits the committed items from a position on, in order. An item is valid only during the call.
+	Items(from int64, visit func(item []byte) error) error
+	Failures(visit func(Failure)) error
 }
 
 // Run is one run's checkpoint. Its methods are safe for concurrent use.
 type Run interface {
-	Info() Info
-	Totals() Totals
+	View
 
 	// Lanes lists the lanes that have entries.
 	Lanes() ([]Lane, error)
@@ -66,13 +80,8 @@ type Run interface {
 
 	// State returns a committed value, or nil.
 	State(key string) ([]byte, error)
-	// Facts visits the run's facts of one kind.
-	Facts(kind string, visit func(name, value string)) error
 	// Journal returns a journal record, or nil.
 	Journal(key []byte) ([]byte, error)
-	// Items visits the committed items from a position on, in order. An item is valid only during the call.
-	Items(from int64, visit func(item []byte) error) error
-	Failures(visit func(Failure)) error
 
 	// Finish marks the run as finished, which hands its state on to the next.
 	Finish() error

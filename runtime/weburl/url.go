@@ -5,6 +5,7 @@ package weburl
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -70,6 +71,28 @@ func ParseHTTP(base *URL, ref string) (*URL, error) {
 		return nil, err
 	}
 	return nil, fmt.Errorf("%q is not an http or https URL", Redact(ref))
+}
+
+// ParseTyped reads an http or https URL as a person types it. Without a scheme it is https, or http for an address
+// or a name that cannot have a public certificate.
+func ParseTyped(text string) (*URL, error) {
+	text = strings.TrimSpace(text)
+	if strings.Contains(text, "://") {
+		return ParseHTTP(nil, text)
+	}
+	u, err := Parse("http://" + strings.TrimPrefix(text, "//"))
+	if err != nil || u.Userinfo != "" || (strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "//")) {
+		return nil, fmt.Errorf("%q is not a URL", Redact(text))
+	}
+	name, _ := SplitHost(u.Host)
+	_, notAddress := netip.ParseAddr(strings.Trim(name, "[]"))
+	switch {
+	case notAddress == nil && strings.HasPrefix(text, name), name == "localhost", strings.HasSuffix(name, ".localhost"), strings.HasSuffix(name, ".test"):
+		return u, nil
+	case notAddress == nil || !strings.Contains(strings.Trim(name, "."), "."):
+		return nil, fmt.Errorf("%q is not a URL; begin it with https:// or http://", Redact(text))
+	}
+	return Parse("https://" + strings.TrimPrefix(text, "//"))
 }
 
 // Resolve reads ref relative to base, which may be nil. A query is encoded in queryCharset, the charset of the

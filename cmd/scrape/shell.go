@@ -1,0 +1,144 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"scrape/luabind"
+	"scrape/runtime"
+	"scrape/runtime/output"
+	"scrape/runtime/terminal"
+	"scrape/runtime/weburl"
+)
+
+func shellCommand() *cobra.Command {
+	var f scriptFlags
+	var options runtime.Options
+	var script string
+	command := &cobra.Command{
+		Use:   "shell [URL]",
+		Short: "Try selectors on a page at a Lua prompt",
+		Long: `Open a Lua prompt in which page is the page at URL, from the cache at any age.
+
+Tab completes, and page:suggest("some visible text") proposes selectors. From a pipe, each
+statement is run and each expression's value is printed; an error makes the exit code 1.`,
+		Example: `  scrape shell http://demo.scrape.test/books/
+  echo 'page:texts("h3")' | scrape shell http://demo.scrape.test/books/`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			s, err := f.begin(options, slog.LevelWarn)
+			if err != nil {
+				return err
+			}
+			defer s.end()
+			shell, site, err := s.openShell(script)
+			if err != nil {
+				return err
+			}
+			prompt := &prompt{shell: shell, history: filepath.Join(site.Dir(), "history")}
+			if len(args) == 1 {
+				if err := prompt.open(args[0]); err != nil {
+					return err
+				}
+			}
+			return prompt.loop()
+		},
+	}
+	command.Flags().SortFlags = false
+	command.Flags().StringVar(&script, "script", "", "use the settings, cookies and cache of `SCRIPT`")
+	command.Flags().BoolVar(&options.Refresh, "refresh", false, "revalidate cached pages")
+	command.Flags().BoolVar(&options.Offline, "offline", false, "use only the cache")
+	f.addTo(command)
+	return command
+}
+
+// openShell returns a shell on a script's site, or with "" on a site of its own.
+func (s *session) openShell(path string) (shell *luabind.Shell, site *runtime.Site, err error) {
+	var script *luabind.Script
+	if path == "" {
+		script, err = luabind.Compile("shell.lua", nil)
+		site = &runtime.Site{Name: ".shell", Root: cmp.Or(s.dir, os.Getenv("SCRAPE_DIR"), ".scrape")}
+	} else {
+		script, site, err = openScript(path, s.dir)
+	}
+	if err = cmp.Or(err, s.options.Check()); err != nil {
+		return nil, nil, err
+	}
+	opts := s.options
+	opts.Site, opts.Output = site, output.Target{Stdout: io.Discard}
+	opts.Sample = &runtime.Sample{Cached: math.MaxInt, Fetched: math.MaxInt, Waits: true}
+	env := s.environment(&opts)
+	env.StartState = func(key string) ([]byte, error) {
+		defer site.Close()
+		return opts.StartState(key)
+	}
+	if err := script.Load(context.Background(), env); err != nil {
+		return nil, nil, err
+	}
+	script.Close()
+	if env.Stderr = s.stdout; terminal.Is(os.Stdout) {
+		env.Stderr = terminal.Harmless(s.stdout)
+	}
+	return luabind.NewShell(script.Settings(), env, func(ctx context.Context, statement runtime.Script) error {
+		summary, err := runtime.Run(ctx, statement, &opts)
+		if s.status != nil {
+			s.status.Show("")
+		}
+		if err != nil {
+			return err
+		}
+		return summary.Stopped
+	}), site, nil
+}
+
+// interruptibly runs one statement, which Ctrl-C ends without ending the shell.
+func interruptibly(run func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	err := run(ctx)
+	if ctx.Err() != nil {
+		return errInterrupted
+	}
+	return err
+}
+
+var errInterrupted = errors.New("interrupted")
+
+func (p *prompt) open(typed string) error {
+	if strings.HasSuffix(typed, ".lua") && !strings.Contains(typed, "://") {
+		return fmt.Errorf("shell takes a URL; for a script's settings, add --script %s", typed)
+	}
+	url, err := weburl.ParseTyped(typed)
+	if err != nil {
+		return err
+	}
+	var page *runtime.Page
+	if err := interruptibly(func(ctx context.Context) (err error) {
+		page, err = p.shell.Open(ctx, url.String())
+		return err
+	}); err != nil {
+		printError(err)
+		return exit(exitFailures)
+	}
+	if isInteractive() {
+		origin := ""
+		if page.FromCache {
+			origin = fmt.Sprintf(", cached %s ago; --refresh asks again", brief(time.Since(page.FetchedAt)))
+		}
+		fmt.Printf("page is %s (%d, %s%s)\n", weburl.Redact(page.Final.String()), page.Status, byteSize(int64(len(page.Body))), origin)
+		fmt.Println(`Try page:suggest("some visible text") or page:all("a"). Tab completes; Ctrl-D leaves.`)
+	}
+	return nil
+}

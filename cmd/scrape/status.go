@@ -1,0 +1,139 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"scrape/runtime"
+	"scrape/runtime/inspect"
+	"scrape/runtime/logging"
+	"scrape/runtime/polite"
+)
+
+// runChoice is the flags by which status and export choose a run.
+type runChoice struct {
+	args  []string
+	trial bool
+	dir   string
+}
+
+func (c *runChoice) addTo(command *cobra.Command) {
+	command.Flags().StringArrayVarP(&c.args, "arg", "a", nil, "choose the run that was given `NAME=VALUE`")
+	command.Flags().BoolVar(&c.trial, "trial", false, "choose the latest trial, such as a run with --limit or --offline")
+	addDirFlag(command, &c.dir)
+}
+
+// ask puts a question about the chosen run of a script's site.
+func (c *runChoice) ask(path string, kind inspect.Kind, receive func(inspect.Answer) error) (*runtime.Site, error) {
+	args, err := readArgs(c.args)
+	if err != nil {
+		return nil, err
+	}
+	site, err := siteOf(path, c.dir)
+	if err != nil {
+		return nil, err
+	}
+	return site, site.Ask(inspect.Question{Kind: kind, Args: args, ByArgs: len(args) > 0, Trial: c.trial}, receive)
+}
+
+func (c *runChoice) noRun(site *runtime.Site) string {
+	switch {
+	case len(c.args) > 0:
+		return site.Name + " has no run with these arguments"
+	case c.trial:
+		return site.Name + " has no trial"
+	}
+	return site.Name + " has not run yet"
+}
+
+func statusCommand() *cobra.Command {
+	var choice runChoice
+	var asJSON bool
+	command := takesScript(&cobra.Command{
+		Use:   "status SCRIPT",
+		Short: "Show a site's latest run, also while it runs",
+		Long: `Show a site's latest run: its figures, why each host is waiting, its failed pages with
+their reasons, and its signs of breakage. The script is not executed.`,
+		RunE: func(command *cobra.Command, args []string) error {
+			status := &inspect.Status{State: inspect.NeverRun}
+			site, err := choice.ask(args[0], inspect.RunStatus, func(answer inspect.Answer) error {
+				status = answer.Status
+				return nil
+			})
+			if err != nil && !errors.Is(err, inspect.ErrNeverRun) {
+				return err
+			}
+			status.Site = site.Name
+			switch {
+			case asJSON:
+				status.Waits, status.Failures = append([]polite.Wait{}, status.Waits...), append([]inspect.Failure{}, status.Failures...)
+				status.Warnings = append([]string{}, status.Warnings...)
+				return printJSON(command, status)
+			case status.State == inspect.NeverRun:
+				command.Println(choice.noRun(site))
+			default:
+				for _, line := range statusLines(status) {
+					command.Println(logging.Clean(line))
+				}
+			}
+			return nil
+		},
+	})
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object, with every failed page")
+	choice.addTo(command)
+	return command
+}
+
+func printJSON[T any](command *cobra.Command, value T) error {
+	encoder := json.NewEncoder(command.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func statusHeading(s *inspect.Status) string {
+	heading := s.Site
+	for _, name := range slices.Sorted(maps.Keys(s.Args)) {
+		heading += " -a " + name + "=" + s.Args[name]
+	}
+	if s.Trial {
+		heading += " (a trial)"
+	}
+	since := s.Started.Local().Format(time.DateTime)
+	switch {
+	case s.State == inspect.Running:
+		return heading + " is running, since " + since
+	case s.State == inspect.Finished:
+		return fmt.Sprintf("%s finished at %s, after %s", heading, s.Finished.Local().Format(time.DateTime), brief(s.Finished.Sub(s.Started)))
+	case s.Trial:
+		return heading + " was stopped; it began at " + since
+	}
+	return heading + " is unfinished, since " + since + "; scrape run resumes it"
+}
+
+func statusLines(s *inspect.Status) []string {
+	const waitsShown, failuresShown = 20, 100
+	lines := append([]string{statusHeading(s)}, totalsLines(s.Totals, s.State == inspect.Finished, "")...)
+	for _, failure := range s.Failures[:min(len(s.Failures), failuresShown)] {
+		lines = append(lines, "    "+strings.TrimPrefix(failure.URL+"  "+failure.Reason, "  "))
+	}
+	if more := len(s.Failures) - failuresShown; more > 0 {
+		lines = append(lines, fmt.Sprintf("    and %d more, which --json lists", more))
+	}
+	for _, wait := range s.Waits[:min(len(s.Waits), waitsShown)] {
+		if wait.Host == "" {
+			wait.Host = "the script"
+		}
+		lines = append(lines, "  "+wait.Host+" is "+inspect.DescribeWait(wait))
+	}
+	if more := len(s.Waits) - waitsShown; more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more hosts are waiting", more))
+	}
+	return append(lines, warningLines(s.Warnings)...)
+}

@@ -1,0 +1,109 @@
+package luabind
+
+import (
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+	"scrape/runtime/setting"
+)
+
+// computed stands for a value that is known only when the script runs.
+const computed = setting.Other("a computed value")
+
+// anySetting is unread where the whole table is computed.
+const anySetting = "*"
+
+// checkSettings applies what is written out in site{}.
+func (k *checker) checkSettings(argument ast.Expr) {
+	table, isTable := argument.(*ast.TableExpr)
+	if !isTable {
+		k.hasStart = k.hasStart || len(k.handlers) > 0
+		k.unread[anySetting] = true
+		return
+	}
+	for _, field := range table.Fields {
+		name, isNamed := literalText(field.Key)
+		_, isFunction := field.Value.(*ast.FunctionExpr)
+		value := literalValue(field.Value)
+		var err error
+		switch {
+		case field.Key == nil:
+			k.report(field.Value, "site: "+errUnnamedSetting.Error())
+		case !isNamed:
+		case name == "name":
+			if _, isLiteral := literalText(field.Value); !isLiteral {
+				err = errComputedName
+			}
+		case runtime.IsHook(name):
+			if value != computed && !isFunction {
+				err = setting.Within(name, setting.Mismatch(value, "a function"))
+			}
+		case name == "start" && isFunction:
+			k.hasStart = true
+		default:
+			k.hasStart = k.hasStart || name == "start"
+			k.hasStartURLs = k.hasStartURLs || (name == "start" && value != computed)
+			err = k.script.settings.Set(name, value)
+		}
+		k.unread[name] = err != nil
+		if err != nil && !strings.Contains(err.Error(), string(computed)) && !hidesComputedMember(value) {
+			k.report(field.Value, "site: "+err.Error())
+		}
+	}
+}
+
+// hidesComputedMember reports whether a fault in the value might be due to a list's computed member, which is not
+// named in every error.
+func hidesComputedMember(value setting.Value) bool {
+	switch v := value.(type) {
+	case setting.List:
+		for _, member := range v {
+			if member == computed {
+				return true
+			}
+		}
+	case setting.Table:
+		for _, field := range v {
+			if hidesComputedMember(field.Value) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func literalValue(expr ast.Expr) setting.Value {
+	switch e := expr.(type) {
+	case *ast.StringExpr:
+		return e.Value
+	case *ast.TrueExpr:
+		return true
+	case *ast.FalseExpr:
+		return false
+	case *ast.FunctionExpr:
+		return setting.Other("a function")
+	case *ast.NumberExpr:
+		if number, isNumber := lua51.ToNumber(lua.LString(e.Value)); isNumber {
+			return float64(number)
+		}
+	case *ast.TableExpr:
+		list, table := setting.List{}, setting.Table{}
+		for _, field := range e.Fields {
+			if name, isNamed := literalText(field.Key); isNamed {
+				table = append(table, setting.Field{Name: name, Value: literalValue(field.Value)})
+			} else if field.Key == nil {
+				list = append(list, literalValue(field.Value))
+			}
+		}
+		if len(list) == len(e.Fields) {
+			return list
+		} else if len(table) == len(e.Fields) {
+			return table
+		}
+	}
+	return computed
+}

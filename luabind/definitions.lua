@@ -1,0 +1,468 @@
+---@meta
+-- The Lua API of scrape, for editors. scrape new writes this file anew; do not edit it.
+
+---@alias scrape.Duration number|string Seconds, or text such as "90s", "12h" or "7d".
+---@alias scrape.Span scrape.Duration|scrape.Duration[] A duration, or a { min, max } pair for a random one.
+---@alias scrape.Size integer|string Bytes, or text such as "64MB".
+---@alias scrape.Parameters string|table<string, string|number|boolean|(string|number)[]> Encoded text, or values by name.
+
+---@class (exact) scrape.Site
+---@field name? string The site's folder; a literal. The default is the file's name.
+---@field start? string|string[]|fun() The first pages, for on.start; or a function that calls visit.
+---@field hosts? string|string[] Where follow may go: "example.com", "*.example.com" or "*".
+---@field user_agent? string
+---@field headers? table<string, string> Sent with every request.
+---@field timeout? scrape.Duration For one request. The default is 30 s.
+---@field robots? boolean False ignores robots.txt.
+---@field delay? scrape.Span Between two requests to a host. The default is 1 s.
+---@field concurrency? integer Requests at once to a host. The default is 1.
+---@field retry? scrape.RetrySettings|boolean
+---@field breaker? scrape.BreakerSettings
+---@field cache? scrape.CacheSettings|boolean
+---@field tls? scrape.TLSSettings
+---@field expect? scrape.Expect The least that a run must give; less is exit code 1.
+---@field blocked? fun(page: scrape.Page): any True for a block page that is sent as 200.
+---@field failed? fun(request: scrape.FailedRequest, err: scrape.Error): boolean? Told of a page that has failed for good; true says that it is handled.
+---@field order? "breadth"|"depth"
+---@field max_depth? integer Start pages have depth 0.
+---@field max_pages? integer
+---@field max_pages_per_host? integer
+---@field max_time? scrape.Duration Stops the command, resumable.
+---@field max_body? scrape.Size The default is 64 MB.
+---@field max_robots? scrape.Size The default is 512 KB.
+---@field max_redirects? integer The default is 20.
+---@field max_compute? scrape.Duration The script's own computing between two fetches. The default is 60 s.
+
+---@class (exact) scrape.RetrySettings
+---@field attempts? integer The default is 5.
+---@field backoff? scrape.Duration The first wait, which then doubles. The default is 1 s.
+---@field wait? scrape.Span Replaces the backoff.
+---@field max_wait? scrape.Duration The default is 1 h.
+---@field statuses? integer|integer[] Retried besides 408, 429 and 5xx.
+---@field post? boolean True repeats POST and PATCH too.
+
+---@class (exact) scrape.BreakerSettings
+---@field failures? integer Failures in a row that open a host's breaker. The default is 5.
+---@field reset? scrape.Duration Until the next probe. The default is 60 s.
+---@field give_up? integer Failed probes after which the host's pages fail. The default is 10.
+---@field wait? boolean False fails a request to an open host at once.
+
+---@class (exact) scrape.CacheSettings
+---@field max_age? scrape.Duration Older pages are revalidated.
+---@field max_size? scrape.Size Beyond it the oldest pages are removed.
+
+---@class (exact) scrape.TLSSettings
+---@field ca? string A PEM file of further authorities.
+---@field verify? boolean False checks no certificate.
+
+---@class (exact) scrape.Expect
+---@field items? integer The least count.
+---@field fields? table<string, number> For each field, the least share of the items in which it has a value.
+
+---@class (exact) scrape.FailedRequest
+---@field url string
+---@field method string
+---@field handler string
+---@field depth integer
+---@field data any
+
+---@class (exact) scrape.FetchOptions
+---@field method? string The default is GET, or POST with a body.
+---@field query? scrape.Parameters Added to the URL's own.
+---@field form? scrape.Parameters Sent as a form's body.
+---@field json? any Sent as a JSON body.
+---@field body? string
+---@field headers? table<string, string>
+---@field cookies? table<string, string>
+---@field timeout? scrape.Duration
+---@field max_age? scrape.Duration
+---@field cache? boolean False for a request that has effects.
+---@field encoding? string Overrides the page's charset.
+---@field retry? scrape.RetrySettings|boolean
+---@field allow? integer|integer[] Statuses to return, not raise.
+
+---@class (exact) scrape.VisitOptions: scrape.FetchOptions
+---@field data? any Becomes page.data.
+---@field priority? number Higher goes first.
+
+---It prints and concatenates as its message.
+---@class (exact) scrape.Error
+---@field kind "timeout"|"connection"|"http"|"robots"|"blocked"|"breaker"|"offline"|"limit"|"rejected"|"script"
+---@field message string
+---@field status? integer
+---@field url? string
+---@field retryable boolean
+
+---An element, or a whole document.
+---@class scrape.Node
+---@field tag? string The element's name.
+local Node = {}
+
+---The first match.
+---@param css string
+---@return scrape.Node?
+function Node:find(css) end
+
+---Every match.
+---@param css string
+---@return scrape.Node[]
+function Node:all(css) end
+
+---The visible text of the first match, or of the node itself, on one line.
+---@param css? string
+---@return string?
+function Node:text(css) end
+
+---The visible text of every match.
+---@param css? string
+---@return string[]
+function Node:texts(css) end
+
+---An attribute of the first match, or of the node itself.
+---@param css string
+---@param name string
+---@return string?
+---@overload fun(self: scrape.Node, name: string): string?
+function Node:attr(css, name) end
+
+---An attribute of every match that has it.
+---@param css string
+---@param name string
+---@return string[]
+---@overload fun(self: scrape.Node, name: string): string[]
+function Node:attrs(css, name) end
+
+---The inner HTML of the first match, or of the node itself.
+---@param css? string
+---@return string?
+function Node:html(css) end
+
+---The absolute URL in the href or src of the first match, or of the node itself.
+---@param css? string
+---@return string?
+function Node:link(css) end
+
+---The absolute URLs of every match.
+---@param css? string
+---@return string[]
+function Node:links(css) end
+
+---The result of an XPath 1.0 expression: a list of nodes or strings, a number, a string or a boolean.
+---@param expr string
+---@return any
+function Node:xpath(expr) end
+
+---A table's rows, each keyed by its header.
+---@param css? string
+---@return table<string, string>[]
+function Node:table(css) end
+
+---Queues the links among the matches that lie within hosts.
+---@param css string
+---@param handler? string The default is the running one.
+---@param opts? scrape.VisitOptions
+---@return integer count
+---@overload fun(self: scrape.Node, css: string, opts: scrape.VisitOptions): integer
+function Node:follow(css, handler, opts) end
+
+---Selectors for the elements that show some text, the most stable first.
+---@param text string
+---@return string[]
+function Node:suggest(text) end
+
+---@return scrape.Node?
+function Node:parent() end
+
+---@return scrape.Node[]
+function Node:children() end
+
+---The following sibling element.
+---@return scrape.Node?
+function Node:next() end
+
+---The preceding sibling element.
+---@return scrape.Node?
+function Node:prev() end
+
+---The nearest of the node and its ancestors that matches.
+---@param css string
+---@return scrape.Node?
+function Node:closest(css) end
+
+---@class scrape.Page: scrape.Node
+---@field url string After redirects.
+---@field status integer
+---@field headers table<string, string> By name, in any letter case.
+---@field body string As UTF-8.
+---@field bytes string As sent.
+---@field data any From the visit.
+---@field depth integer
+---@field from_cache boolean
+---@field fetched_at integer Seconds, as from os.time.
+local Page = {}
+
+---The body, decoded as JSON.
+---@return any
+function Page:json() end
+
+---The site's settings.
+---@param settings scrape.Site
+function site(settings) end
+
+---The handlers: function on.start(page), and any others.
+---@type table<string, fun(page: scrape.Page)>
+on = {}
+
+---The values of -a NAME=VALUE.
+---@type table<string, string>
+args = {}
+
+---Gives an item. Its fields keep their order.
+---@param item table
+function emit(item) end
+
+---Queues a page, once a run for each request and handler.
+---@param url string
+---@param handler? string The default is the running one, or "start".
+---@param opts? scrape.VisitOptions
+---@overload fun(url: string, opts: scrape.VisitOptions)
+function visit(url, handler, opts) end
+
+---@param duration scrape.Span
+function sleep(duration) end
+
+---Gets a page now. It raises for a failure, or a status of 400 or more.
+---@class scrape.fetch
+---@overload fun(url: string, opts?: scrape.FetchOptions): scrape.Page
+fetch = {}
+
+---Like fetch, but returns nil and the error.
+---@param url string
+---@param opts? scrape.FetchOptions
+---@return scrape.Page?
+---@return scrape.Error?
+function fetch.try(url, opts) end
+
+---Gets pages side by side.
+---@param urls string[]
+---@param opts? scrape.FetchOptions
+---@return table<integer, scrape.Page> pages By position.
+---@return table<integer, scrape.Error> errors By position.
+function fetch.all(urls, opts) end
+
+---@class (exact) scrape.Loop
+---@field try fun(attempt: integer): any
+---@field accept? fun(...): any False or nil fails the attempt.
+---@field catch? fun(err: scrape.Error|string, attempt: integer): boolean? False ends the loop; true goes on even after a 404.
+---@field otherwise? fun(err: scrape.Error|string): any Gives the values when no attempt succeeds.
+---@field attempts? integer The default is 5.
+---@field wait? scrape.Span
+---@field backoff? scrape.Duration
+---@field max_wait? scrape.Duration
+
+---Runs try until it succeeds, and returns its values.
+---@param loop scrape.Loop
+---@return any ...
+function retry(loop) end
+
+---@class (exact) scrape.BreakerOptions
+---@field failures? integer The default is 5.
+---@field reset? scrape.Duration The default is 60 s.
+---@field name? string Shares it across the run. The default is the call's file and line.
+
+---@class scrape.Breaker
+local Breaker = {}
+
+---Returns the function's values, or raises at once while the breaker is open.
+---@param fn function
+---@param ... any
+---@return any ...
+function Breaker:call(fn, ...) end
+
+---@return "closed"|"open"|"half_open"
+function Breaker:state() end
+
+breaker = {}
+
+---@param opts? scrape.BreakerOptions
+---@return scrape.Breaker
+function breaker.new(opts) end
+
+cache = {}
+
+---The stored page, at any age.
+---@param url string
+---@param opts? scrape.FetchOptions
+---@return scrape.Page?
+function cache.get(url, opts) end
+
+---@param url string
+---@param opts? scrape.FetchOptions
+---@return boolean
+function cache.has(url, opts) end
+
+---@param url string
+---@param opts? scrape.FetchOptions
+function cache.delete(url, opts) end
+
+---Values that last across pages and runs.
+state = {}
+
+---@param key string
+---@param default? any
+---@return any
+function state.get(key, default) end
+
+---@param key string
+---@param value any
+function state.set(key, value) end
+
+---@param key string
+---@param n? number The default is 1.
+---@return number count
+function state.incr(key, n) end
+
+---@param key string
+function state.delete(key) end
+
+robots = {}
+
+---@param url string
+---@return boolean
+function robots.allowed(url) end
+
+html = {}
+
+---@param text string
+---@param base_url? string
+---@return scrape.Node
+function html.parse(text, base_url) end
+
+xml = {}
+
+---@param text string
+---@param base_url? string
+---@return scrape.Node
+function xml.parse(text, base_url) end
+
+json = {}
+
+---JSON's null. It is true in a condition.
+---@type userdata
+json.null = nil
+
+---@param value any
+---@return string
+function json.encode(value) end
+
+---@param text string
+---@return any
+function json.decode(text) end
+
+---A table that is a list even when it is empty.
+---@param list? any[]
+---@return any[]
+function json.array(list) end
+
+---@class (exact) scrape.URL
+---@field scheme? string
+---@field user? string
+---@field password? string
+---@field host? string
+---@field port? integer
+---@field path? string
+---@field query? string
+---@field params? table<string, string|string[]> The decoded query.
+---@field fragment? string
+
+url = {}
+
+---@param base string
+---@param reference string
+---@return string? url
+---@return string? message
+function url.join(base, reference) end
+
+---@param address string
+---@return scrape.URL?
+---@return string? message
+function url.parse(address) end
+
+---@param parts scrape.URL
+---@return string
+---@overload fun(address: string, params: scrape.Parameters): string
+function url.build(parts) end
+
+---Percent-encodes text, or makes a query of a table.
+---@param value scrape.Parameters
+---@return string
+function url.encode(value) end
+
+---@param text string
+---@return string
+function url.decode(text) end
+
+---Regular expressions in RE2's syntax.
+re = {}
+
+---The groups, or the whole match.
+---@param text string
+---@param pattern string
+---@return string? ...
+function re.match(text, pattern) end
+
+---Every match; with several groups, a list for each.
+---@param text string
+---@param pattern string
+---@return (string|string[])[]
+function re.find_all(text, pattern) end
+
+---@param text string
+---@param pattern string
+---@param replacement string|fun(...: string): string? Text with $1 or ${name}, or a function of the groups.
+---@return string
+function re.replace(text, pattern, replacement) end
+
+---@param text string
+---@param pattern string
+---@return string[]
+function re.split(text, pattern) end
+
+---Unicode text.
+text = {}
+
+---@param s string
+---@return string
+function text.trim(s) end
+
+---@param s string
+---@param separator? string Without it, the words.
+---@return string[]
+function text.split(s, separator) end
+
+---@param s string
+---@return string
+function text.lower(s) end
+
+---@param s string
+---@return string
+function text.upper(s) end
+
+---The count of characters.
+---@param s string
+---@return integer
+function text.len(s) end
+
+log = {}
+
+---@param ... any
+function log.debug(...) end
+
+---@param ... any
+function log.info(...) end
+
+---@param ... any
+function log.warn(...) end
+
+---@param ... any
+function log.error(...) end

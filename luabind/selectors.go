@@ -1,0 +1,52 @@
+package luabind
+
+import (
+	"iter"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+	"scrape/runtime/dom"
+)
+
+// miss is a selector that found nothing on the present page.
+type miss struct {
+	lua51.Position
+	selector string
+}
+
+// matches yields the matches of the first argument, and notes whether there were any.
+func (c *call) matches(from node) iter.Seq[dom.Node] {
+	selector := c.selector(1)
+	return func(yield func(dom.Node) bool) {
+		matched := false
+		for match := range from.Select(selector) {
+			if matched = true; !yield(match) {
+				break
+			}
+		}
+		c.noteSelector(matched)
+	}
+}
+
+// noteSelector tells the engine of news about the selector that is the first argument. Hooks that only look at a
+// page have no task, and their selectors are meant not to match.
+func (c *call) noteSelector(matched bool) {
+	in, position, text := c.in, lua51.Where(c.L, 1), lua.LVAsString(c.arg(1))
+	if !matched {
+		const missesKept = 16
+		in.misses = append(in.misses[max(0, len(in.misses)-missesKept):], miss{position, text})
+	}
+	if in.task == nil || position.Source == "" {
+		return
+	}
+	use := runtime.SelectorUse{File: position.Source, Line: position.Line}
+	if literal, isLiteral := in.script.files.literals.Load(text); isLiteral {
+		use.Text = literal.(string)
+	}
+	if hadMatched, known := in.noted[use]; !known || (matched && !hadMatched) {
+		in.noted[use] = matched
+		in.task.NoteSelector(use, matched)
+	}
+}

@@ -1,0 +1,145 @@
+package luabind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+)
+
+// Shell evaluates Lua a statement at a time, on one VM. It uses the engine only during a statement that needs it,
+// so that the site is free meanwhile.
+type Shell struct {
+	in  *instance
+	out io.Writer
+	// run has the engine run a plain script.
+	run func(context.Context, runtime.Script) error
+	// lines counts those that have been evaluated.
+	lines int
+}
+
+// ErrIncomplete says that a statement needs more lines.
+var ErrIncomplete = errors.New("the statement is incomplete")
+
+const shellSource = "stdin"
+
+// NewShell returns a shell that fetches with the given settings. Values, and print, go to env.Stderr.
+func NewShell(settings *runtime.Settings, env Environment, run func(context.Context, runtime.Script) error) *Shell {
+	script, _ := Compile(shellSource, nil) // nothing cannot fail to compile
+	own := *settings
+	own.Start, own.Expect, own.HasBlocked, own.HasFailed = nil, runtime.Expectation{}, false, false
+	script.Environment, script.settings, script.files.folder = env, &own, settings.Folder
+	s := &Shell{in: script.newInstance(), out: env.Stderr, run: run}
+	s.in.shell = s
+	s.in.L.SetGlobal("emit", s.in.bind("emit", 0, func(c *call) int {
+		s.println(string(c.item()))
+		return 0
+	}))
+	return s
+}
+
+func (s *Shell) println(text string) { _, _ = fmt.Fprintln(s.out, text) } // there is nobody to tell
+
+// Open fetches a URL into the variable page, and returns it.
+func (s *Shell) Open(ctx context.Context, url string) (*runtime.Page, error) {
+	results, err := s.call(ctx, s.in.L.GetGlobal("fetch"), lua.LString(url))
+	if err != nil {
+		return nil, err
+	}
+	s.in.L.SetGlobal("page", results[0])
+	s.in.page = results[0].(*lua.LUserData).Value.(*page).Page
+	return s.in.page, nil
+}
+
+// Eval runs a statement, or prints an expression's values. A leading "local" is dropped, so that the variable lasts.
+// Unless this is the last of the input, a statement that ends too early is ErrIncomplete.
+func (s *Shell) Eval(ctx context.Context, source string, last bool) error {
+	padding := strings.Repeat("\n", s.lines)
+	shown := padding + source
+	source = pattern(`^(\s*)local\s+(function\b|[\w\s,]+=)`).ReplaceAllString(source, "$1$2")
+	proto, err := lua51.Compile(padding+"return "+source, shellSource)
+	var asExpression, asStatement *lua51.SyntaxError
+	if errors.As(err, &asExpression) {
+		proto, err = lua51.Compile(padding+source, shellSource)
+	}
+	if errors.As(err, &asStatement) && (asStatement.AtEnd || asExpression.AtEnd) && !last && !strings.Contains(asStatement.Message, "unterminated string") {
+		return ErrIncomplete
+	}
+	s.lines += strings.Count(source, "\n") + 1
+	typed := s.in.script.main
+	typed.text = shown
+	if asStatement != nil {
+		return &runtime.ScriptError{Message: err.Error() + typed.syntaxCure(asStatement)}
+	} else if err != nil {
+		return err
+	}
+	results, err := s.call(ctx, s.in.L.NewFunctionFromProto(proto))
+	for _, value := range results {
+		s.println(s.show(value))
+	}
+	return err
+}
+
+// call runs a function as a plain script's first execution runs: the engine starts when it is first needed.
+func (s *Shell) call(ctx context.Context, function lua.LValue, args ...lua.LValue) (results []lua.LValue, err error) {
+	in := s.in
+	pending := &plainRun{instance: in, needsTask: make(chan struct{}), task: make(chan *runtime.Task), done: make(chan error, 1)}
+	in.session = session{loading: pending, page: in.page, publicLinks: in.publicLinks}
+	in.script.plain = pending
+	go func() {
+		in.watch(ctx)
+		var raised *lua51.Error
+		if results, raised = in.Call(function, args...); raised != nil {
+			err = in.explain(raised)
+		}
+		in.unwatch()
+		pending.done <- nil // the error is the shell's to show
+	}()
+	select {
+	case <-pending.done:
+	case <-pending.needsTask:
+		runErr := s.run(ctx, in.script)
+		if in.script.Close(); runErr != nil {
+			return nil, runErr
+		}
+	}
+	return results, err
+}
+
+// Complete returns the names that could end a line, and the part of the line that stays in front of them.
+func (s *Shell) Complete(line string) (head string, names []string) {
+	match := pattern(`((?:\w+\.)*\w+|[)\]])?([.:]?)(\w*)$`).FindStringSubmatch(line)
+	holder, separator, begun := match[1], match[2], match[3]
+	if separator == "" {
+		begun, holder = pattern(`\w*$`).FindString(line), "_G"
+	}
+	var value lua.LValue = s.in.L.G.Global
+	for name := range strings.SplitSeq(holder, ".") {
+		if table, isTable := value.(*lua.LTable); isTable {
+			value = table.RawGetString(name)
+		}
+	}
+	object, _ := value.(*lua.LUserData)
+	isPage := object != nil && object.Metatable == s.in.metatables.page
+	switch {
+	case isPage && separator == ".":
+		names = slices.Sorted(maps.Keys(pageFields))
+	case isPage:
+		names = pageMethodNames()
+	case value.Type() == lua.LTString:
+		names = keysOf(s.in.Loaded().RawGetString("string"))
+	case value.Type() != lua.LTTable && separator == ":":
+		names = slices.Sorted(maps.Keys(nodeMethods()))
+	default:
+		names = keysOf(value)
+	}
+	return strings.TrimSuffix(line, begun), slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, begun) })
+}

@@ -1,0 +1,126 @@
+// Package inspect answers questions about a site's runs and its cache. Only one process can open a site's stores, so
+// the one that runs it answers the others over a local socket.
+package inspect
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"scrape/cache"
+	"scrape/runtime/polite"
+	"scrape/runtime/store"
+)
+
+// Kind is what a question asks for.
+type Kind string
+
+// The kinds of question, each with the fields of Answer that it gives.
+const (
+	RunStatus  Kind = "status" // Status
+	RunItems   Kind = "items"  // Status without failures, and then each Item
+	ListCache  Kind = "list"   // each Listing, and then CacheSize
+	ShowCache  Kind = "show"   // the newest Entry
+	RemoveURLs Kind = "remove" // each Listing
+	PruneCache Kind = "prune"  // Pruned
+	ClearCache Kind = "clear"  // nothing
+)
+
+// Question is one request of a command.
+type Question struct {
+	Kind Kind
+	// Args choose the run, if ByArgs is set; otherwise it is the live one or the latest. Trial chooses among trials.
+	Args          map[string]string
+	ByArgs, Trial bool
+	// Patterns choose cache entries by URL, with "*" for anything; none chooses all.
+	Patterns []string
+	Policy   cache.Policy
+	// SparesUnfinished adds the unfinished runs to the policy's spared ones.
+	SparesUnfinished bool
+}
+
+// Answer is one part of a question's answer.
+type Answer struct {
+	Status    *Status
+	Item      []byte
+	Listing   *cache.Listing
+	CacheSize int64
+	Entry     *cache.Entry
+	Pruned    *cache.Pruned
+}
+
+// ErrNeverRun says that a site has no such run.
+var ErrNeverRun = errors.New("there is no such run")
+
+// Service answers from a site's open stores.
+type Service struct {
+	Store store.Store
+	Cache *cache.Cache
+	// Live and Waits are nil unless this process is running the site.
+	Live  store.View
+	Waits func() []polite.Wait
+}
+
+// Answer sends each part of a question's answer. A part is valid only during the call.
+func (s *Service) Answer(q Question, send func(Answer) error) error {
+	switch q.Kind {
+	case RunStatus, RunItems:
+		return s.answerOfRun(q, send)
+	case ListCache:
+		if err := s.eachMatch(q.Patterns, func(l cache.Listing) error { return send(Answer{Listing: &l}) }); err != nil {
+			return err
+		}
+		return send(Answer{CacheSize: s.Cache.Size()})
+	case ShowCache:
+		return s.show(q.Patterns, send)
+	case RemoveURLs:
+		return s.remove(q.Patterns, send)
+	case PruneCache:
+		return s.prune(q, send)
+	case ClearCache:
+		_, err := s.Cache.Prune(cache.Policy{All: true})
+		return err
+	}
+	return fmt.Errorf("the running scrape is of another version, and does not know the question %q", q.Kind)
+}
+
+func (s *Service) answerOfRun(q Question, send func(Answer) error) error {
+	run, err := s.choose(q)
+	if err != nil {
+		return err
+	}
+	status, err := s.status(run, q.Kind == RunStatus)
+	if err != nil {
+		return err
+	}
+	if err := send(Answer{Status: status}); err != nil || q.Kind == RunStatus {
+		return err
+	}
+	return run.Items(0, func(item []byte) error { return send(Answer{Item: item}) })
+}
+
+// choose prefers the live run, then a real run to a trial, then the latest.
+func (s *Service) choose(q Question) (store.View, error) {
+	unfit := func(view store.View) bool {
+		info := view.Info()
+		return (q.ByArgs && !maps.Equal(info.Args, q.Args)) || (q.Trial && !info.Trial)
+	}
+	if s.Live != nil && !unfit(s.Live) {
+		return s.Live, nil
+	}
+	views, err := s.Store.Views()
+	if views = slices.DeleteFunc(views, unfit); err != nil {
+		return nil, err
+	} else if len(views) == 0 {
+		return nil, ErrNeverRun
+	}
+	if isTrial := func(view store.View) bool { return view.Info().Trial }; slices.ContainsFunc(views, func(v store.View) bool { return !isTrial(v) }) {
+		views = slices.DeleteFunc(views, isTrial)
+	}
+	lastActive := func(view store.View) time.Time {
+		return slices.MaxFunc([]time.Time{view.Info().Started, view.Info().Finished}, time.Time.Compare)
+	}
+	return slices.MaxFunc(views, func(a, b store.View) int { return lastActive(a).Compare(lastActive(b)) }), nil
+}

@@ -1,0 +1,48 @@
+package polite
+
+import (
+	"maps"
+	"strconv"
+	"time"
+)
+
+// Wait says why nothing is being asked of a host.
+type Wait struct {
+	// Host is "" where a script itself waits.
+	Host   string    `json:"host,omitempty"`
+	Until  time.Time `json:"until"`
+	Reason string    `json:"reason"`
+	// Routine waits are the delay between two requests.
+	Routine bool `json:"-"`
+}
+
+// Waits returns the waits of all the hosts that are not ready.
+func (g *Gates) Waits() (waits []Wait) {
+	g.mu.Lock()
+	hosts := maps.Clone(g.hosts)
+	g.mu.Unlock()
+	now := time.Now()
+	for host, gate := range hosts {
+		if wait := gate.wait(now); wait.Until.After(now) {
+			wait.Host = host
+			waits = append(waits, wait)
+		}
+	}
+	return waits
+}
+
+func (g *Gate) wait(now time.Time) Wait {
+	breaker := g.Breaker.State()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delayEnd := g.timing.LastStart.Add(g.gap)
+	switch {
+	case g.timing.PausedUntil.After(latest(now, breaker.ProbeAt)):
+		return Wait{Until: g.timing.PausedUntil, Reason: strconv.Itoa(g.timing.PausedBy)}
+	case breaker.ProbeAt.After(now):
+		return Wait{Until: breaker.ProbeAt, Reason: "breaker open after " + g.lastFailure}
+	case g.gapFromRobots:
+		return Wait{Until: delayEnd, Reason: "Crawl-delay", Routine: true}
+	}
+	return Wait{Until: delayEnd, Reason: "delay", Routine: true}
+}

@@ -1,0 +1,46 @@
+package workbench
+
+import (
+	"context"
+	"os"
+	"time"
+)
+
+// watcher notices saves by reading the files again and again. They are few and small, and unlike the system's
+// notifications this sees editors that replace a file, files that do not exist yet, and network drives.
+type watcher struct {
+	files    func() []string
+	contents map[string]string
+}
+
+const (
+	pollEvery = 20 * time.Millisecond
+	// settleTime lets an editor finish writing.
+	settleTime = 10 * time.Millisecond
+)
+
+// poll reports whether a file differs from when it was last read. An unreadable file counts as empty.
+func (w *watcher) poll() (changed bool) {
+	for _, path := range w.files() {
+		content, _ := os.ReadFile(path)
+		if previous, known := w.contents[path]; known && previous != string(content) {
+			changed = true
+		}
+		w.contents[path] = string(content)
+	}
+	return changed
+}
+
+// awaitSave returns once a file has changed and settled, or ctx has ended.
+func (w *watcher) awaitSave(ctx context.Context) {
+	for !w.poll() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pollEvery):
+		}
+	}
+	for time.Sleep(settleTime); w.poll() && ctx.Err() == nil; {
+		time.Sleep(settleTime)
+	}
+}
