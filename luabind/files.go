@@ -37,7 +37,7 @@ type files struct {
 	byName map[string]*file
 	// modules remembers which file each search of require has found.
 	modules sync.Map
-	// sought holds every path that require has tried.
+	// sought holds every path that require has tried, with what it read there.
 	sought sync.Map
 	hashes atomic.Pointer[map[string]string]
 	// literals holds the strings that are written out in any of the files.
@@ -127,8 +127,8 @@ func (fs *files) find(module, searchPath string) (*file, error) {
 		if found = fs.byName[name]; found != nil {
 			break
 		}
-		fs.sought.Store(fs.path(name), true)
-		if source, err := os.ReadFile(fs.path(name)); err == nil {
+		source, err := os.ReadFile(fs.path(name))
+		if fs.sought.Store(fs.path(name), string(source)); err == nil {
 			if found, err = fs.add(name, name, source); err != nil {
 				return nil, err
 			}
@@ -200,10 +200,11 @@ func (f *file) line(number int) (text string, exists bool) {
 	return lines[number-1], true
 }
 
-// Sought returns the paths that require has tried, whether or not a file was there and compiled.
-func (s *Script) Sought() (paths []string) {
-	for path := range s.files.sought.Range {
-		paths = append(paths, path.(string))
+// Sought returns the paths that require has tried, each with the text that was there, or "".
+func (s *Script) Sought() map[string]string {
+	texts := map[string]string{}
+	for path, text := range s.files.sought.Range {
+		texts[path.(string)] = text.(string)
 	}
-	return paths
+	return texts
 }

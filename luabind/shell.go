@@ -116,10 +116,10 @@ func (s *Shell) call(ctx context.Context, function lua.LValue, args ...lua.LValu
 
 // Complete returns the names that could end a line, and the part of the line that stays in front of them.
 func (s *Shell) Complete(line string) (head string, names []string) {
-	match := pattern(`((?:\w+\.)*\w+|[)\]])?([.:]?)(\w*)$`).FindStringSubmatch(line)
+	match := pattern(`(?:((?:\w+\.)*\w+|[)\]])([.:]))?(\w*)$`).FindStringSubmatch(line)
 	holder, separator, begun := match[1], match[2], match[3]
 	if separator == "" {
-		begun, holder = pattern(`\w*$`).FindString(line), "_G"
+		holder = "_G"
 	}
 	var value lua.LValue = s.in.L.G.Global
 	for name := range strings.SplitSeq(holder, ".") {

@@ -75,6 +75,7 @@ const raceOptions = "atexit_sleep_ms=0"
 type project struct {
 	t   *testing.T
 	dir string
+	env []string
 }
 
 // newProject writes the script, with $1, $2... standing for the servers' URLs.
@@ -82,7 +83,7 @@ func newProject(t *testing.T, script string, servers ...*Server) *project {
 	for i, server := range servers {
 		script = strings.ReplaceAll(script, fmt.Sprint("$", i+1), server.URL)
 	}
-	p := &project{t, t.TempDir()}
+	p := &project{t: t, dir: t.TempDir()}
 	p.write("site.lua", script)
 	return p
 }
@@ -120,7 +121,7 @@ func (b *lockedBuffer) String() string {
 	return b.buffer.String()
 }
 
-// process is one "scrape run site.lua".
+// process is one command of scrape.
 type process struct {
 	*exec.Cmd
 	t              *testing.T
@@ -128,19 +129,31 @@ type process struct {
 }
 
 func (p *project) command(args ...string) *process {
+	return p.tool(append([]string{"run", "site.lua"}, args...)...)
+}
+
+// do runs any of scrape's commands.
+func (p *project) do(code int, args ...string) *process {
+	p.t.Helper()
+	return p.tool(args...).started().exits(code)
+}
+
+func (r *process) started() *process {
+	Must(r.t, r.Start())
+	return r
+}
+
+func (p *project) tool(args ...string) *process {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(Size(40, 180))*time.Second)
 	p.t.Cleanup(cancel)
-	run := &process{t: p.t, Cmd: exec.CommandContext(ctx, binary, append([]string{"run", "site.lua"}, args...)...)}
+	run := &process{t: p.t, Cmd: exec.CommandContext(ctx, binary, args...)}
 	run.Dir, run.Stdout, run.Stderr = p.dir, &run.stdout, &run.stderr
 	run.Env = append(os.Environ(), "GORACE="+raceOptions, "SCRAPE_DIR=")
+	run.Env = append(run.Env, p.env...)
 	return run
 }
 
-func (p *project) start(args ...string) *process {
-	run := p.command(args...)
-	Must(p.t, run.Start())
-	return run
-}
+func (p *project) start(args ...string) *process { return p.command(args...).started() }
 
 func (p *project) run(code int, args ...string) *process {
 	p.t.Helper()
@@ -167,6 +180,17 @@ func (r *process) says(texts ...string) *process {
 	for _, text := range texts {
 		if !strings.Contains(r.stderr.String(), text) {
 			r.t.Errorf("stderr lacks %q:\n%.4000s", text, r.stderr.String())
+		}
+	}
+	return r
+}
+
+// shows checks that standard output holds the texts.
+func (r *process) shows(texts ...string) *process {
+	r.t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(r.stdout.String(), text) {
+			r.t.Errorf("stdout lacks %q:\n%.4000s\nstderr:\n%.2000s", text, r.stdout.String(), r.stderr.String())
 		}
 	}
 	return r

@@ -21,7 +21,9 @@ const (
 	editorSettings    = `{
   "runtime.version": "Lua 5.1",
   "workspace.library": ["` + definitionsFolder + `"],
-  "workspace.ignoreDir": [".scrape"]
+  "workspace.ignoreDir": [".scrape"],
+  "type.weakNilCheck": true,
+  "diagnostics.disable": ["duplicate-set-field"]
 }
 `
 )

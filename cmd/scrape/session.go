@@ -130,11 +130,11 @@ func (s *session) bench(path string) *workbench.Bench {
 			}
 			return script, nil
 		},
-		Files: func() []string {
+		Required: func() map[string]string {
 			if script := s.latest.Load(); script != nil {
-				return append(script.Sought(), path)
+				return script.Sought()
 			}
-			return []string{path}
+			return nil
 		},
 	}
 }

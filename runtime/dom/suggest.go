@@ -153,11 +153,22 @@ func (n Node) finds(css string, target *html.Node) (first, alike bool) {
 
 func sameAncestry(a, b *html.Node) bool {
 	for ; a != nil && b != nil && a != b; a, b = a.Parent, b.Parent {
-		if a.Data != b.Data {
+		if a.Data != b.Data || firstClass(a.Parent) != firstClass(b.Parent) {
 			return false
 		}
 	}
 	return a == b
+}
+
+// firstClass returns the first class that says what an element is, or "".
+func firstClass(element *html.Node) string {
+	classes, _ := attribute(element, "class")
+	for class := range strings.FieldsSeq(classes) {
+		if isMeaningful(class) && !stylingClass().MatchString(class) {
+			return class
+		}
+	}
+	return ""
 }
 
 var markerAttributes = []string{"itemprop", "data-testid", "data-test", "data-qa", "data-cy", "property", "rel", "name"}

@@ -30,7 +30,7 @@ type Dev struct {
 
 // Watch returns when ctx ends. No error ends it.
 func (d *Dev) Watch(ctx context.Context) {
-	saves := &watcher{files: d.Files, contents: map[string]string{}}
+	saves := &watcher{required: d.Required, contents: map[string]string{d.Path: ""}}
 	saves.poll()
 	for ctx.Err() == nil {
 		untilSave, saved := context.WithCancel(ctx)

@@ -9,7 +9,8 @@ import (
 // watcher notices saves by reading the files again and again. They are few and small, and unlike the system's
 // notifications this sees editors that replace a file, files that do not exist yet, and network drives.
 type watcher struct {
-	files    func() []string
+	required func() map[string]string
+	// contents holds each watched file as it was last read.
 	contents map[string]string
 }
 
@@ -21,12 +22,15 @@ const (
 
 // poll reports whether a file differs from when it was last read. An unreadable file counts as empty.
 func (w *watcher) poll() (changed bool) {
-	for _, path := range w.files() {
-		content, _ := os.ReadFile(path)
-		if previous, known := w.contents[path]; known && previous != string(content) {
-			changed = true
+	for path, loaded := range w.required() {
+		if _, known := w.contents[path]; !known {
+			w.contents[path] = loaded
 		}
-		w.contents[path] = string(content)
+	}
+	for path, previous := range w.contents {
+		if content, _ := os.ReadFile(path); string(content) != previous {
+			w.contents[path], changed = string(content), true
+		}
 	}
 	return changed
 }

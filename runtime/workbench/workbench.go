@@ -29,8 +29,8 @@ type Bench struct {
 	Options runtime.Options
 	// Load reads the script from disk and runs its top level. It sets the options' Site, unless they are Offline.
 	Load func(ctx context.Context, opts *runtime.Options, world runtime.World) (Script, error)
-	// Files lists the paths that the script was last loaded from or has looked for. It is called concurrently.
-	Files func() []string
+	// Required returns the files that the latest load has read or looked for, with their text. It is called concurrently.
+	Required func() map[string]string
 
 	Out     io.Writer
 	Colours terminal.Colours

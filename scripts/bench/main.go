@@ -40,6 +40,7 @@ var workloads = []workload{
 	{"articles", func(b *bench) error { return b.compare("articles", b.makeArticles) }},
 	{"million", (*bench).million},
 	{"start", (*bench).startUp},
+	{"dev", (*bench).dev},
 }
 
 func main() {

@@ -1,0 +1,102 @@
+package luabind
+
+import (
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"scrape/luabind/lua51"
+	"scrape/runtime"
+	. "scrape/runtime/testenv"
+)
+
+func manual(t *testing.T, pages ...string) (text string) {
+	for _, page := range pages {
+		content, err := os.ReadFile(filepath.Join(Root(), "docs", page))
+		Must(t, err)
+		text += string(content)
+	}
+	return text
+}
+
+func sameNames(t *testing.T, what string, got, want []string) {
+	t.Helper()
+	Equal(t, what, strings.Join(slices.Compact(slices.Sorted(slices.Values(got))), " "), strings.Join(slices.Compact(slices.Sorted(slices.Values(want))), " "))
+}
+
+func captures(pattern, text string) (names []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
+// boundNames lists the API as "emit", "fetch.try" and ":text".
+func boundNames() []string {
+	names := append(slices.DeleteFunc(globalFunctions().names(), func(name string) bool { return name == "require" }), ":call", ":state")
+	for module, members := range moduleFunctions() {
+		for name := range members {
+			names = append(names, module+"."+name)
+		}
+	}
+	for _, name := range pageMethodNames() {
+		names = append(names, ":"+name)
+	}
+	return names
+}
+
+func TestDefinitionsReferenceAndBindingsAgree(t *testing.T) {
+	definitions := Definitions + HTTPDefinitions
+	for _, source := range []string{Definitions, HTTPDefinitions} {
+		_, err := lua51.Compile(source, "definitions")
+		Must(t, err)
+	}
+	defined := captures(`(?m)^function ([\w.]+)\(`, definitions)
+	sameNames(t, "defined functions", append(defined, captures(`(?m)^function \w+(:\w+)\(`, definitions)...), boundNames())
+	sameNames(t, "defined settings", fieldsOfClass("Site"), runtime.SettingNames())
+	sameNames(t, "defined fields of a page", fieldsOfClass("Page"), slices.Collect(maps.Keys(pageFields)))
+
+	reference := manual(t, "lua.md", "scripts.md")
+	for _, name := range slices.Concat(boundNames(), runtime.SettingNames(), fieldsOfClass("Page"), fieldsOfClass("VisitOptions"), fieldsOfClass("Loop")) {
+		if !regexp.MustCompile("`(\\w*|\\.)" + regexp.QuoteMeta(strings.TrimPrefix(name, "http.")) + "[`({ ]").MatchString(reference) {
+			t.Errorf("the reference lacks %s", name)
+		}
+	}
+	modules := strings.Join(slices.Collect(maps.Keys(moduleFunctions())), "|")
+	for _, name := range captures("`((?:(?:"+modules+")\\.|:)\\w+)\\(", manual(t, "lua.md")) {
+		if !slices.Contains(boundNames(), name) && name != ":contains" {
+			t.Errorf("the reference has %s, which is not bound", name)
+		}
+	}
+}
+
+// An unknown key's error lists the keys that the binding takes.
+func TestDefinedOptionsAreTheBoundOnes(t *testing.T) {
+	const handler = "site { start = function() %s end } function on.start() end"
+	for class, source := range map[string]string{
+		"FetchOptions": `fetch("http://a.test/", { zzzzzzzz = 1 })`, "Loop": `retry { zzzzzzzz = 1 }`, "BreakerOptions": `breaker.new { zzzzzzzz = 1 }`,
+		"VisitOptions":  strings.Replace(handler, "%s", `visit("http://a.test/", { zzzzzzzz = 1 })`, 1),
+		"RetrySettings": `site { retry = { zzzzzzzz = 1 } }`, "BreakerSettings": `site { breaker = { zzzzzzzz = 1 } }`,
+		"CacheSettings": `site { cache = { zzzzzzzz = 1 } }`, "TLSSettings": `site { tls = { zzzzzzzz = 1 } }`, "Expect": `site { expect = { zzzzzzzz = 1 } }`,
+	} {
+		_, problems := runScript(t, "options.lua", []byte(source), nil)
+		sameNames(t, class, fieldsOfClass(class), strings.Split(strings.Join(captures(`known: ([\w, ]+)`, problems), ", "), ", "))
+	}
+}
+
+func TestCompletion(t *testing.T) {
+	shell := NewShell(runtime.DefaultSettings(""), Environment{Stderr: io.Discard}, nil)
+	Must(t, shell.Eval(t.Context(), `local doc, lib = html.parse(""), { inner = { first = 1 } }`, true))
+	for line, want := range map[string]string{
+		"x = js": "x = |json", "json.de": "json.|decode", "doc:te": "doc:|text texts", "lib.inner.": "lib.inner.|first",
+		`doc:find("a"):li`: `doc:find("a"):|link links`, "nothing.": "nothing.|",
+	} {
+		head, names := shell.Complete(line)
+		Equal(t, line, head+"|"+strings.Join(names, " "), want)
+	}
+}
