@@ -27,12 +27,17 @@ type Entry struct {
 	Header http.Header
 	// Body has no content coding, and its original charset.
 	Body []byte
+	// Extra is whatever else the caller keeps with the response.
+	Extra []byte
 }
 
 // Stamp says when, and by which run, an entry was fetched.
 type Stamp struct {
 	FetchedAt time.Time
 	Run       int64
+	// Since is when these contents were first seen, and Lasted how long those before them did, if that is known.
+	Since  time.Time
+	Lasted time.Duration
 }
 
 // FinalURL is the address after redirects.
@@ -50,6 +55,8 @@ const codecS2 = 1
 func (e *Entry) Encode(out *kv.Encoder) {
 	out.Time(e.FetchedAt)
 	out.Int(e.Run)
+	out.Time(e.Since)
+	out.Int(int64(e.Lasted))
 	out.Text(e.Method)
 	out.Text(e.URL)
 	out.Texts(e.Redirects)
@@ -57,6 +64,7 @@ func (e *Entry) Encode(out *kv.Encoder) {
 	out.Bool(e.Public)
 	out.Int(int64(e.Status))
 	out.Header(e.Header)
+	out.Bytes(e.Extra)
 	out.Int(codecS2)
 	room := buffers.Get().(*[]byte)
 	*room = s2.Encode((*room)[:cap(*room)], e.Body) //nolint:staticcheck // S2 is the stored format, and ships with the zstd that is needed anyway
@@ -74,13 +82,15 @@ func reuse(buffer *[]byte) {
 	}
 }
 
-func decodeStamp(in *kv.Decoder) Stamp { return Stamp{FetchedAt: in.Time(), Run: in.Int()} }
+func decodeStamp(in *kv.Decoder) Stamp {
+	return Stamp{FetchedAt: in.Time(), Run: in.Int(), Since: in.Time(), Lasted: time.Duration(in.Int())}
+}
 
 // decodeHead reads all but the body, which it returns as it is packed, or as nil if its codec is unknown.
 func decodeHead(in *kv.Decoder) (entry *Entry, packed []byte) {
 	entry = &Entry{
 		Stamp: decodeStamp(in), Method: in.Text(), URL: in.Text(), Redirects: in.Texts(),
-		Halted: in.Bool(), Public: in.Bool(), Status: int(in.Int()), Header: in.Header(),
+		Halted: in.Bool(), Public: in.Bool(), Status: int(in.Int()), Header: in.Header(), Extra: in.Bytes(),
 	}
 	if in.Int() != codecS2 {
 		return entry, nil

@@ -77,7 +77,7 @@ func (s *Script) check() (*checker, error) {
 	}
 	s.handlers = slices.Sorted(maps.Keys(k.handlers))
 	for _, source := range k.sources {
-		k.file, k.walker = source.file, lua51.Walker{Expr: k.checkUse}
+		k.file, k.walker = source.file, lua51.Walker{Stmt: k.checkStatement, Expr: k.checkUse}
 		k.walker.Block(source.stmts)
 		k.findings = append(k.findings, source.shadowings...)
 		if len(k.handlers) > 0 {
@@ -204,10 +204,29 @@ func (k *checker) noteDefinitions(stmt ast.Stmt) []ast.Stmt {
 	return []ast.Stmt{stmt}
 }
 
+// otherLuas have these globals, for which portable code tests.
+var otherLuas = strings.Fields("_ENV bit bit32 jit")
+
+// checkStatement finds a loop over a list that lacks ipairs, and a field assigned to state.
+func (k *checker) checkStatement(stmt ast.Stmt) []ast.Stmt {
+	if loop, isLoop := stmt.(*ast.GenericForStmt); isLoop {
+		if call, isCall := loop.Exprs[0].(*ast.FuncCallExpr); isCall && !k.members[call.Method] &&
+			slices.Contains(strings.Fields("all texts attrs links children xpath table"), call.Method) {
+			k.report(call, ":"+call.Method+" gives a list; loop over it with for _, x in ipairs(list) do")
+		}
+	}
+	for _, target := range targetsOf(stmt) {
+		if holder, name := member(target); holder != nil && k.globalPath(holder) == "state" {
+			k.report(target, "a field of state does not last; write state.set("+strconv.Quote(name)+", value)")
+		}
+	}
+	return []ast.Stmt{stmt}
+}
+
 func (k *checker) checkUse(expr ast.Expr) ast.Expr {
 	switch e := expr.(type) {
 	case *ast.IdentExpr:
-		if k.walker.Lookup(e.Value) == nil && !k.globals[e.Value] && k.api.L.GetGlobal(e.Value) == lua.LNil {
+		if k.walker.Lookup(e.Value) == nil && !k.globals[e.Value] && k.api.L.GetGlobal(e.Value) == lua.LNil && !slices.Contains(otherLuas, e.Value) {
 			known := slices.Concat(keysOf(k.api.L.G.Global), slices.Collect(maps.Keys(k.globals)), k.walker.Names())
 			k.report(e, "unknown global "+e.Value+globalCure(e.Value, known))
 		}
@@ -248,7 +267,7 @@ func (k *checker) checkField(field *ast.AttrGetExpr) {
 		if pageFields[name] == nil && !slices.Contains(pageMethodNames(), name) {
 			k.report(field, unknownMember("page", name, slices.Collect(maps.Keys(pageFields)), pageMethodNames()))
 		}
-	case isLibrary && module != "_G" && library.RawGetString(name) == lua.LNil && !k.members[name]:
+	case isLibrary && module != "_G" && library.RawGetString(name) == lua.LNil && !k.members[name] && module+"."+name != "table.unpack":
 		k.report(field, "unknown function "+module+"."+name+cmp.Or(memberCure(name, keysOf(library)), suggest.Choice(name, keysOf(library))))
 	}
 }

@@ -180,7 +180,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // secretLiteral finds a string that is given a name such as password, and a URL's credentials however it is built.
 var secretLiteral = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)((?:cookie|auth|pass|token|secret|key)[\w"'\]-]*\s*=\s*["'])[^"']+|(//)[^/"'@\s]+(@)`)
+	return regexp.MustCompile(`(?i)((?:cookie|auth|pass|pw|token|secret|key|sig|appid)[\w"'\]-]*\s*=\s*["'])[^"']+|(//)[^/"'@\s]+(@)`)
 })
 
 // excerpt shows one line under an error, and so in the log.

@@ -73,7 +73,7 @@ func (s *Script) newInstance() *instance {
 	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}, noted: map[runtime.SelectorUse]bool{}}
 	in.Owner = in
 	if s.Now != nil {
-		in.Now = s.Now
+		in.Now, in.Seed = s.Now, func() uint64 { return uint64(s.Now().Unix()) }
 	}
 	if s.LookupEnv != nil {
 		in.LookupEnv = s.LookupEnv

@@ -45,6 +45,9 @@ func (x *Expectation) fields() setting.Fields {
 	}
 }
 
+// IsMissedExpect tells such a line from a run's other warnings.
+func IsMissedExpect(warning string) bool { return strings.HasPrefix(warning, "expect: ") }
+
 // missed lists what falls short. The count of items is judged only in a whole run.
 func (x *Expectation) missed(fills *output.Fills, whole bool) (lines []string) {
 	if whole && fills.Items < int64(x.Items) {
@@ -118,13 +121,14 @@ func (e *engine) judgeItems(summary *Summary, finished bool) error {
 	})
 }
 
-// finish marks the run as finished, with its findings for status, and makes it the one that the next is compared with.
+// finish marks the run as finished, with its findings for status. Unless it has missed its expect, the next is
+// compared with it.
 func (e *engine) finish(summary *Summary) error {
 	findings := strings.Join(slices.Concat(summary.Missed, summary.Warnings), "\n")
 	if err := (<-e.run.Commit(&store.Commit{Facts: []store.Fact{{Kind: inspect.WarningFacts, Value: findings}}})).Err; err != nil {
 		return err
 	}
-	if err := e.run.Finish(); err != nil || e.isTrial() {
+	if err := e.run.Finish(); err != nil || e.isTrial() || len(summary.Missed) > 0 {
 		return err
 	}
 	record, _ := json.Marshal(&summary.Fills) // strings and numbers cannot fail

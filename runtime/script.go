@@ -69,7 +69,8 @@ type ScriptError struct {
 
 func (e *ScriptError) Error() string { return e.Message }
 
-// World replaces what a script sees outside the engine. Nil functions mean the real clock and environment.
+// World replaces what a script sees outside the engine. Nil functions mean the real clock and environment; a given
+// clock also seeds the random numbers.
 type World struct {
 	Now       func() time.Time
 	LookupEnv func(name string) (value string, isSet bool)

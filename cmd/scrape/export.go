@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"scrape/runtime"
 	"scrape/runtime/inspect"
+	"scrape/runtime/logging"
 	"scrape/runtime/output"
 )
 
@@ -41,12 +44,18 @@ executed, and nothing is fetched.`,
 				return err
 			}
 			status.Site, target.File = site.Name, strings.ReplaceAll(target.File, "{site}", site.Name)
-			written, err := spool.Deliver(target)
+			written, err := spool.Deliver(target, !slices.ContainsFunc(status.Warnings, runtime.IsMissedExpect))
 			if err != nil {
 				return err
 			}
 			if status.State != inspect.Finished || status.Trial {
 				command.PrintErrln(statusHeading(status))
+			}
+			for _, warning := range status.Warnings {
+				command.PrintErrln("warning: " + logging.Clean(warning))
+			}
+			if written != "" && written != target.File {
+				command.PrintErrln(target.File + " is not replaced, because the run missed its expect")
 			}
 			if written != "" {
 				command.PrintErrln(fmt.Sprint(spool.Count(), " items in ", written))

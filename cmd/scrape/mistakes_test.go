@@ -32,7 +32,7 @@ var beginnersMistakes = []struct {
 	{"local cost = page:text('.cost')\nemit { t = 'at ' .. cost }", 4, `the selector ".cost" on line 3 matched nothing`, "-"},
 	{`emit { t = page:all("li"):text() }`, 3, "a list has no methods", "-"},
 	{`emit { t = page:all("li")[0]:text() }`, 3, "lists count from 1", "-"},
-	{`for li in page:all("li") do end`, 3, "ipairs(list)", "-"},
+	{`for li in page:all("li") do end`, 3, "ipairs(list)", ""},
 	{`emit { t = "Title: " + page:text("h1") }`, 3, "joined with .., not +", "-"},
 	{`emit { p = page:text(".price") * 2 }`, 3, "take a number out of text with tonumber", "-"},
 	{`if page:text(".price") > 5 then end`, 3, "convert it with tonumber", "-"},

@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	. "scrape/runtime/testenv"
@@ -106,6 +108,8 @@ func TestRenamedClassIsPointedTo(t *testing.T) {
 	p.do(0, "status", "site.lua").shows(selector)
 	p.do(0, "test", "site.lua").shows("ok")
 	p.do(1, "test", "site.lua", "--record").shows(selector+" matched the pages recorded before", `item 1, price: "£11.99" → nothing`)
+	p.do(1, "test", "site.lua", "--record").shows(selector)
+	p.do(0, "export", "site.lua", "-o", "items.csv").says("items.csv is not replaced")
 	p.do(1, "test", "site.lua").shows(selector, "FAILED: 3 of 6 cases")
 	_, after := watch(p)
 	holds(t, after(func() {}), selector+" never matched", "price 0%")
@@ -179,6 +183,37 @@ end`, server)
 	elsewhere.do(2, "test", "site.lua", "--record").says("has format 2", "upgrade scrape")
 	elsewhere.write(manifest, "{")
 	elsewhere.do(2, "test", "site.lua").says("is damaged")
+}
+
+func TestRecordingSortsOutTheEnvironment(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string { return heading(hit) })
+	p := newProject(t, `site { delay = 0 }
+local page = fetch(os.getenv("HOOK"), { query = { p = os.getenv("PW") } })
+if os.getenv("MODE") == "full" then emit { h = page:text("h1") } end`)
+	p.env = []string{"HOOK=" + server.URL + "/services/Zq8hidden", "PW=hünter+2@/==", "MODE=full"}
+	p.do(0, "test", "site.lua", "--record").shows("1 case with 1 item")
+	Equal(t, "a secret is recorded", regexp.MustCompile(`hidden|nter`).MatchString(p.read("site.tests/recording.json")), false)
+	p.edit(`"full"`, `"full-2"`)
+	p.env[2] = "MODE=full-2"
+	p.do(1, "test", "site.lua", "--record").shows("gives 1 item, and 0 once its secrets are masked")
+}
+
+func TestRecordingKeepsTheCasesOfPagesThatFail(t *testing.T) {
+	t.Parallel()
+	var down atomic.Bool
+	p := newProject(t, `site { start = "$1/", delay = 0 }
+function on.start(page) page:follow("a", "item") end
+function on.item(page) emit { h = page:text("h1") } end`, Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
+		if down.Load() && hit.Target != "/" {
+			return Status(w, 404)
+		}
+		return heading(hit) + Links("/a")
+	}))
+	p.do(0, "test", "site.lua", "--record")
+	down.Store(true)
+	p.do(1, "test", "site.lua", "--record").shows("no page has reached on.item")
+	p.do(0, "test", "site.lua").shows("2 cases with 1 item")
 }
 
 func TestPlainScriptIsRecordedUpToItsLimit(t *testing.T) {

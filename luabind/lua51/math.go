@@ -35,7 +35,7 @@ func (vm *VM) openMath() {
 
 func (vm *VM) mathRandom(L *lua.LState) int {
 	if vm.random == nil {
-		vm.random = rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+		vm.random = rand.New(rand.NewPCG(vm.Seed(), 0))
 	}
 	low, high := 1, 0
 	switch L.GetTop() {

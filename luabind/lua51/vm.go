@@ -31,6 +31,8 @@ type VM struct {
 	// Now and LookupEnv are what os sees of the clock and the environment.
 	Now       func() time.Time
 	LookupEnv func(name string) (string, bool)
+	// Seed starts math.random where a script does not.
+	Seed func() uint64
 
 	ctx  context.Context
 	done <-chan struct{}
@@ -53,7 +55,7 @@ type VM struct {
 
 // New returns a VM with Lua's standard library, whose print writes to stderr.
 func New(stderr io.Writer) *VM {
-	vm := &VM{Now: time.Now, LookupEnv: os.LookupEnv, stderr: stderr, ctx: context.Background(), coroutines: map[*lua.LState]*coroutine{}}
+	vm := &VM{Now: time.Now, LookupEnv: os.LookupEnv, Seed: rand.Uint64, stderr: stderr, ctx: context.Background(), coroutines: map[*lua.LState]*coroutine{}}
 	vm.L = lua.NewState(lua.Options{
 		SkipOpenLibs: true, CallStackSize: maxCallDepth, MinimizeStackMemory: true,
 		RegistrySize: 256, RegistryGrowStep: 4096, RegistryMaxSize: 1 << 20,

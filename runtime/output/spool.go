@@ -53,8 +53,8 @@ func (s *Spool) each(visit func(item []byte) error) error {
 	return nil
 }
 
-// Deliver writes the items to a target, and returns the file that holds them, or "".
-func (s *Spool) Deliver(target Target) (string, error) {
+// Deliver writes the items to a target, and returns the file that holds them, or "". replace is as for Publish.
+func (s *Spool) Deliver(target Target, replace bool) (string, error) {
 	if err := s.out.Flush(); err != nil {
 		return "", err
 	}
@@ -71,7 +71,7 @@ func (s *Spool) Deliver(target Target) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return destination.Publish(true)
+	return destination.Publish(replace)
 }
 
 // Close removes the file.

@@ -10,7 +10,7 @@ var (
 	userinfoPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://)[^/?#\s]*@`) })
 	secretPattern   = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)([?&;#](?:[\w.-]*(?:token|secret|password|passwd|signature|credential|apikey|sessid|sessionid|session_id)` +
-			`|(?:[\w.-]*[_.-])?(?:key|pass|pwd|auth|authorization|sig|sid|session|jwt))=)[^&#\s"']*[^&#\s"':,;)]`)
+			`|(?:[\w.-]*[_.-])?(?:key|pass|pwd?|auth|authorization|sig|sid|session|jwt|appid))=)[^&#\s"']*[^&#\s"':,;)]`)
 	})
 )
 
@@ -41,7 +41,7 @@ func IsSecretName(name string) bool { return secretNamePattern().MatchString(nam
 
 var secretNamePattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)cookie|token|secret|passw|credential|signature|csrf|xsrf|nonce|session|sessid|api.?key|authori[sz]ation|` +
-		`authenticat|(^|[^a-z])(key|pass|pwd|auth|sig|sid|jwt)([^a-z]|$)`)
+		`authenticat|(^|[^a-z])(key|pass|pwd?|auth|sig|sid|jwt|appid)([^a-z]|$)`)
 })
 
 // HeaderSecrets returns the secret parts of a request's headers: cookies' values, tokens and the like.

@@ -35,13 +35,22 @@ func (b *Bench) Record(ctx context.Context, pages int) (passed bool, err error) 
 		b.say("Nothing is recorded: the script raises on the pages once their secrets are masked.")
 		return false, nil
 	}
+	for i, c := range fresh.Cases {
+		if items := len(now.traces[i].Items); items != c.itemsLive {
+			b.say("Nothing is recorded: %s gives %s, and %d once its secrets are masked. Pass what is no secret with -a.",
+				c.name(), counted(c.itemsLive, "item"), items)
+			return false, nil
+		}
+	}
 	now.accept(fresh)
+	extent := now.extent()
 	var lost []runtime.SelectorUse
 	if previous != nil {
 		if lost, err = b.compareWith(ctx, previous, fresh, now); err != nil {
 			return false, err
 		}
 	}
+	unreached := fresh.keepUnreached(previous, now.handlers)
 	if err := fresh.write(folder, previous); err != nil {
 		return false, err
 	}
@@ -52,11 +61,29 @@ func (b *Bench) Record(ctx context.Context, pages int) (passed bool, err error) 
 			b.sayIn(terminal.Yellow, "%s never matched", use)
 		}
 	}
-	b.say("recorded %s in %s", now.extent(), folder)
+	b.say("recorded %s in %s", extent, folder)
+	if len(unreached) > 0 {
+		b.sayIn(terminal.Red, "no page has reached %s this time, so its earlier cases are kept", handlerNames(unreached))
+	}
 	if len(lost) > 0 {
 		b.say("The site has changed. The items expected are still the earlier ones: mend the script until scrape test passes, or accept the new ones with --update.")
 	}
-	return len(lost) == 0, nil
+	return len(lost)+len(unreached) == 0, nil
+}
+
+// keepUnreached takes over the cases of the handlers that still exist and now have none, and returns those handlers.
+func (r *recording) keepUnreached(previous *recording, handlers []string) (unreached []string) {
+	if previous == nil {
+		return nil
+	}
+	for _, handler := range handlers {
+		isOwn := func(c *testCase) bool { return c.Handler == handler }
+		if !slices.ContainsFunc(r.Cases, isOwn) && slices.ContainsFunc(previous.Cases, isOwn) {
+			unreached = append(unreached, handler)
+			r.Cases = append(r.Cases, slices.DeleteFunc(slices.Clone(previous.Cases), func(c *testCase) bool { return !isOwn(c) })...)
+		}
+	}
+	return unreached
 }
 
 // compareWith prints how the pages that are in both recordings differ, and returns the selectors that have stopped
@@ -66,7 +93,12 @@ func (b *Bench) compareWith(ctx context.Context, previous, fresh *recording, now
 	if err != nil {
 		return nil, err
 	}
-	lost = slices.DeleteFunc(now.selectors.Unmatched(), func(use runtime.SelectorUse) bool { return !before.selectors[use] })
+	lost = slices.DeleteFunc(now.selectors.Unmatched(), func(use runtime.SelectorUse) bool {
+		return !before.selectors[use] && !slices.Contains(previous.Broken, use.Text)
+	})
+	for _, use := range lost {
+		fresh.Broken = append(fresh.Broken, use.Text)
+	}
 	for i, c := range fresh.Cases {
 		j := slices.IndexFunc(previous.Cases, func(old *testCase) bool { return old.name() == c.name() })
 		if j < 0 {
@@ -109,10 +141,10 @@ func (b *Bench) recordPages(ctx context.Context, pages int, previous *recording)
 		return nil, nil
 	}
 
-	s := &scrubber{secrets: map[string]bool{}}
+	s := &scrubber{secrets: map[string]string{}}
 	s.add(shortestSent, taken.Secrets...)
-	for _, value := range env {
-		s.addGiven(value)
+	for name, value := range env {
+		s.addVariable(name, value)
 	}
 	for name, value := range opts.Args {
 		if s.add(shortestGiven, weburl.Secrets(value)...); weburl.IsSecretName(name) {

@@ -31,7 +31,9 @@ type recording struct {
 	RecordedAt time.Time         `json:"recorded_at"`
 	Args       map[string]string `json:"args,omitempty"`
 	Env        map[string]string `json:"env,omitempty"`
-	Cases      []*testCase       `json:"cases"`
+	// Broken holds the selectors that stopped matching when the pages were recorded again, until that is accepted.
+	Broken []string    `json:"broken,omitempty"`
+	Cases  []*testCase `json:"cases"`
 }
 
 // testCase is one call of a handler, or the whole of a plain script.
@@ -47,6 +49,8 @@ type testCase struct {
 	Limited  bool              `json:"limited,omitempty"`
 
 	Items []json.RawMessage `json:"items"`
+	// itemsLive is how many items there were before the secrets were masked.
+	itemsLive int
 	// Links are each "handler URL".
 	Links []string `json:"links,omitempty"`
 }
@@ -66,10 +70,11 @@ type storedFailure struct {
 }
 
 type storedResponse struct {
-	Status     int         `json:"status"`
-	Redirected string      `json:"redirected_to,omitempty"`
-	Headers    http.Header `json:"headers,omitempty"`
-	File       string      `json:"file"`
+	Status     int             `json:"status"`
+	Redirected string          `json:"redirected_to,omitempty"`
+	Headers    http.Header     `json:"headers,omitempty"`
+	File       string          `json:"file"`
+	Rendering  json.RawMessage `json:"rendering,omitempty"`
 
 	body []byte
 }
@@ -199,7 +204,7 @@ func (s *storedResponse) entry(url string, at time.Time) *cache.Entry {
 	if s == nil {
 		return nil
 	}
-	entry := &cache.Entry{Stamp: cache.Stamp{FetchedAt: at}, Method: http.MethodGet, URL: url, Status: s.Status, Header: s.Headers, Body: s.body}
+	entry := &cache.Entry{Stamp: cache.Stamp{FetchedAt: at}, Method: http.MethodGet, URL: url, Status: s.Status, Header: s.Headers, Body: s.body, Extra: s.Rendering}
 	if s.Redirected != "" {
 		entry.Redirects = []string{s.Redirected}
 	}

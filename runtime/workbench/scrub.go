@@ -2,12 +2,14 @@ package workbench
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"scrape/cache"
 	"scrape/runtime"
@@ -18,7 +20,8 @@ import (
 // scrubber finds the secrets in what a script saw, and masks them wherever they occur. A mask has its secret's
 // length and shape, so that markup, JSON and a visit's stored data all stay valid.
 type scrubber struct {
-	secrets map[string]bool
+	// secrets holds the mask of each.
+	secrets map[string]string
 	masks   *strings.Replacer
 }
 
@@ -32,18 +35,28 @@ const (
 func (s *scrubber) add(shortest int, values ...string) {
 	for _, value := range values {
 		if value = strings.Trim(value, `"`); len(value) >= shortest {
-			for _, spelling := range []string{value, weburl.Unescape(value), weburl.Escape(value), weburl.EscapeForm(value)} {
-				s.secrets[spelling] = true
-			}
+			// Each spelling of the secret gets that spelling of its mask, as a replay would produce it.
+			plain := weburl.Unescape(value)
+			s.secrets[value], s.secrets[plain] = cmp.Or(s.secrets[value], maskOf(value)), maskOf(plain)
+			s.secrets[weburl.Escape(plain)], s.secrets[weburl.EscapeForm(plain)] = weburl.Escape(maskOf(plain)), weburl.EscapeForm(maskOf(plain))
 		}
 	}
 }
 
-// addGiven takes a value of the environment. A URL stays usable, and loses only its secret parts.
-func (s *scrubber) addGiven(value string) {
-	if url, err := weburl.Parse(value); err == nil && url.Host != "" {
+// addVariable takes a value of the environment. A short word or number under an innocent name is an option, which
+// the script may compare; a URL keeps its host, so that it stays usable.
+func (s *scrubber) addVariable(name, value string) {
+	isSecret := weburl.IsSecretName(name) || regexp.MustCompile(`(?i)user|login|mail|account|hook|pin|otp|code`).MatchString(name)
+	url, err := weburl.Parse(value)
+	switch {
+	case err == nil && url.Host != "":
 		s.add(shortestGiven, weburl.Secrets(value)...)
-	} else {
+		for part := range strings.FieldsFuncSeq(url.Target(), func(r rune) bool { return strings.ContainsRune("/?&=", r) }) {
+			if isSecret || strings.ContainsFunc(part, unicode.IsDigit) {
+				s.add(shortestSent, part)
+			}
+		}
+	case isSecret || !regexp.MustCompile(`^(\pL{1,12}|[\d.-]{1,10})$`).MatchString(value):
 		s.add(shortestGiven, value)
 	}
 }
@@ -80,7 +93,7 @@ func (s *scrubber) addEntry(entry *cache.Entry) {
 			}
 		}
 	}
-	s.addTokens(string(entry.Body))
+	s.addTokens(string(entry.Body) + " " + string(entry.Extra))
 }
 
 // addTokens finds what looks like a token in a page's links, in its forms and metadata, and in JSON.
@@ -112,7 +125,7 @@ func (s *scrubber) mask(text string) string {
 		var pairs []string
 		longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
 		for _, secret := range slices.SortedFunc(maps.Keys(s.secrets), longestFirst) {
-			pairs = append(pairs, secret, maskOf(secret))
+			pairs = append(pairs, secret, s.secrets[secret])
 		}
 		s.masks = strings.NewReplacer(pairs...)
 	}
@@ -121,16 +134,19 @@ func (s *scrubber) mask(text string) string {
 
 // maskOf keeps only the punctuation. A number stays a valid one.
 func maskOf(secret string) string {
-	masked := []byte(secret)
-	for i, b := range masked {
+	var masked strings.Builder
+	for len(secret) > 0 {
+		r, size := utf8.DecodeRuneInString(secret)
 		switch {
-		case b >= '0' && b <= '9':
-			masked[i] = '1'
-		case b >= 0x80 || unicode.IsLetter(rune(b)):
-			masked[i] = 'x'
+		case r >= '0' && r <= '9':
+			r = '1'
+		case r >= utf8.RuneSelf || unicode.IsLetter(r):
+			r = []rune("x×…𝑥")[size-1]
 		}
+		masked.WriteRune(r)
+		secret = secret[size:]
 	}
-	return string(masked)
+	return masked.String()
 }
 
 func (s *scrubber) maskValues(values map[string]string) map[string]string {
@@ -159,6 +175,9 @@ func (s *scrubber) response(handler string, entry *cache.Entry) *storedResponse 
 			}
 		}
 	}
+	if len(entry.Extra) > 0 {
+		stored.Rendering = json.RawMessage(redactStrings(s.mask(string(entry.Extra))))
+	}
 	stored.File = fileName(handler, entry.Header, stored.body)
 	return stored
 }
@@ -168,6 +187,7 @@ func (s *scrubber) testCase(trace *runtime.Trace) *testCase {
 	c := &testCase{
 		Handler: trace.Handler, URL: s.mask(trace.URL), Depth: trace.Depth, Data: []byte(s.mask(string(trace.Data))),
 		Encoding: trace.Charset, Page: s.response(trace.Handler, trace.Page), State: map[string][]byte{}, Limited: trace.Limited,
+		itemsLive: len(trace.Items),
 	}
 	for key, value := range trace.State {
 		c.State[s.mask(key)] = []byte(s.mask(string(value)))

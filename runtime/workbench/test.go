@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"scrape/runtime"
+	"scrape/runtime/fetch"
 	"scrape/runtime/terminal"
 )
 
@@ -17,6 +18,7 @@ import (
 type results struct {
 	traces    []*runtime.Trace
 	selectors runtime.Selectors
+	handlers  []string
 }
 
 // replay runs the script in the recording's world: its arguments, its environment and its time.
@@ -35,7 +37,7 @@ func (b *Bench) replay(ctx context.Context, r *recording) (*results, error) {
 	}
 	defer script.Close()
 	traces, selectors, err := runtime.Replay(ctx, script, opts.Log, r.inputs())
-	return &results{traces, selectors}, err
+	return &results{traces, selectors, script.Handlers()}, err
 }
 
 func itemsOf(trace *runtime.Trace) (items []string) {
@@ -55,6 +57,7 @@ func linksOf(trace *runtime.Trace) (links []string) {
 
 // accept makes the results what the recording expects.
 func (res *results) accept(r *recording) {
+	r.Broken = nil
 	for i, c := range r.Cases {
 		c.Items, c.Links = []json.RawMessage{}, linksOf(res.traces[i])
 		for _, item := range itemsOf(res.traces[i]) {
@@ -118,6 +121,11 @@ func (b *Bench) showDifferences(c *testCase, trace *runtime.Trace) bool {
 	return true
 }
 
+func asksForOtherPages(trace *runtime.Trace) bool {
+	var inScript *runtime.ScriptError
+	return errors.As(trace.Err, &inScript) && inScript.Fetch != nil && inScript.Fetch.Kind == fetch.Offline
+}
+
 // Test replays the recording, offline, and prints how the results differ. With update, they become the expected ones.
 func (b *Bench) Test(ctx context.Context, update bool) (passed bool, err error) {
 	folder := Folder(b.Path)
@@ -147,8 +155,10 @@ func (b *Bench) Test(ctx context.Context, update bool) (passed bool, err error) 
 		res.accept(r)
 		b.say("updated %d of %s in %s", failed, counted(len(r.Cases), "case"), folder)
 		return true, r.write(folder, nil)
+	case raised && !slices.ContainsFunc(res.traces, asksForOtherPages):
+		b.sayIn(terminal.Red, "FAILED: %d of %s", failed, counted(len(r.Cases), "case"))
 	case raised:
-		b.sayIn(terminal.Red, "FAILED: %d of %s; if the script now asks for other pages, use --record", failed, counted(len(r.Cases), "case"))
+		b.sayIn(terminal.Red, "FAILED: %d of %s; the script now asks for other pages, which --record fetches", failed, counted(len(r.Cases), "case"))
 	default:
 		b.sayIn(terminal.Red, "FAILED: %d of %s; if the new results are right, accept them with --update", failed, counted(len(r.Cases), "case"))
 	}
