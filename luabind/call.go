@@ -191,6 +191,8 @@ func (in *instance) describe(value lua.LValue) string {
 		switch value.Value.(type) {
 		case *page:
 			return "a page (take its .url or :text())"
+		case *form:
+			return "a form (take its .fields)"
 		case node:
 			return "a node (take its :text(), :link() or :attr(name))"
 		}

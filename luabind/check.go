@@ -298,7 +298,7 @@ func (k *checker) checkMethodCall(call *ast.FuncCallExpr) {
 		k.checkSelector(call)
 	}
 	if name == "follow" {
-		k.checkVisit(call)
+		k.checkVisit(call, name, "VisitOptions")
 	}
 }
 
@@ -325,11 +325,11 @@ var optionClasses = map[string]struct {
 	class    string
 }{
 	"fetch": {1, "FetchOptions"}, "fetch.try": {1, "FetchOptions"}, "fetch.all": {1, "FetchOptions"},
-	"retry": {0, "Loop"}, "breaker.new": {0, "BreakerOptions"},
+	"download": {2, "FetchOptions"}, "retry": {0, "Loop"}, "breaker.new": {0, "BreakerOptions"},
 }
 
 // needEngine are the functions that a script with handlers cannot call at its top level.
-var needEngine = strings.Fields("fetch fetch.try fetch.all visit emit retry sleep state.set state.incr state.delete")
+var needEngine = strings.Fields("fetch fetch.try fetch.all download sitemap visit emit retry sleep state.set state.incr state.delete")
 
 func (k *checker) checkCall(call *ast.FuncCallExpr) {
 	if holder, name := member(call.Func); holder != nil && k.isPage(holder) {
@@ -349,7 +349,9 @@ func (k *checker) checkCall(call *ast.FuncCallExpr) {
 	case path == "site" && len(call.Args) == 1:
 		k.checkSettings(call.Args[0])
 	case path == "visit":
-		k.checkVisit(call)
+		k.checkVisit(call, path, "VisitOptions")
+	case path == "sitemap":
+		k.checkVisit(call, path, "SitemapOptions")
 	case strings.HasPrefix(path, "re.") && len(call.Args) > 1:
 		if text, isLiteral := literalText(call.Args[1]); isLiteral {
 			if _, err := regexp.Compile(text); err != nil {
@@ -370,9 +372,9 @@ func (k *checker) checkOptions(function string, argument ast.Expr, class string)
 	}
 }
 
-func (k *checker) checkVisit(call *ast.FuncCallExpr) {
+func (k *checker) checkVisit(call *ast.FuncCallExpr, function, class string) {
 	for i, argument := range call.Args[min(1, len(call.Args)):] {
-		k.checkOptions(cmp.Or(call.Method, "visit"), argument, "VisitOptions")
+		k.checkOptions(function, argument, class)
 		if holder, name := member(argument); i == 0 && holder != nil && k.globalPath(holder) == "on" {
 			k.report(argument, "a handler is given by its name: write "+strconv.Quote(name))
 		}

@@ -1,6 +1,7 @@
 package luabind
 
 import (
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -38,7 +39,7 @@ func (k *checker) checkSettings(argument ast.Expr) {
 			if _, isLiteral := literalText(field.Value); !isLiteral {
 				err = errComputedName
 			}
-		case runtime.IsHook(name):
+		case slices.Contains(runtime.HookNames, name):
 			if value != computed && !isFunction {
 				err = setting.Within(name, setting.Mismatch(value, "a function"))
 			}

@@ -165,11 +165,21 @@ func (in *instance) cure(message string, position lua51.Position) string {
 	if !pattern(`nil value|got nil|nil with|with nil`).MatchString(message) {
 		return ""
 	}
-	if missed := in.missBehind(message, position); missed != nil {
-		return fmt.Sprintf("; the selector %q on line %d matched nothing: correct it, or test for nil", missed.selector, missed.Line)
+	if cure := in.missCure(message, position); cure != "" {
+		return cure
+	}
+	if pattern(`\bos\.getenv\b`).MatchString(code) {
+		return "; is the variable set in the environment?"
 	}
 	if name := pattern(`\bargs\.(\w+)`).FindStringSubmatch(code); name != nil && in.script.Args[name[1]] == "" {
 		return "; pass it with -a " + name[1] + "=VALUE"
+	}
+	return ""
+}
+
+func (in *instance) missCure(message string, position lua51.Position) string {
+	if missed := in.missBehind(message, position); missed != nil {
+		return fmt.Sprintf("; the selector %q on line %d matched nothing: correct it, or test for nil", missed.selector, missed.Line)
 	}
 	return ""
 }

@@ -23,6 +23,15 @@
 ---@field expect? scrape.Expect The least that a run must give; less is exit code 1.
 ---@field blocked? fun(page: scrape.Page): any True for a block page that is sent as 200.
 ---@field failed? fun(request: scrape.FailedRequest, err: scrape.Error): boolean? Told of a page that has failed for good; true says that it is handled.
+---@field login? fun() Logs in, before the first request that needs the network and again when logged out.
+---@field logged_out? fun(page: scrape.Page): any True for a page that shows the session to have ended.
+---@field session? string Names the cookie jar, and keeps its pages apart in the cache.
+---@field cookies? string The path of a cookies.txt.
+---@field proxies? string|string[]|false HTTP, HTTPS or SOCKS5 URLs. The default is those of the environment.
+---@field render? scrape.Render|boolean Runs every page in Chromium.
+---@field browser? string Chromium's path. The default is to search.
+---@field key? string|string[] The fields that identify an item.
+---@field traps? scrape.TrapSettings|boolean False follows endless links, and keeps tracking parameters apart.
 ---@field order? "breadth"|"depth"
 ---@field max_depth? integer Start pages have depth 0.
 ---@field max_pages? integer
@@ -48,12 +57,22 @@
 ---@field wait? boolean False fails a request to an open host at once.
 
 ---@class (exact) scrape.CacheSettings
----@field max_age? scrape.Duration Older pages are revalidated.
+---@field max_age? scrape.Duration|"auto" Older pages are revalidated.
 ---@field max_size? scrape.Size Beyond it the oldest pages are removed.
 
 ---@class (exact) scrape.TLSSettings
 ---@field ca? string A PEM file of further authorities.
 ---@field verify? boolean False checks no certificate.
+
+---@class (exact) scrape.TrapSettings
+---@field ignore? string|string[] Further parameters that do not make a URL another page.
+
+---The steps run in this order.
+---@class (exact) scrape.Render
+---@field click? string|string[] Selectors, each clicked once it is there.
+---@field scroll? boolean|integer Scrolls to the end while that brings more: at most so many times, or 50.
+---@field wait_for? string A selector that must match.
+---@field eval? string JavaScript, whose value becomes page.result.
 
 ---@class (exact) scrape.Expect
 ---@field items? integer The least count.
@@ -75,7 +94,8 @@
 ---@field headers? table<string, string>
 ---@field cookies? table<string, string>
 ---@field timeout? scrape.Duration
----@field max_age? scrape.Duration
+---@field max_age? scrape.Duration|"auto"
+---@field render? scrape.Render|boolean Runs the page in Chromium.
 ---@field cache? boolean False for a request that has effects.
 ---@field encoding? string Overrides the page's charset.
 ---@field retry? scrape.RetrySettings|boolean
@@ -84,6 +104,39 @@
 ---@class (exact) scrape.VisitOptions: scrape.FetchOptions
 ---@field data? any Becomes page.data.
 ---@field priority? number Higher goes first.
+---@field all? boolean True has follow take links to archives and media too.
+
+---@class (exact) scrape.SitemapOptions: scrape.VisitOptions
+---@field pattern? string A regular expression that a page's URL must match.
+---@field lastmod? string|number Leaves out what is older: a date, a time from os.time(), or an age such as "7d".
+
+---@class (exact) scrape.SubmitOptions: scrape.FetchOptions
+---@field click? string|false A button's name, value, text or selector. The default is the first.
+
+---@class (exact) scrape.Upload
+---@field file? string A path.
+---@field content? string In place of a path.
+---@field filename? string
+---@field type? string
+
+---@class scrape.Form
+---@field action? string
+---@field method "GET"|"POST"
+---@field fields table<string, string|string[]> What it would send. Changes are sent.
+local Form = {}
+
+---Sends the form as a browser would, and returns the page that answers.
+---@param values? table<string, string|number|boolean|string[]|scrape.Upload>
+---@param opts? scrape.SubmitOptions
+---@return scrape.Page
+function Form:submit(values, opts) end
+
+---A JSON response that a rendered page has fetched.
+---@class (exact) scrape.Reply
+---@field url string
+---@field method string
+---@field status integer
+---@field json any
 
 ---It prints and concatenates as its message.
 ---@class (exact) scrape.Error
@@ -157,6 +210,11 @@ function Node:xpath(expr) end
 ---@return table<string, string>[]
 function Node:table(css) end
 
+---The form that the first match, or the node itself, is, belongs to or holds.
+---@param css? string
+---@return scrape.Form?
+function Node:form(css) end
+
 ---Queues the links among the matches that lie within hosts.
 ---@param css string
 ---@param handler? string The default is the running one.
@@ -198,6 +256,8 @@ function Node:closest(css) end
 ---@field data any From the visit.
 ---@field depth integer
 ---@field from_cache boolean
+---@field replies scrape.Reply[] Of a rendered page.
+---@field result any The value of render's eval.
 ---@field fetched_at integer Seconds, as from os.time.
 local Page = {}
 
@@ -227,6 +287,20 @@ function emit(item) end
 ---@param opts? scrape.VisitOptions
 ---@overload fun(url: string, opts: scrape.VisitOptions)
 function visit(url, handler, opts) end
+
+---Queues the pages of a sitemap, an index of sitemaps, a feed, or the sitemaps that a robots.txt names.
+---@param url string A site's front page stands for its robots.txt.
+---@param handler? string
+---@param opts? scrape.SitemapOptions
+function sitemap(url, handler, opts) end
+
+---Streams a response into a file.
+---@param url string
+---@param path? string A file, or a folder with a final "/". The default is "downloads/".
+---@param opts? scrape.FetchOptions
+---@return string path
+---@return integer size
+function download(url, path, opts) end
 
 ---@param duration scrape.Span
 function sleep(duration) end

@@ -38,7 +38,7 @@ func captures(pattern, text string) (names []string) {
 
 // boundNames lists the API as "emit", "fetch.try" and ":text".
 func boundNames() []string {
-	names := append(slices.DeleteFunc(globalFunctions().names(), func(name string) bool { return name == "require" }), ":call", ":state")
+	names := append(slices.DeleteFunc(globalFunctions().names(), func(name string) bool { return name == "require" }), ":call", ":state", ":submit")
 	for module, members := range moduleFunctions() {
 		for name := range members {
 			names = append(names, module+"."+name)
@@ -80,7 +80,11 @@ func TestDefinedOptionsAreTheBoundOnes(t *testing.T) {
 	const handler = "site { start = function() %s end } function on.start() end"
 	for class, source := range map[string]string{
 		"FetchOptions": `fetch("http://a.test/", { zzzzzzzz = 1 })`, "Loop": `retry { zzzzzzzz = 1 }`, "BreakerOptions": `breaker.new { zzzzzzzz = 1 }`,
-		"VisitOptions":  strings.Replace(handler, "%s", `visit("http://a.test/", { zzzzzzzz = 1 })`, 1),
+		"VisitOptions":   strings.Replace(handler, "%s", `visit("http://a.test/", { zzzzzzzz = 1 })`, 1),
+		"SitemapOptions": strings.Replace(handler, "%s", `sitemap("http://a.test/", { zzzzzzzz = 1 })`, 1),
+		"SubmitOptions":  `html.parse("<form>"):form():submit({}, { zzzzzzzz = 1 })`,
+		"Upload":         `html.parse("<form>"):form():submit { a = { zzzzzzzz = 1 } }`,
+		"Render":         `site { render = { zzzzzzzz = 1 } }`, "TrapSettings": `site { traps = { zzzzzzzz = 1 } }`,
 		"RetrySettings": `site { retry = { zzzzzzzz = 1 } }`, "BreakerSettings": `site { breaker = { zzzzzzzz = 1 } }`,
 		"CacheSettings": `site { cache = { zzzzzzzz = 1 } }`, "TLSSettings": `site { tls = { zzzzzzzz = 1 } }`, "Expect": `site { expect = { zzzzzzzz = 1 } }`,
 	} {

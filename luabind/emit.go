@@ -5,6 +5,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/luabind/lua51"
 	"scrape/runtime/output"
 )
 
@@ -19,7 +20,9 @@ func emit(c *call) int {
 		columns = names
 	}
 	c.in.emitted = true
-	task.Emit(output.Item(object, columns))
+	if err := task.Emit(output.Item(object, columns)); err != nil {
+		c.fail("%v%s", err, c.in.missCure("", lua51.Where(c.L, 1)))
+	}
 	return 0
 }
 

@@ -26,6 +26,7 @@ type requestOptions struct {
 func (c *call) readOptions(value lua.LValue, fields setting.Fields, raw map[string]*lua.LValue) *requestOptions {
 	o := &requestOptions{}
 	r := &o.template
+	r.Render = c.in.script.settings.Render
 	if value == lua.LNil {
 		r.Method = http.MethodGet
 		return o
@@ -43,7 +44,8 @@ func (c *call) readOptions(value lua.LValue, fields setting.Fields, raw map[stri
 	fields["form"] = setting.To(&form, setting.Optional(readParameters))
 	fields["body"] = setting.To(&body, setting.Optional(setting.String))
 	fields["timeout"] = setting.To(&r.Timeout, setting.PositiveDuration)
-	fields["max_age"] = setting.To(&r.MaxAge, setting.Optional(setting.Duration))
+	fields["max_age"] = setting.To(&r.MaxAge, setting.Optional(runtime.MaxAge))
+	fields["render"] = func(v setting.Value) error { return runtime.SetRender(&r.Render, v) }
 	fields["allow"] = setting.To(&r.Allow, setting.ListOf(setting.Status))
 	fields["encoding"] = setting.To(&r.Charset, readCharset)
 	fields["cache"] = func(v setting.Value) error {
@@ -77,6 +79,10 @@ func (c *call) readOptions(value lua.LValue, fields setting.Fields, raw map[stri
 		encoded, err := c.in.encodeJSON(jsonBody)
 		c.valid("json", err)
 		setBody(encoded, "application/json")
+	}
+	// The site's steps are for the pages that are asked for plainly.
+	if table, _ := value.(*lua.LTable); bodies > 0 && table.RawGetString("render") == lua.LNil {
+		r.Render = nil
 	}
 	switch {
 	case bodies > 1:

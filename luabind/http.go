@@ -39,6 +39,7 @@ func (c *call) httpRequest(method, url, optionTable lua.LValue) httpRequest {
 	if hasAuth {
 		addHeader(&options.template, "Authorization", fetch.BasicAuth(user, password))
 	}
+	options.template.Render = nil
 	var err error
 	options.template.Method, err = readMethod(c.in.settingValue(method, 1))
 	c.valid("method", err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -30,7 +31,7 @@ type instance struct {
 	on     *lua.LTable
 	// modules names the tables that are no data.
 	modules    map[*lua.LTable]string
-	metatables struct{ page, node, headers, failure, breaker *lua.LTable }
+	metatables struct{ page, node, form, headers, failure, breaker *lua.LTable }
 	pristine   []tableSnapshot
 	uses       int
 	// noted holds the selectors that the engine has been told of, and whether they had matched.
@@ -46,7 +47,7 @@ type session struct {
 	phase phase
 	task  *runtime.Task
 	page  *runtime.Page
-	hooks struct{ start, blocked, failed lua.LValue }
+	hooks map[string]lua.LValue
 	// siteSeen is set by site{}.
 	siteSeen bool
 	// publicLinks are links read from public pages, which must not lead to a private address.
@@ -163,7 +164,7 @@ func (in *instance) hasHandlers() bool {
 }
 
 func (in *instance) hasStart() bool {
-	return len(in.script.settings.Start) > 0 || in.hooks.start != nil
+	return len(in.script.settings.Start) > 0 || in.hooks["start"] != nil
 }
 
 // needTask returns the task for a function that uses the engine. In the first execution of a script with no
@@ -186,9 +187,16 @@ func (in *instance) needTask(c *call) *runtime.Task {
 	case in.phase == atTopLevel:
 		c.mistake("%s", topLevelCall(c.name))
 	case in.task == nil:
-		c.mistake("%s cannot be called in blocked, which only looks at its page", c.name)
+		c.mistake("%s cannot be called in blocked or logged_out, which only look at their page", c.name)
+	case in.task.InLogin() && !allowedInLogin(c.name):
+		c.mistake("%s cannot be called in login, which may run any number of times; it can fetch and submit forms", c.name)
 	}
 	return in.task
+}
+
+func allowedInLogin(function string) bool {
+	return !strings.HasPrefix(function, "state.") && !strings.HasSuffix(function, ":follow") &&
+		!slices.Contains([]string{"emit", "visit", "sitemap"}, function)
 }
 
 func topLevelCall(name string) string {
@@ -204,16 +212,15 @@ func (in *instance) restore() {
 	}
 }
 
-// judge runs a plain script's blocked hook on the script's own VM, which is waiting for the fetch meanwhile:
-// loading the script afresh would run all of it again.
-func (in *instance) judge(page *runtime.Page) (bool, error) {
-	task := in.task
-	in.task = nil
+// interject runs a plain script's hook on the script's own VM, which is waiting for a fetch meanwhile: loading the
+// script afresh would run all of it again.
+func (in *instance) interject(task *runtime.Task, hook func(*instance) error) error {
+	own := in.task
+	in.task = task
 	in.watchdog.Reset(in.script.settings.MaxCompute)
 	defer func() {
 		in.watchdog.Stop()
-		in.task = task
+		in.task = own
 	}()
-	result, err := in.call(in.hooks.blocked, in.newPage(page))
-	return lua.LVAsBool(result), err
+	return hook(in)
 }

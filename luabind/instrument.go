@@ -110,7 +110,7 @@ func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
 	if !isCall {
 		return expr
 	}
-	if (call.Method == "follow" || n.isGlobal(call.Func, "visit")) && len(call.Args) > 1 {
+	if (call.Method == "follow" || n.isGlobal(call.Func, "visit") || n.isGlobal(call.Func, "sitemap")) && len(call.Args) > 1 {
 		if name, isLiteral := literalText(call.Args[1]); isLiteral {
 			n.handlerUses = append(n.handlerUses, handlerUse{n.at(call.Args[1]), name})
 		}

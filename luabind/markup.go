@@ -35,7 +35,7 @@ func (c *call) parseMarkup(parse func(string, *weburl.URL) (*dom.Document, error
 	if err != nil {
 		c.fail("%v", err)
 	}
-	return c.give(c.in.newNode(node{document.Root(), public}))
+	return c.give(c.in.newNode(node{document.Root(), origin{public: public}}))
 }
 
 func htmlParse(c *call) int {
@@ -66,7 +66,7 @@ func xpath(c *call, from node) int {
 	list := c.in.newList(len(matches))
 	for i, match := range matches {
 		if match.IsElement {
-			list.RawSetInt(i+1, c.in.newNode(node{match.Node, from.public}))
+			list.RawSetInt(i+1, c.in.newNode(node{match.Node, from.origin}))
 		} else {
 			list.RawSetInt(i+1, detach(match.Text))
 		}

@@ -24,7 +24,10 @@ var (
 
 func init() {
 	globalFunctions = sync.OnceValue(func() functions {
-		return functions{"site": site, "visit": visit, "emit": emit, "retry": retryLoop, "sleep": sleep, "require": require}
+		return functions{
+			"site": site, "visit": visit, "emit": emit, "retry": retryLoop, "sleep": sleep, "require": require,
+			"download": download, "sitemap": queueSitemap,
+		}
 	})
 	moduleFunctions = sync.OnceValue(func() map[string]functions {
 		return map[string]functions{
@@ -81,6 +84,7 @@ func (in *instance) openModules() {
 
 	in.openErrors()
 	in.openPages()
+	in.openForms()
 	in.openBreakers()
 }
 

@@ -7,14 +7,22 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/runtime"
 	"scrape/runtime/dom"
 )
 
 // node is an element or a document as a script holds it.
 type node struct {
 	dom.Node
-	// public says that it came from a public host.
+	origin
+}
+
+// origin is where a node came from.
+type origin struct {
+	// public says that its host is.
 	public bool
+	// page is nil for text that the script has parsed.
+	page *runtime.Page
 }
 
 func (in *instance) newNode(n node) lua.LValue {
@@ -32,7 +40,7 @@ func nodeMethods() map[string]func(*call, node) int {
 		"text": singular(0, readText), "texts": plural(0, readText),
 		"attr": singular(1, readAttribute), "attrs": plural(1, readAttribute),
 		"link": singular(0, readLink), "links": plural(0, readLink),
-		"html":   singular(0, readHTML),
+		"html": singular(0, readHTML), "form": singular(0, readForm),
 		"parent": relative(dom.Node.Parent), "next": relative(dom.Node.Next), "prev": relative(dom.Node.Prev),
 		"children": func(c *call, n node) int { return c.give(c.every(n, n.Children(), readNode)) },
 		"closest": func(c *call, n node) int {
@@ -81,7 +89,7 @@ func (c *call) node() node {
 			if err != nil {
 				c.fail("%v", err)
 			}
-			return node{document.Root(), p.Public}
+			return node{document.Root(), origin{p.Public, p.Page}}
 		}
 	}
 	n := receiver[node](c)
@@ -136,7 +144,7 @@ func plural(otherArguments int, read reader) func(*call, node) int {
 func relative(step func(dom.Node) (dom.Node, bool)) func(*call, node) int {
 	return func(c *call, n node) int {
 		if found, exists := step(n.Node); exists {
-			return c.give(c.in.newNode(node{found, n.public}))
+			return c.give(c.in.newNode(node{found, n.origin}))
 		}
 		return c.give(lua.LNil)
 	}
@@ -144,7 +152,7 @@ func relative(step func(dom.Node) (dom.Node, bool)) func(*call, node) int {
 
 func (c *call) first(from node, matches iter.Seq[dom.Node], read reader) lua.LValue {
 	for match := range matches {
-		return read(c, node{match, from.public})
+		return read(c, node{match, from.origin})
 	}
 	return lua.LNil
 }
@@ -152,7 +160,7 @@ func (c *call) first(from node, matches iter.Seq[dom.Node], read reader) lua.LVa
 func (c *call) every(from node, matches iter.Seq[dom.Node], read reader) lua.LValue {
 	list, length := c.in.newList(4), 0
 	for match := range matches {
-		if value := read(c, node{match, from.public}); value != lua.LNil {
+		if value := read(c, node{match, from.origin}); value != lua.LNil {
 			length++
 			list.RawSetInt(length, value)
 		}

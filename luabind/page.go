@@ -11,14 +11,15 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
+	"scrape/runtime/jsontext"
 	"scrape/runtime/suggest"
 )
 
 // page is a page as a script holds it.
 type page struct {
 	*runtime.Page
-	// data and headers are made on first use, and then are the same table each time.
-	data, headers lua.LValue
+	// These are made on first use, and then are the same table each time.
+	data, headers, replies lua.LValue
 }
 
 func (in *instance) newPage(p *runtime.Page) lua.LValue {
@@ -39,6 +40,23 @@ var pageFields = map[string]func(*instance, *page) lua.LValue{
 			p.data = in.thaw(p.Data)
 		}
 		return p.data
+	},
+	"replies": func(in *instance, p *page) lua.LValue {
+		if p.replies == nil {
+			replies := in.newList(0)
+			for _, reply := range p.Rendering().Replies {
+				replies.Append(in.newRecord("url", lua.LString(reply.URL), "method", lua.LString(reply.Method),
+					"status", lua.LNumber(reply.Status), "json", in.readJSON(jsontext.NewReader(string(reply.JSON)))))
+			}
+			p.replies = replies
+		}
+		return p.replies
+	},
+	"result": func(in *instance, p *page) lua.LValue {
+		if result := p.Rendering().Result; len(result) > 0 {
+			return in.readJSON(jsontext.NewReader(string(result)))
+		}
+		return lua.LNil
 	},
 	"headers": func(in *instance, p *page) lua.LValue {
 		if p.headers == nil {

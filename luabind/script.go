@@ -4,14 +4,11 @@ package luabind
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"slices"
 	"sync"
-
-	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
@@ -180,13 +177,15 @@ func (s *Script) Start(t *runtime.Task) error {
 		return <-s.plain.done
 	}
 	for _, url := range s.settings.Start {
-		t.Visit(runtime.Visit{Request: fetch.Get(url), Handler: "start"})
+		request := fetch.Get(url)
+		request.Render = s.settings.Render
+		t.Visit(runtime.Visit{Request: request, Handler: "start"})
 	}
 	if len(s.settings.Start) > 0 {
 		return nil
 	}
 	return s.afresh(t.Context(), t, func(in *instance) error {
-		_, err := in.call(in.hooks.start)
+		_, err := in.call(in.hooks["start"])
 		return err
 	})
 }
@@ -204,37 +203,6 @@ func (s *Script) Handle(t *runtime.Task, handler string, page *runtime.Page) err
 		in.warnOfReturnedItem(function, result)
 		return err
 	})
-}
-
-// Blocked implements runtime.Script.
-func (s *Script) Blocked(ctx context.Context, page *runtime.Page) (blocked bool, err error) {
-	if s.plain != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.plain.instance.judge(page)
-	}
-	err = s.afresh(ctx, nil, func(in *instance) error {
-		result, err := in.call(in.hooks.blocked, in.newPage(page))
-		blocked = lua.LVAsBool(result)
-		return err
-	})
-	return blocked, err
-}
-
-// Failed implements runtime.Script.
-func (s *Script) Failed(t *runtime.Task, visit *runtime.Visit, cause error) (handled bool, err error) {
-	err = s.afresh(t.Context(), t, func(in *instance) error {
-		request := in.newRecord("url", lua.LString(visit.URL.String()), "method", lua.LString(visit.Method),
-			"handler", lua.LString(visit.Handler), "depth", lua.LNumber(visit.Depth), "data", in.thaw(visit.Data))
-		var inScript *runtime.ScriptError
-		if errors.As(cause, &inScript) && inScript.Fetch != nil {
-			cause = inScript.Fetch
-		}
-		result, err := in.call(in.hooks.failed, request, in.errorTable(cause))
-		handled = lua.LVAsBool(result)
-		return err
-	})
-	return handled, err
 }
 
 // maxUses bounds what a reused VM can accumulate out of a script's sight, such as the keys of deleted globals.

@@ -38,7 +38,7 @@ func (c *call) noteSelector(matched bool) {
 		const missesKept = 16
 		in.misses = append(in.misses[max(0, len(in.misses)-missesKept):], miss{position, text})
 	}
-	if in.task == nil || position.Source == "" {
+	if in.task == nil || in.task.InLogin() || position.Source == "" {
 		return
 	}
 	use := runtime.SelectorUse{File: position.Source, Line: position.Line}

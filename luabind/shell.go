@@ -36,6 +36,7 @@ func NewShell(settings *runtime.Settings, env Environment, run func(context.Cont
 	script, _ := Compile(shellSource, nil) // nothing cannot fail to compile
 	own := *settings
 	own.Start, own.Expect, own.HasBlocked, own.HasFailed = nil, runtime.Expectation{}, false, false
+	own.Key, own.HasLogin, own.HasLoggedOut = nil, false, false
 	script.Environment, script.settings, script.files.folder = env, &own, settings.Folder
 	s := &Shell{in: script.newInstance(), out: env.Stderr, run: run}
 	s.in.shell = s

@@ -32,6 +32,8 @@ func (s *Shell) showWithin(value lua.LValue, outer []*lua.LTable) string {
 		switch held := v.Value.(type) {
 		case node:
 			return held.Brief()
+		case *form:
+			return fmt.Sprint("form ", held.Method(), " ", formFields["action"](s.in, held), " ", s.showWithin(formFields["fields"](s.in, held), outer))
 		case *page:
 			return fmt.Sprintf("page %s (%d)", held.Final, held.Status)
 		}

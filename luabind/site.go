@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -12,6 +13,9 @@ import (
 	"scrape/runtime"
 	"scrape/runtime/setting"
 )
+
+// hookNames are the settings that may be functions.
+var hookNames = append([]string{"start"}, runtime.HookNames...)
 
 // site takes the script's settings in its first execution, and its hooks in each.
 func site(c *call) int {
@@ -26,13 +30,14 @@ func site(c *call) int {
 		c.mistake("site must come before anything is fetched or emitted")
 	}
 	in.siteSeen = true
-	hook := func(name string) lua.LValue {
+	for _, name := range hookNames {
 		if function, isFunction := table.RawGetString(name).(*lua.LFunction); isFunction {
-			return function
+			if in.hooks == nil {
+				in.hooks = map[string]lua.LValue{}
+			}
+			in.hooks[name] = function
 		}
-		return nil
 	}
-	in.hooks.start, in.hooks.blocked, in.hooks.failed = hook("start"), hook("blocked"), hook("failed")
 	if in.loading == nil {
 		return 0
 	}
@@ -42,7 +47,8 @@ func site(c *call) int {
 		}
 	}
 	settings := in.script.settings
-	settings.HasBlocked, settings.HasFailed = in.hooks.blocked != nil, in.hooks.failed != nil
+	settings.HasBlocked, settings.HasFailed = in.hooks["blocked"] != nil, in.hooks["failed"] != nil
+	settings.HasLogin, settings.HasLoggedOut = in.hooks["login"] != nil, in.hooks["logged_out"] != nil
 	c.check(in.script.applyOverrides())
 	in.watchdog.Reset(settings.MaxCompute)
 	return 0
@@ -62,7 +68,7 @@ func (in *instance) applySetting(key, value lua.LValue) error {
 		if value != lua.LString(in.script.main.siteName) {
 			return errComputedName
 		}
-	case runtime.IsHook(name):
+	case slices.Contains(runtime.HookNames, name):
 		if !isFunction {
 			return setting.Within(name, setting.Mismatch(in.settingValue(value, 1), "a function"))
 		}

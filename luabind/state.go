@@ -20,7 +20,7 @@ func (c *call) lockState(task *runtime.Task) *runtime.Task {
 // readState works at the top level too, where a script may choose its start by what the last run saved.
 func (c *call) readState(key string) lua.LValue {
 	in := c.in
-	if in.task != nil {
+	if in.task != nil && !in.task.InLogin() {
 		frozen, err := c.lockState(in.task).State(key)
 		c.check(err)
 		return in.thaw(frozen)

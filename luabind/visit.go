@@ -2,6 +2,7 @@ package luabind
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -11,8 +12,8 @@ import (
 )
 
 // readVisit reads "handler, opts" from the second argument on; either may be left out. It returns a visit that
-// lacks only its request.
-func (c *call) readVisit(defaultHandler string) (runtime.Visit, *requestOptions) {
+// lacks only its request. more, which may be nil, are the caller's own options.
+func (c *call) readVisit(defaultHandler string, more setting.Fields) (runtime.Visit, *requestOptions) {
 	if c.in.phase == inPlainScript && c.in.shell == nil {
 		c.mistake("%s queues a page for a handler, and this script has none; use fetch, or define function on.start(page)", c.name)
 	}
@@ -33,8 +34,9 @@ func (c *call) readVisit(defaultHandler string) (runtime.Visit, *requestOptions)
 		return v, c.readOptions(optionTable, nil, nil)
 	}
 	var data lua.LValue
-	options := c.readOptions(optionTable, setting.Fields{"priority": setting.To(&v.Priority, setting.Number)},
-		map[string]*lua.LValue{"data": &data})
+	fields := setting.Fields{"priority": setting.To(&v.Priority, setting.Number), "all": setting.To(&v.All, setting.Bool)}
+	maps.Copy(fields, more)
+	options := c.readOptions(optionTable, fields, map[string]*lua.LValue{"data": &data})
 	var err error
 	v.Data, err = c.in.freeze(data)
 	c.valid("data", err)
@@ -51,7 +53,7 @@ func (c *call) queue(v runtime.Visit) {
 
 func visit(c *call) int {
 	task := c.task()
-	v, options := c.readVisit(cmp.Or(task.Handler(), "start"))
+	v, options := c.readVisit(cmp.Or(task.Handler(), "start"), nil)
 	v.Request = c.request(options, c.url(c.arg(1)))
 	c.queue(v)
 	return 0
@@ -60,7 +62,7 @@ func visit(c *call) int {
 // follow queues the http links among the matches, and returns their count.
 func follow(c *call, from node) int {
 	task := c.task()
-	v, options := c.readVisit(cmp.Or(task.Handler(), "start"))
+	v, options := c.readVisit(cmp.Or(task.Handler(), "start"), nil)
 	v.Followed = true
 	count := 0
 	// Pages repeat their links, often with other fragments, and resolving one costs more than this.

@@ -52,7 +52,7 @@ func (o *Options) StartState(key string) ([]byte, error) {
 func (e *engine) begin() (store.Run, error) {
 	now := time.Now()
 	info := store.Info{
-		Started: now, AsOf: now, CacheRun: rand.Int64(), Plain: e.script.Plain(), Refresh: e.Refresh,
+		Started: now, AsOf: now, CacheRun: rand.Int64(), Plain: e.script.Plain(), Refresh: e.Refresh || e.Changed,
 		Trial: e.isTrial(), Args: e.Args,
 	}
 	spec := store.RunSpec{Variant: e.variant(), Trial: e.isTrial(), Info: info, First: e.firstCommit()}
@@ -84,7 +84,7 @@ func (e *engine) begin() (store.Run, error) {
 	case err != nil:
 		return nil, err
 	case carryOn:
-		e.Log.Info("resuming the last run by replaying its recorded requests", "site", e.Site.Name, "items", totals.Items)
+		e.Log.Info("resuming the last run by replaying its recorded requests", "items", totals.Items)
 		e.reprints = totals.Items > 0
 		spec.Replay, spec.Info = true, lastInfo
 		spec.Info.Finished = time.Time{}
@@ -93,10 +93,9 @@ func (e *engine) begin() (store.Run, error) {
 		if spec.Trial {
 			return e.beginAnew(spec)
 		}
-		e.Log.Info(edited+" was edited: starting over on the unfinished run's responses (--resume carries on instead)",
-			"site", e.Site.Name)
+		e.Log.Info(edited + " was edited: starting over on the unfinished run's responses (--resume carries on instead)")
 	case unfinished && !spec.Trial:
-		e.Log.Info("dropping the unfinished run and starting a new one", "site", e.Site.Name)
+		e.Log.Info("dropping the unfinished run and starting a new one")
 	default:
 		return e.beginAnew(spec)
 	}
@@ -106,13 +105,13 @@ func (e *engine) begin() (store.Run, error) {
 func (e *engine) beginAnew(spec store.RunSpec) (store.Run, error) {
 	switch {
 	case e.Offline:
-		e.Log.Info("starting a new run, offline", "site", e.Site.Name)
+		e.Log.Info("starting a new run, offline")
 	case e.Sample != nil:
-		e.Log.Debug("starting a sample", "site", e.Site.Name)
+		e.Log.Debug("starting a sample")
 	case spec.Trial:
-		e.Log.Info("starting a new run, as a trial", "site", e.Site.Name, "limit", e.Limit)
+		e.Log.Info("starting a new run, as a trial", "limit", e.Limit)
 	default:
-		e.Log.Info("starting a new run", "site", e.Site.Name)
+		e.Log.Info("starting a new run")
 	}
 	return e.Site.store.Begin(spec)
 }
@@ -122,10 +121,10 @@ func (e *engine) resume(run store.Run) (store.Run, error) {
 	e.reprints = totals.Items > 0
 	var err error
 	if e.RetryFailed {
-		e.Log.Info("resuming the last run for its failed pages", "site", e.Site.Name, "failed", totals.Failed, "queued", totals.Queued)
+		e.Log.Info("resuming the last run for its failed pages", "failed", totals.Failed, "queued", totals.Queued)
 		err = run.Reopen()
 	} else {
-		e.Log.Info("resuming the unfinished run", "site", e.Site.Name, "pages", totals.Pages, "queued", totals.Queued)
+		e.Log.Info("resuming the unfinished run", "pages", totals.Pages, "queued", totals.Queued)
 	}
 	if err == nil { // the edited code is now the run's
 		err = (<-run.Commit(&store.Commit{Facts: sourcesAsFacts(e.script.Sources())})).Err
@@ -181,6 +180,9 @@ func (e *engine) submit(c *store.Commit) <-chan store.Receipt {
 		c.Facts, e.sourcesRecorded = append(c.Facts, sourcesAsFacts(sources)...), len(sources)
 	}
 	c.Facts = append(c.Facts, e.selectors.takeNews()...)
+	if e.settings.Key != nil {
+		e.addKeys(c)
+	}
 	if e.Sample != nil {
 		c.Visits = e.sampler.choose(e.Sample, c.Visits)
 	}

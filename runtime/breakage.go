@@ -128,7 +128,7 @@ func (e *engine) finish(summary *Summary) error {
 	if err := (<-e.run.Commit(&store.Commit{Facts: []store.Fact{{Kind: inspect.WarningFacts, Value: findings}}})).Err; err != nil {
 		return err
 	}
-	if err := e.run.Finish(); err != nil || e.isTrial() || len(summary.Missed) > 0 {
+	if err := e.run.Finish(e.settings.Key != nil && e.doubt(summary) == ""); err != nil || e.isTrial() || len(summary.Missed) > 0 {
 		return err
 	}
 	record, _ := json.Marshal(&summary.Fills) // strings and numbers cannot fail

@@ -7,13 +7,12 @@ import (
 	"strconv"
 	"time"
 
+	"scrape/runtime/fetch"
 	"scrape/runtime/polite"
 	"scrape/runtime/store"
 )
 
 const (
-	// maxWorking bounds the pages in flight over all hosts, and with them sockets and memory.
-	maxWorking = 1024
 	// cachedWindow is how many of a host's cached pages are in flight, from look-up to commit.
 	cachedWindow = 32
 	// minWaiting is how many of a host's handlers may be waiting, if its concurrency is no higher.
@@ -66,15 +65,17 @@ type scheduler struct {
 	// computing holds a token for each handler that is using a processor.
 	computing chan struct{}
 
-	working, cachedWorking int
+	// maxWorking bounds the pages in flight over all hosts, and with them sockets and memory.
+	working, cachedWorking, maxWorking int
 	// pages are done, and unsettled ones are in flight or held; together they must stay within maxPages.
 	pages, unsettled, maxPages int
 }
 
 // crawl works through the frontier. It returns nil when the run is finished, or else what stopped it.
 func (e *engine) crawl() error {
+	maxWorking := max(1, fetch.MaxSockets()/(1+e.Beside))
 	s := &scheduler{
-		engine: e, hosts: map[string]*host{}, events: make(chan event, 2*maxWorking), crew: make(crew),
+		engine: e, hosts: map[string]*host{}, events: make(chan event, 2*maxWorking), maxWorking: maxWorking, crew: make(crew),
 		computing: make(chan struct{}, goruntime.GOMAXPROCS(0)),
 		pages:     int(e.run.Totals().Pages), maxPages: e.pageLimit(),
 	}
@@ -142,7 +143,7 @@ func (s *scheduler) isOver() (bool, error) {
 		return true, nil
 	}
 	next := s.timers[0]
-	if wait := time.Until(next.wakeAt); wait > max(s.settings.Retry.MaxWait, s.settings.Delay.Max) {
+	if wait := time.Until(next.wakeAt); wait > max(s.settings.Retry.MaxWait, s.settings.Delay.Max, min(next.host.gate.Gap(), polite.LongestSlowdown)) {
 		return true, beyondMaxWait(fmt.Sprintf("the pages of %s must wait until %s", next.Host, next.wakeAt.Format(time.DateTime)))
 	}
 	return false, nil
@@ -206,7 +207,7 @@ func (s *scheduler) take(news event) {
 	}
 	// Lanes that stall again go to the back, so that each gets its turn.
 	for range len(s.stalled) {
-		if s.working >= maxWorking {
+		if s.working >= s.maxWorking {
 			break
 		}
 		next := s.stalled[0]
@@ -271,7 +272,7 @@ func (s *scheduler) startNext(l *lane) (started bool, wakeAt time.Time) {
 	if limit := s.settings.MaxPagesPerHost; limit > 0 && l.host.pages >= limit && l.Host != "" {
 		return false, time.Time{}
 	}
-	if s.working >= maxWorking {
+	if s.working >= s.maxWorking {
 		s.stall(l)
 		return false, time.Time{}
 	}

@@ -8,6 +8,7 @@ import (
 	"scrape/cache/kv"
 	"scrape/runtime/fetch"
 	"scrape/runtime/store"
+	"scrape/runtime/trap"
 )
 
 // job is a frontier entry's payload. The one with no Request runs the script's start.
@@ -19,6 +20,7 @@ type job struct {
 	attempts, reprieves int
 	// retried is set by --retry-failed, and hookRan if the script's failed hook has seen this page.
 	retried, hookRan bool
+	trail            trap.Trail
 }
 
 // entry returns the job's frontier entry, in its host's lane for cached pages or for the network.
@@ -43,6 +45,13 @@ func (j *job) entry(cached, depthFirst bool) store.Entry {
 	out.Int(int64(j.reprieves))
 	out.Bool(j.retried)
 	out.Bool(j.hookRan)
+	out.Int(int64(j.trail.Growth))
+	out.Int(int64(j.trail.Steps))
+	if out.Bool(j.Sitemap != nil); j.Sitemap != nil {
+		out.Text(j.Sitemap.Pattern)
+		out.Time(j.Sitemap.Since)
+		out.Int(int64(j.Sitemap.nesting))
+	}
 	entry.Payload = out
 	return entry
 }
@@ -52,13 +61,26 @@ func decodeJob(payload []byte) *job {
 		return &job{}
 	}
 	in := kv.NewDecoder(payload)
-	return &job{
+	j := &job{
 		Visit: Visit{
 			Request: fetch.DecodeRequest(in), Handler: in.Text(), Data: in.Bytes(),
 			Priority: math.Float64frombits(uint64(in.Int())), Followed: in.Bool(), Depth: int(in.Int()),
 		},
 		isStart: in.Bool(), attempts: int(in.Int()), reprieves: int(in.Int()), retried: in.Bool(), hookRan: in.Bool(),
+		trail: trap.Trail{Growth: int(in.Int()), Steps: int(in.Int())},
 	}
+	if in.Bool() {
+		j.Sitemap = &SitemapFilter{Pattern: in.Text(), Since: in.Time(), nesting: int(in.Int())}
+	}
+	return j
+}
+
+// purpose tells apart the visits of one request: its handler, and whether it is read as a sitemap.
+func (v *Visit) purpose() string {
+	if v.Sitemap == nil {
+		return v.Handler
+	}
+	return v.Handler + "\x00sitemap " + v.Sitemap.Pattern
 }
 
 // fingerprint identifies a request for one purpose: a handler, or a reason to skip it.

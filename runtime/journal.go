@@ -16,6 +16,7 @@ const (
 	requestRecord = 'r' // request key, nth: its outcome
 	pauseRecord   = 'p' // nth: when it ends
 	lookUpRecord  = 'c' // nth look into the cache: its outcome
+	choiceRecord  = 'n' // nth question whether a request needs the network: the answer
 	probeRecord   = 'b' // nth look at an open breaker: present if its probe was due
 )
 
@@ -85,6 +86,18 @@ func (p *plainRun) journalLookUp(request *fetch.Request, stored *fetch.Response)
 	}
 	recorded, err := decodeOutcome(request, record)
 	return recorded.response, err
+}
+
+// journalChoice makes a replay give the answer that the script first got.
+func (p *plainRun) journalChoice(answer bool) (bool, error) {
+	p.choices++
+	key := journalKey(choiceRecord, p.choices)
+	if record, err := p.run.Journal(key); len(record) > 0 || err != nil {
+		return kv.NewDecoder(record).Bool(), err
+	}
+	var record kv.Encoder
+	record.Bool(answer)
+	return answer, p.record(key, record)
 }
 
 // beginStep notes that a plain script has got past its last request or loop, so that no retry need repeat that.

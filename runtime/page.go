@@ -25,17 +25,22 @@ func (w *worker) fetchAndHandle() {
 	call := &fetch.Call{
 		Request: j.Request, Waiting: w.stopping, Patience: queuedPatience,
 		CacheOnly: w.lane.Cached, RefetchErrors: j.retried, Alias: true,
-		Blocked: w.blockedJudge(w.aborting, j.Depth, j.Data),
 		BeforeWaiting: func(host string) {
 			if host != w.lane.Host {
 				w.stepAside()
 			}
 		},
 	}
+	if j.Sitemap == nil {
+		w.addHooks(w.aborting, call, j.Depth, j.Data)
+	} else if j.Render != nil { // that is for its pages
+		call.Request = j.At(j.URL)
+		call.Render, call.KeyURL = nil, j.KeyURL
+	}
 	if j.Followed {
 		call.InScope = w.scope.contains
 	}
-	response, err := w.fetcher.Attempt(w.aborting, call)
+	response, err := w.attempt(w.aborting, call)
 	var failed *fetch.Error
 	var inScript *ScriptError
 	var deferral *polite.Deferral
@@ -50,7 +55,7 @@ func (w *worker) fetchAndHandle() {
 	case errors.As(err, &deferral):
 		w.requeue(false, deferral.Until, store.Counts{})
 	case errors.As(err, &inScript):
-		w.report(err, "blocked, for "+j.URL.String())
+		w.report(err, "blocked or logged_out, for "+j.URL.String())
 		w.fail(err, store.Counts{})
 	case errors.As(err, &failed):
 		w.afterFailure(failed)
@@ -59,13 +64,18 @@ func (w *worker) fetchAndHandle() {
 	}
 }
 
-// blockedJudge returns the script's blocked hook for a call, or nil.
-func (e *engine) blockedJudge(ctx context.Context, depth int, data []byte) func(*fetch.Response) (bool, error) {
-	if !e.settings.HasBlocked {
-		return nil
+// addHooks gives a call the script's hooks that judge a response.
+func (e *engine) addHooks(ctx context.Context, call *fetch.Call, depth int, data []byte) {
+	judge := func(hook func(context.Context, *Page) (bool, error)) func(*fetch.Response) (bool, error) {
+		return func(response *fetch.Response) (bool, error) {
+			return hook(ctx, &Page{Response: response, Depth: depth, Data: data})
+		}
 	}
-	return func(response *fetch.Response) (bool, error) {
-		return e.script.Blocked(ctx, &Page{Response: response, Depth: depth, Data: data})
+	if e.settings.HasBlocked {
+		call.Blocked = judge(e.script.Blocked)
+	}
+	if e.settings.HasLoggedOut {
+		call.LoggedOut = judge(e.script.LoggedOut)
 	}
 }
 
@@ -91,6 +101,8 @@ func (w *worker) afterFailure(failed *fetch.Error) {
 		w.requeue(false, breaker.ProbeAt, store.Counts{})
 	case !failed.Retryable || (failed.Probe && w.settings.Breaker.Wait):
 		w.fail(failed, countsOf(failed.Response))
+	case failed.Advanced && policy.Attempts > 1:
+		w.requeue(false, time.Time{}, store.Counts{Retries: 1})
 	case j.attempts+1 < policy.Attempts:
 		j.attempts++
 		wait := policy.Delay(j.attempts)
@@ -123,9 +135,13 @@ func (w *worker) handle(response *fetch.Response) {
 	if j.isStart {
 		facts = append(facts, w.scope.extend(response.Final))
 	}
+	if j.Sitemap != nil {
+		w.readSitemap(response, facts)
+		return
+	}
 	var claim *store.Fingerprint
-	if j.Method == http.MethodGet {
-		claim = new(fingerprint(j.At(response.Final).Key(), j.Handler))
+	if j.Method == http.MethodGet && j.SaveTo == "" {
+		claim = new(fingerprint(w.ignoringTracking(j.At(response.Final)).Key(), j.Handler))
 		if claimed, err := w.run.Claim(*claim); err != nil {
 			w.stop(err)
 			return
@@ -176,7 +192,10 @@ func (w *worker) runTask(page *Page, function func(*Task) error) (committed bool
 	case raised != nil:
 		return false, raised
 	default:
-		w.trace = t.trace
+		if w.job.Sitemap == nil {
+			w.trace = t.trace
+		}
+		w.noteFate(&t.pending, w.job, t, w.hasFailed)
 		w.commit(t.takePending())
 		return true, nil
 	}
@@ -186,7 +205,7 @@ func (w *worker) runTask(page *Page, function func(*Task) error) (committed bool
 // fail records that the page has failed for good, unless the script's failed hook handles that.
 func (w *worker) fail(cause error, counts store.Counts) {
 	j := w.job
-	counts.Pages = 1
+	counts.Pages, w.hasFailed = 1, true
 	var inScript *ScriptError
 	var inFetch *fetch.Error
 	fromScript := errors.As(cause, &inScript)
@@ -231,5 +250,6 @@ func (w *worker) fail(cause error, counts store.Counts) {
 	}
 	c := &store.Commit{Counts: counts}
 	record(c)
+	w.noteFate(c, j, nil, true)
 	w.commit(c)
 }

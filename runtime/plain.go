@@ -19,6 +19,7 @@ type plainRun struct {
 	pauses   int64
 	probes   int64
 	lookUps  int64
+	choices  int64
 	// failedStep holds the journal keys of the script's last request or loop, if that failed.
 	failedStep kv.Encoder
 	pages      int
@@ -58,6 +59,7 @@ func (e *engine) runPlain() error {
 		e.report(raised, "")
 		t.pending.Failure = &store.Failure{Cause: causeOf(raised), Retry: store.Entry{Payload: t.plain.failedStep}}
 	}
+	e.noteFate(&t.pending, nil, t, false)
 	t.commitIfPlain()
 	if t.trace != nil {
 		t.trace.Limited = errors.Is(context.Cause(t.ctx), errPageLimit)

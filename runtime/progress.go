@@ -23,6 +23,12 @@ type Progress struct {
 	Waiting string
 }
 
+// Include adds the progress of a run that goes on beside this one.
+func (p *Progress) Include(other Progress) {
+	p.Pages, p.Queued, p.Failed, p.Items = p.Pages+other.Pages, p.Queued+other.Queued, p.Failed+other.Failed, p.Items+other.Items
+	p.Rate, p.Left, p.Waiting = p.Rate+other.Rate, max(p.Left, other.Left), max(p.Waiting, other.Waiting)
+}
+
 // waitLog holds the latest wait of each host for a retry, and of the script itself.
 type waitLog struct {
 	mu     sync.Mutex

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
 
 	"scrape/cache/kv"
+	"scrape/runtime/browser"
 	"scrape/runtime/fetch"
 	"scrape/runtime/output"
 	"scrape/runtime/polite"
@@ -24,14 +26,17 @@ type Options struct {
 
 	Offline, Refresh           bool
 	Fresh, Resume, RetryFailed bool
+	// Changed delivers only what differs from the last finished run, and revalidates as Refresh does.
+	Changed bool
 	// Limit makes the run a trial of at most so many pages.
 	Limit int
 	// Sample, if set, makes it a trial of a few pages for each handler.
 	Sample *Sample
 
 	Output output.Target
-	// Gates may be shared with other runs.
+	// Gates may be shared with the other runs of the process, of which there are Beside.
 	Gates   *polite.Gates
+	Beside  int
 	Network fetch.Network
 	Log     *slog.Logger
 	// ShowProgress, if set, is called several times a second in place of a log record now and then.
@@ -82,6 +87,8 @@ type engine struct {
 
 	stateLock chan struct{}
 	breakers  sync.Map // name: *polite.Breaker
+	login     loginState
+	browser   browser.Browser
 	problems  problemLog
 	selectors selectorLog
 	waits     waitLog
@@ -99,6 +106,9 @@ func Run(ctx context.Context, script Script, opts *Options) (summary *Summary, e
 			opts.Log.Error(closeErr.Error())
 		}
 	}()
+	if opts.Changed && script.Settings().Key == nil {
+		return nil, errors.New(`--changed compares items by their key; add one, as in site { key = "url" }`)
+	}
 	if err := opts.Site.Open(); err != nil {
 		return nil, err
 	}
@@ -125,6 +135,7 @@ func Run(ctx context.Context, script Script, opts *Options) (summary *Summary, e
 
 	stopAnswering := e.answerInspectors()
 	stopped := e.work(ctx, destination)
+	e.browser.Close()
 	summary, err = e.summarize(stopped == nil)
 	stopped = cmp.Or(stopped, err, e.fetcher.Close())
 	stopAnswering()
@@ -142,11 +153,17 @@ func Run(ctx context.Context, script Script, opts *Options) (summary *Summary, e
 
 func (e *engine) prepare(now time.Time) (err error) {
 	info := e.run.Info()
+	e.login.turn = make(chan struct{}, 1)
+	if e.browser.Profile, err = filepath.Abs(filepath.Join(e.Site.Dir(), "browser")); err != nil {
+		return err
+	}
+	e.browser.Program = e.settings.Browser
 	e.fetcher, err = fetch.New(fetch.Options{
 		Config: e.settings.Config, Cache: e.Site.cache, Gates: e.Gates, Notes: e.Site.store, Network: e.Network, Log: e.Log,
+		Browser: &e.browser,
 		Freshness: fetch.Freshness{
 			Run: info.CacheRun, Started: info.Started, AsOf: info.AsOf, Opened: now,
-			Offline: e.Offline, Refresh: e.Refresh || info.Refresh, AnyAge: e.Sample != nil,
+			Offline: e.Offline, Refresh: e.Refresh || e.Changed || info.Refresh, AnyAge: e.Sample != nil,
 		},
 	})
 	if err != nil {

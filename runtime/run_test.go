@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -49,8 +50,7 @@ func (s treeScript) Handle(t *Task, _ string, page *Page) error {
 	n, err := strconv.Atoi(page.Text())
 	s.visit(t, 2*n)
 	s.visit(t, 2*n+1)
-	t.Emit(fmt.Appendf(nil, `{"n":%d}`, n))
-	return err
+	return cmp.Or(err, t.Emit(fmt.Appendf(nil, `{"n":%d}`, n)))
 }
 
 func TestInterruptedRunResumesAndLeavesNoGoroutine(t *testing.T) {

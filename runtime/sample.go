@@ -50,7 +50,7 @@ func (s *sampler) choose(sample *Sample, visits []store.Visit) []store.Visit {
 			if v.Skip != "" || v.Entry.Lane.Cached != cached || s.chosen[v.ID] {
 				continue
 			}
-			if handler := decodeJob(v.Entry.Payload).Handler; s.counts[handler] < sample.quota(cached) {
+			if handler := decodeJob(v.Entry.Payload).purpose(); s.counts[handler] < sample.quota(cached) {
 				s.counts[handler]++
 				s.chosen[v.ID] = true
 			} else {

@@ -28,10 +28,26 @@ type Script interface {
 	Handle(t *Task, handler string, page *Page) error
 	// Blocked reports whether a page is a block page. It is called only if Settings().HasBlocked.
 	Blocked(ctx context.Context, page *Page) (bool, error)
+	// Login logs in, and LoggedOut reports whether a page shows that the session has ended. Each is called only if
+	// the settings say that the script has it.
+	Login(t *Task) error
+	LoggedOut(ctx context.Context, page *Page) (bool, error)
 	// Failed tells the script of a page that has failed for good, and reports whether the script handled that.
 	// It is called only if Settings().HasFailed.
 	Failed(t *Task, visit *Visit, cause error) (handled bool, err error)
 }
+
+// NoHooks gives a Script the hooks that its settings say it lacks.
+type NoHooks struct{}
+
+// Blocked implements Script.
+func (NoHooks) Blocked(context.Context, *Page) (bool, error) { return false, nil }
+
+// Login implements Script.
+func (NoHooks) Login(*Task) error { return nil }
+
+// LoggedOut implements Script.
+func (NoHooks) LoggedOut(context.Context, *Page) (bool, error) { return false, nil }
 
 // Page is a response together with how the crawl came to it.
 type Page struct {
@@ -47,8 +63,10 @@ type Visit struct {
 	Handler  string
 	Data     []byte
 	Priority float64
-	// Followed visits keep within the site's hosts.
-	Followed bool
+	// Followed visits keep within the site's hosts and out of traps, and pass over media unless All is set.
+	Followed, All bool
+	// Sitemap is set where the URL is a list of the pages to queue.
+	Sitemap *SitemapFilter
 	// Depth is set by the engine.
 	Depth int
 }

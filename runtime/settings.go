@@ -1,16 +1,14 @@
 package runtime
 
 import (
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"scrape/runtime/browser"
 	"scrape/runtime/fetch"
 	"scrape/runtime/polite"
 	"scrape/runtime/retry"
@@ -39,7 +37,16 @@ type Settings struct {
 
 	Expect Expectation
 
-	HasBlocked, HasFailed bool
+	// Key names the fields that identify an item, or is nil.
+	Key []string
+	// IgnoreTraps follows every link and tells URLs apart by every parameter; otherwise IgnoredParameters add to the usual.
+	IgnoreTraps       bool
+	IgnoredParameters []string
+	// Render is the default for the site's pages, and Browser the program, or "".
+	Render  *browser.Steps
+	Browser string
+
+	HasBlocked, HasFailed, HasLoggedOut bool
 
 	// Folder is where relative paths in settings start from.
 	Folder string
@@ -84,10 +91,19 @@ func (s *Settings) fields() setting.Fields {
 			"wait":     setting.To(&s.Breaker.Wait, setting.Bool),
 		}.Apply,
 		"cache": setting.Switch(func(on bool) { s.NoCache = !on }, setting.Fields{
-			"max_age":  setting.To(&s.MaxAge, setting.Optional(setting.Duration)),
+			"max_age":  setting.To(&s.MaxAge, setting.Optional(MaxAge)),
 			"max_size": setting.To(&s.MaxCacheSize, setting.Size),
 		}),
 		"expect": s.Expect.fields().Apply,
+		"key":    setting.To(&s.Key, keyFields),
+		"traps": setting.Switch(func(on bool) { s.IgnoreTraps = !on }, setting.Fields{
+			"ignore": setting.To(&s.IgnoredParameters, setting.ListOf(setting.String)),
+		}),
+		"session": setting.To(&s.Session, setting.Scalar),
+		"cookies": s.setCookies,
+		"proxies": s.setProxies,
+		"render":  func(v setting.Value) error { return SetRender(&s.Render, v) },
+		"browser": setting.To(&s.Browser, setting.String),
 		"tls": setting.Fields{
 			"ca": s.setCA,
 			"verify": func(v setting.Value) error {
@@ -112,11 +128,11 @@ func (s *Settings) fields() setting.Fields {
 	}
 }
 
-// scriptOnlySettings are read from the script itself.
-var scriptOnlySettings = []string{"name", "blocked", "failed"}
+// HookNames are the settings that are functions of the script.
+var HookNames = []string{"blocked", "failed", "login", "logged_out"}
 
-// IsHook reports whether a setting is a function of the script.
-func IsHook(name string) bool { return name != "name" && slices.Contains(scriptOnlySettings, name) }
+// scriptOnlySettings are read from the script itself.
+var scriptOnlySettings = append([]string{"name"}, HookNames...)
 
 // SettingNames lists every key of site{}.
 func SettingNames() []string {
@@ -171,54 +187,4 @@ func RetryFields(p *retry.Policy) setting.Fields {
 		"statuses": setting.To(&p.Statuses, setting.ListOf(setting.Status)),
 		"post":     setting.To(&p.Post, setting.Bool),
 	}
-}
-
-func startURL(v setting.Value) (*weburl.URL, error) {
-	text, err := setting.String(v)
-	if err != nil {
-		return nil, err
-	}
-	return weburl.ParseHTTP(nil, text)
-}
-
-// hostPattern reads "*", a host with or without a port, "*." and such a host, or a URL that stands for its host.
-func hostPattern(v setting.Value) (string, error) {
-	text, err := setting.String(v)
-	if err != nil || text == "*" {
-		return text, err
-	}
-	host, wildcard := strings.CutPrefix(text, "*.")
-	if !strings.Contains(host, "://") {
-		host = "http://" + host
-	}
-	url, err := weburl.Parse(host)
-	if err != nil || url.Host == "" || strings.Contains(url.Host, "*") {
-		return "", fmt.Errorf(`%q is not a host such as "example.com", "*.example.com" or "*"`, text)
-	}
-	if wildcard {
-		return "*." + url.Host, nil
-	}
-	return url.Host, nil
-}
-
-// setCA trusts a PEM file's certificates besides the system's.
-func (s *Settings) setCA(v setting.Value) error {
-	path, err := setting.String(v)
-	if err != nil {
-		return err
-	}
-	if _, typed := v.(setting.Typed); !typed && !filepath.IsAbs(path) {
-		path = filepath.Join(s.Folder, path)
-	}
-	certificates, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if s.RootCAs, err = x509.SystemCertPool(); err != nil {
-		s.RootCAs = x509.NewCertPool()
-	}
-	if !s.RootCAs.AppendCertsFromPEM(certificates) {
-		return fmt.Errorf("%s holds no PEM certificate", path)
-	}
-	return nil
 }

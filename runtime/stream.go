@@ -12,6 +12,8 @@ type stream struct {
 	news    chan struct{}
 	closing chan struct{}
 	done    chan error
+	// changes may be read once the stream has finished.
+	changes Changes
 }
 
 // streamPause lets items gather between two writes.
@@ -29,6 +31,10 @@ func (e *engine) startStream(destination *output.Destination) *stream {
 		for last := false; err == nil; {
 			err = e.run.Items(written, func(item []byte) error {
 				written++
+				item, err := e.delivered(item, &s.changes)
+				if item == nil {
+					return err
+				}
 				return destination.Append(item)
 			})
 			if err == nil {
@@ -71,25 +77,50 @@ func (s *stream) finish() error {
 
 // deliver completes the output of a finished run.
 func (e *engine) deliver(destination *output.Destination, summary *Summary) (err error) {
-	if !destination.Streams() {
-		if err := destination.WriteAll(func(visit func([]byte) error) error { return e.run.Items(0, visit) }); err != nil {
-			return err
-		}
+	changes := e.stream.changes
+	if destination.Streams() {
+		err = e.eachRemoved(&changes, destination.Append)
+	} else {
+		err = destination.WriteAll(func(visit func([]byte) error) error {
+			changes = Changes{}
+			err := e.run.Items(0, func(item []byte) error {
+				item, err := e.delivered(item, &changes)
+				if item == nil {
+					return err
+				}
+				return visit(item)
+			})
+			if err != nil {
+				return err
+			}
+			return e.eachRemoved(&changes, visit)
+		})
 	}
-	doubt := ""
-	switch {
-	case e.Limit > 0:
-		doubt = "this is a trial"
-	case len(summary.Missed) > 0:
-		doubt = "the run missed its expect"
-	case summary.Misses > 0:
-		doubt = "pages were missing from the cache"
-	case summary.Failed > 0 && summary.Items == 0:
-		doubt = "the run had failures and no items"
+	if err != nil {
+		return err
 	}
+	if e.Changed {
+		summary.Changes = &changes
+	}
+	doubt := e.doubt(summary)
 	summary.Output, err = destination.Publish(doubt == "")
 	if err == nil && summary.Output != destination.Path() {
 		e.Log.Warn(destination.Path()+" is not replaced, because "+doubt, "written", summary.Output)
 	}
 	return err
+}
+
+// doubt returns why a finished run is not to replace an earlier one's results, or "".
+func (e *engine) doubt(summary *Summary) string {
+	switch {
+	case e.Limit > 0:
+		return "this is a trial"
+	case len(summary.Missed) > 0:
+		return "the run missed its expect"
+	case summary.Misses > 0:
+		return "pages were missing from the cache"
+	case summary.Failed > 0 && summary.Items == 0:
+		return "the run had failures and no items"
+	}
+	return ""
 }

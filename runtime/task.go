@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"scrape/cache"
@@ -38,6 +39,13 @@ type Task struct {
 	state     map[string][]byte
 	changes   []stateChange
 	holdsLock bool
+	// refetching makes requests bypass the cache.
+	refetching bool
+	// inLogin is set for the login hook's task.
+	inLogin bool
+	// hasQueued and hasFailedFetch tell whether the task's items, and the pages behind it, are all there are.
+	hasQueued      bool
+	hasFailedFetch atomic.Bool
 
 	attempts []attemptMark
 	// requests and sleeps tell which requests are polls, and number them for a plain script's journal.
@@ -107,47 +115,14 @@ func (t *Task) takePending() *store.Commit {
 	return &c
 }
 
-// Emit adds an item, in the form that output.Item returns.
-func (t *Task) Emit(item []byte) {
+// Emit adds an item, in the form that output.Item returns. It fails if the item lacks the site's key.
+func (t *Task) Emit(item []byte) error {
+	if _, err := itemKey(t.engine.settings.Key, item); err != nil {
+		return err
+	}
 	t.pending.Items = append(t.pending.Items, item)
 	t.commitIfPlain()
-}
-
-// Visit queues a page, unless the run has seen it.
-func (t *Task) Visit(v Visit) {
-	if t.trace != nil {
-		t.trace.Links = append(t.trace.Links, Link{v.Handler, weburl.Redact(v.URL.WithoutFragment().String())})
-	}
-	if t.recorded != nil {
-		return
-	}
-	e, from := t.engine, t.from
-	j := job{Visit: v, isStart: from.Request == nil && !v.Followed}
-	j.URL = j.URL.WithoutFragment()
-	switch {
-	case j.isStart:
-		t.pending.Facts = append(t.pending.Facts, e.scope.extend(j.URL))
-	case t.page == nil: // the failed hook's stand-in for a page is as deep as that page
-		j.Depth, j.isStart = from.Depth, from.isStart && !v.Followed
-	default:
-		j.Depth = from.Depth + 1
-	}
-	key, skip := j.Key(), ""
-	if v.Followed && !e.scope.contains(j.URL) {
-		skip = skipOffSite
-	} else if limit := e.settings.MaxDepth; limit >= 0 && j.Depth > limit {
-		skip = skipTooDeep
-	}
-	visit := store.Visit{ID: fingerprint(key, j.Handler), Skip: skip}
-	if e.run.HasSeen(visit.ID) {
-		return
-	}
-	if skip == "" {
-		visit.Entry = j.entry(e.fetcher.LooksCached(j.Request, key), e.settings.DepthFirst)
-	} else { // counted once, and still free to be queued from elsewhere
-		visit.ID = fingerprint(key, "\x00"+skip)
-	}
-	t.pending.Visits = append(t.pending.Visits, visit)
+	return nil
 }
 
 // Sleep waits, unless the run is offline. A request that the task repeats afterwards goes to the network.
@@ -238,7 +213,7 @@ func (t *Task) Evict(request *fetch.Request) error {
 	if t.recorded != nil {
 		return nil
 	}
-	if err := t.engine.fetcher.Cache.Delete(request.Key()); err != nil {
+	if err := t.engine.fetcher.Evict(request); err != nil {
 		return t.interrupt(err)
 	}
 	return nil

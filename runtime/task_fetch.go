@@ -50,8 +50,8 @@ func (t *Task) prepareFetch(request *fetch.Request) *inlineFetch {
 	history := t.requests[f.key]
 	f.nth = history.count + 1
 	t.requests[f.key] = requestHistory{f.nth, t.sleeps}
-	f.Bypass = t.isRetrying() || (history.count > 0 && history.sleeps < t.sleeps)
-	f.Blocked = t.engine.blockedJudge(t.ctx, t.depth(), nil)
+	f.Bypass = t.refetching || t.isRetrying() || (history.count > 0 && history.sleeps < t.sleeps)
+	t.engine.addHooks(t.ctx, f.Call, t.depth(), nil)
 	return f
 }
 
@@ -86,6 +86,35 @@ func (t *Task) FetchAll(requests []*fetch.Request) ([]*Page, []error) {
 	return pages, errs
 }
 
+// Refetch gets a page again from the network, if it came from the cache and a request that it leads to does not.
+// Otherwise it returns the page as it is.
+func (t *Task) Refetch(page *Page, next *fetch.Request) (*Page, error) {
+	if !page.FromCache || t.engine.Offline && t.recorded == nil {
+		return page, nil
+	}
+	if needed, err := t.needsNetwork(next); err != nil {
+		return nil, t.interrupt(err)
+	} else if !needed {
+		return page, nil
+	}
+	t.refetching = true
+	defer func() { t.refetching = false }()
+	pages, errs := t.FetchAll([]*fetch.Request{page.Request})
+	return pages[0], errs[0]
+}
+
+// needsNetwork gives in a replay the answer that it gave the first time.
+func (t *Task) needsNetwork(request *fetch.Request) (bool, error) {
+	if t.recorded != nil {
+		return t.nextRecorded(request.Method, request) < 0, nil
+	}
+	needed := t.isRetrying() || !t.engine.fetcher.LooksCached(request, request.Key())
+	if t.plain != nil {
+		return t.plain.journalChoice(needed)
+	}
+	return needed, nil
+}
+
 // admit refuses a fetch where the run is stopping, or a plain script has reached a page limit.
 func (t *Task) admit(request *fetch.Request) error {
 	if t.ctx.Err() != nil {
@@ -109,6 +138,7 @@ func (t *Task) complete(f *inlineFetch) (*Page, error) {
 
 func (t *Task) asPage(response *fetch.Response, err error) (*Page, error) {
 	if err != nil {
+		t.hasFailedFetch.Store(true)
 		return nil, t.interruptUnlessScripts(err)
 	}
 	return t.inlinePage(response), nil
@@ -134,7 +164,7 @@ func (t *Task) inlinePage(response *fetch.Response) *Page {
 
 func (t *Task) fetchWithRetries(f *inlineFetch) (response *fetch.Response, err error) {
 	err = t.withRetries(f, func() error {
-		response, err = t.engine.fetcher.Attempt(t.ctx, f.Call)
+		response, err = t.attempt(f.Call)
 		return err
 	})
 	return response, err
@@ -149,6 +179,9 @@ func (t *Task) withRetries(f *inlineFetch, attempt func() error) error {
 			return err
 		}
 		if failed.SpendsNoAttempt() && e.Gates.For(failed.Host).Breaker.State().Waits(e.settings.Breaker) {
+			continue
+		}
+		if failed.Retryable && failed.Advanced {
 			continue
 		}
 		if !failed.Retryable || number >= f.attempts {

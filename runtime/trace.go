@@ -137,10 +137,15 @@ func (e *engine) replay(inputs *Trace) (*Trace, error) {
 	return t.trace, context.Cause(e.aborting)
 }
 
+func (t *Task) nextRecorded(method string, request *fetch.Request) int {
+	url := weburl.Redact(request.URL.String())
+	return slices.IndexFunc(t.recorded.Exchanges, func(x Exchange) bool { return x.Method == method && x.URL == url })
+}
+
 // replayed returns the first unused outcome that was recorded for a method and URL.
 func (t *Task) replayed(method string, request *fetch.Request) (*fetch.Response, error) {
 	url, unused := weburl.Redact(request.URL.String()), t.recorded.Exchanges
-	i := slices.IndexFunc(unused, func(x Exchange) bool { return x.Method == method && x.URL == url })
+	i := t.nextRecorded(method, request)
 	switch {
 	case i < 0 && t.recorded.Limited && !slices.ContainsFunc(unused, func(x Exchange) bool { return x.Method != lookUpMethod }):
 		return nil, errPageLimit

@@ -32,6 +32,8 @@ type worker struct {
 	countsAsPage bool
 	answered     bool
 
+	// hasFailed is set once the page has failed for good.
+	hasFailed bool
 	// trace goes to a sample's observer with the commit.
 	trace *Trace
 
@@ -124,7 +126,7 @@ func (w *worker) commit(c *store.Commit) {
 		w.stop(receipt.Err)
 		return
 	}
-	w.lanesAdded, w.countsAsPage = receipt.Lanes, c.Counts.Pages > 0
+	w.lanesAdded, w.countsAsPage = append(w.lanesAdded, receipt.Lanes...), c.Counts.Pages > 0
 	if len(c.Items) > 0 {
 		w.stream.notify()
 	}

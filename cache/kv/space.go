@@ -41,11 +41,18 @@ func (g *spaceGuard) reserve(size int64) error {
 	return g.measure(size)
 }
 
+// CheckSpace fails if writing size bytes in a folder would leave a store on that disk too little room.
+func CheckSpace(dir string, size int64) error {
+	if free, err := freeSpace(dir); err == nil && free < spaceReserve+size {
+		return &LowSpaceError{Dir: dir, Free: free, Needed: spaceReserve + size}
+	}
+	return nil
+}
+
 func (g *spaceGuard) measure(size int64) error {
-	free, err := freeSpace(g.dir)
 	// A large batch is written twice, and each copy passes through a log and a table.
-	if needed := spaceReserve + 4*size; err == nil && free < needed {
-		return &LowSpaceError{Dir: g.dir, Free: free, Needed: needed}
+	if err := CheckSpace(g.dir, 4*size); err != nil {
+		return err
 	}
 	g.written, g.measured = 0, time.Now()
 	return nil

@@ -67,7 +67,9 @@ func (f *cacheFlags) scriptsPolicy(path string) (policy cache.Policy, err error)
 	if err != nil {
 		return policy, fmt.Errorf("%w; give --older-than or --max-size", err)
 	}
-	if policy.MaxSize = settings.MaxCacheSize; settings.MaxAge != nil {
+	if policy.MaxSize = settings.MaxCacheSize; settings.MaxAge != nil && *settings.MaxAge == fetch.AutoAge {
+		policy.FetchedBefore = time.Now().Add(-2 * fetch.LongestAutoAge) // the rest tell how often their pages change
+	} else if settings.MaxAge != nil {
 		policy.FetchedBefore = time.Now().Add(-*settings.MaxAge)
 	} else {
 		policy.RunEndedBefore = time.Now().Add(-fetch.DefaultMaxAge)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "scrape/runtime/testenv"
 	"scrape/scripts"
@@ -161,14 +162,27 @@ func TestExamples(t *testing.T) {
 		"cursor":   {24, `{"id":24,"title":"Flatland","price":4.99,"tags":["satire","science fiction"]}`},
 		"fallback": {1, `{"title":"Frankenstein","score":81,"source":"http://demo.scrape.test/mirror/scores/1"}`},
 		"nested":   {1, `{"url":"http://demo.scrape.test/reports/2","total":24}`},
+		"login":    {8, `{"title":"Middlemarch","due":"Due in 16 days"}`},
+		"search":   {4, `{"title":"Gulliver's Travels","url":"http://demo.scrape.test/books/18"}`},
+		"render":   {1, `{"shown":20,"replies":2,"first":"Frankenstein"}`},
+		"sitemap":  {5, `{"title":"Flatland","price":"£4.99"}`},
+		"files":    {3, `{"file":"covers/3.svg","size":100}`},
+		"changes":  {6, `,"copies":9}`},
+		"traps":    {37 - int(time.Now().Month()), fmt.Sprintf(`{"month":"Events in December %d"}`, time.Now().Year()+2)},
+		"proxies":  {3, `scrape/`},
 		"reviews":  {12, `{"book":"The Odyssey","stars":3}`},
 	}
 	for _, name := range scripts.Names() {
-		source, err := scripts.Source(name)
-		Must(t, err)
-		run := newProject(t, string(source)).run(0)
-		lines := strings.Split(strings.TrimSpace(run.stdout.String()), "\n")
-		Equal(t, name, fmt.Sprint(len(lines), lines[len(lines)-1]), fmt.Sprint(want[name].count, want[name].last))
+		t.Run(name, func(t *testing.T) {
+			if name == "render" {
+				Tool(t, "chromium")
+			}
+			source, err := scripts.Source(name)
+			Must(t, err)
+			lines := strings.Split(strings.TrimSpace(newProject(t, string(source)).run(0).stdout.String()), "\n")
+			Equal(t, "items", len(lines), want[name].count)
+			holds(t, lines[len(lines)-1], want[name].last)
+		})
 	}
 }
 

@@ -54,11 +54,15 @@ retries, caches every page, and carries on where it was after being killed.`,
 	root.SetOut(os.Stdout)
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
-		runCommand(), newCommand(), devCommand(), shellCommand(), checkCommand(), testCommand(),
+		runCommand(), getCommand(), newCommand(), devCommand(), shellCommand(), checkCommand(), testCommand(),
 		statusCommand(), exportCommand(), cacheCommand(), examplesCommand(),
 	)
 	root.SetArgs(args)
-	err := root.Execute()
+	return explain(root.Execute())
+}
+
+// explain prints a command's error, if there is anything left to say, and returns the exit code.
+func explain(err error) int {
 	var code exit
 	var signal interruption
 	switch {

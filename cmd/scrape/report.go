@@ -40,7 +40,7 @@ func (s *session) report(opts *runtime.Options, summary *runtime.Summary) int {
 	if s.log.isJSON() {
 		level = slog.LevelInfo
 	}
-	advice := advice(opts, summary, code)
+	advice := s.advice(opts, summary, code)
 	opts.Log.Log(context.Background(), level, outcome, figures(summary, advice)...)
 	if s.log.isJSON() || (s.log.quiet && code == exitOK) {
 		return code
@@ -57,7 +57,7 @@ func (s *session) report(opts *runtime.Options, summary *runtime.Summary) int {
 }
 
 // advice says how to go on.
-func advice(opts *runtime.Options, summary *runtime.Summary, code int) string {
+func (s *session) advice(opts *runtime.Options, summary *runtime.Summary, code int) string {
 	isTrial := opts.Offline || opts.Limit > 0
 	next := "Run the same command to carry on."
 	switch {
@@ -72,7 +72,7 @@ func advice(opts *runtime.Options, summary *runtime.Summary, code int) string {
 	case summary.Stopped != nil:
 		return next
 	case summary.Failed > 0 && !isTrial:
-		return "Add --retry-failed to try only what failed again."
+		return s.retryAdvice
 	}
 	return ""
 }
@@ -86,7 +86,7 @@ func figures(s *runtime.Summary, advice string) []any {
 		failures = append(failures, slog.Int(logging.Clean(group.Cause), group.Count))
 	}
 	return []any{
-		"pages", s.Pages, "cached", s.Cached, "items", s.Items, "retries", s.Retries, "failed", s.Failed, "queued", s.Queued,
+		"pages", s.Pages, "cached", s.Cached, "items", s.Items, "repeats", s.Repeats, "retries", s.Retries, "failed", s.Failed, "queued", s.Queued,
 		"requests", s.Requests, "elapsed", s.Elapsed, slog.Group("skipped", skipped...), slog.Group("failures", failures...),
 		"missed", append([]string{}, s.Missed...), "warnings", append([]string{}, s.Warnings...), "advice", advice,
 	}
@@ -105,6 +105,12 @@ func summaryLines(heading string, s *runtime.Summary) []string {
 	if more := len(s.Failures) - causesShown; more > 0 {
 		lines = append(lines, fmt.Sprintf("    and %d more causes", more))
 	}
+	if c := s.Changes; c != nil {
+		lines = append(lines, fmt.Sprintf("  changes  %d added, %d changed, %d removed", c.Added, c.Changed, c.Removed))
+		if c.Withheld > 0 {
+			lines = append(lines, fmt.Sprintf("    %d more are missing, and not counted as removed: a failure or a limit may hide them", c.Withheld))
+		}
+	}
 	return append(lines, warningLines(slices.Concat(s.Missed, s.Warnings))...)
 }
 
@@ -119,6 +125,9 @@ func totalsLines(t store.Totals, finished bool, itemsNote string) []string {
 		cached = fmt.Sprintf("(%d from the cache, the oldest %s old)", t.Cached, brief(time.Since(t.OldestCached)))
 	}
 	lines := []string{figureLine("pages", t.Pages, cached), figureLine("items", t.Items, itemsNote), figureLine("retries", t.Retries, "")}
+	if t.Repeats > 0 {
+		lines = slices.Insert(lines, 2, figureLine("repeats", t.Repeats, "items dropped for a key that the run had"))
+	}
 	for _, reason := range slices.Sorted(maps.Keys(t.Skipped)) {
 		lines = append(lines, figureLine("skipped", t.Skipped[reason], reason))
 	}

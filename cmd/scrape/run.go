@@ -1,13 +1,20 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"scrape/luabind"
 	"scrape/runtime"
+	"scrape/runtime/output"
 )
 
 type runFlags struct {
@@ -18,12 +25,13 @@ type runFlags struct {
 func runCommand() *cobra.Command {
 	f := &runFlags{}
 	command := takesScript(&cobra.Command{
-		Use:   "run SCRIPT",
+		Use:   "run SCRIPT...",
 		Short: "Run a scraper, or resume its unfinished run",
 		Long: `Run a scraper, or resume its unfinished run.
 
 Items go to standard output as JSON Lines, or to the file given with -o. Pages are cached
-in .scrape/ beside the script, so a second run sends no request.
+in .scrape/ beside the script, so a second run sends no request. Several scripts run side by
+side, and keep one delay for each host between them; {site} in -o names each one's file.
 
 Exit codes: 0 finished; 1 finished with failures, or missed expect; 2 wrong usage, or the
 script does not load; 3 stopped and resumable; 130 or 143 interrupted and resumable.`,
@@ -35,9 +43,15 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 			if command.Flags().Changed("limit") && f.Limit < 1 {
 				return errors.New("--limit must be 1 or more")
 			}
-			return f.run(args[0])
+			return f.run(args)
 		},
 	})
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("run takes one script or more; try scrape run %sbooks", examplePrefix)
+		}
+		return nil
+	}
 	flags := command.Flags()
 	addOutputFlags(command, &f.Output)
 	flags.BoolVar(&f.Offline, "offline", false, "use only the cache, whatever its age")
@@ -45,40 +59,94 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 	flags.BoolVar(&f.Fresh, "fresh", false, "drop the unfinished run, and keep the cache")
 	flags.BoolVar(&f.Resume, "resume", false, "carry on the unfinished run even if the script was edited")
 	flags.BoolVar(&f.RetryFailed, "retry-failed", false, "reopen the last run for its failed pages")
+	flags.BoolVar(&f.Changed, "changed", false, "give only the items added, changed or removed since the last finished run")
 	flags.IntVar(&f.Limit, "limit", 0, "make a trial of at most so many `PAGES`")
 	f.addTo(command)
 	return command
 }
 
-func (f *runFlags) run(path string) error {
-	if err := f.Check(); err != nil {
+// job is one script's run.
+type job struct {
+	script runtime.Script
+	opts   runtime.Options
+}
+
+// run loads every script before any of them sends a request.
+func (f *runFlags) run(paths []string) error {
+	if err := cmp.Or(f.Check(), f.checkSharedOutput(len(paths))); err != nil {
 		return err
 	}
-	script, site, err := openScript(path, f.dir)
-	if err != nil {
-		return err
-	}
-	defer site.Close()
-	f.Output.File = strings.ReplaceAll(f.Output.File, "{site}", site.Name)
-	if err := f.Output.Check(); err != nil {
-		return err
+	var scripts []*luabind.Script
+	var sites []*runtime.Site
+	for _, path := range paths {
+		script, site, err := openScript(path, f.dir)
+		if err != nil {
+			return err
+		}
+		defer site.Close()
+		if i := slices.IndexFunc(sites, func(other *runtime.Site) bool { return other.Name == site.Name }); i >= 0 {
+			return fmt.Errorf("%s and %s are both the site %s; give one a name of its own in site { }", paths[i], path, site.Name)
+		}
+		if err := f.outputOf(site).Check(); err != nil {
+			return err
+		}
+		scripts, sites = append(scripts, script), append(sites, site)
 	}
 	s, err := f.begin(f.Options, slog.LevelInfo)
 	if err != nil {
 		return err
 	}
 	defer s.end()
-	opts := s.options
-	opts.Site, opts.Output.Stdout = site, s.stdout
+	ctx := untilInterrupted(s.options.Log)
+	var jobs []*job
+	for i, script := range scripts {
+		j := &job{script, s.options}
+		j.opts.Site, j.opts.Output, j.opts.Beside = sites[i], f.outputOf(sites[i]), len(scripts)-1
+		if j.opts.Output.Stdout = s.stdout; len(scripts) > 1 {
+			s.share(&j.opts)
+		}
+		if err := script.Load(ctx, s.environment(&j.opts)); err != nil {
+			return err
+		}
+		defer script.Close()
+		jobs = append(jobs, j)
+	}
+	return exit(s.runAll(ctx, jobs))
+}
 
-	ctx := untilInterrupted(opts.Log)
-	if err := script.Load(ctx, s.environment(&opts)); err != nil {
-		return err
+func (f *runFlags) outputOf(site *runtime.Site) output.Target {
+	target := f.Output
+	target.File = strings.ReplaceAll(target.File, "{site}", site.Name)
+	return target
+}
+
+func (f *runFlags) checkSharedOutput(scripts int) error {
+	if scripts == 1 || strings.Contains(f.Output.File, "{site}") {
+		return nil
 	}
-	defer script.Close()
-	summary, err := runtime.Run(ctx, script, &opts)
-	if err != nil {
-		return err
+	if !f.Output.IsStdout() || !slices.Contains([]string{"", "jsonl"}, strings.ToLower(f.Output.Format)) {
+		return errors.New("several scripts share only JSON Lines on standard output; give each a file, as in -o '{site}.csv'")
 	}
-	return exit(s.report(&opts, summary))
+	return nil
+}
+
+// runAll runs jobs side by side, and returns the highest of their exit codes.
+func (s *session) runAll(ctx context.Context, jobs []*job) int {
+	codes := make([]int, len(jobs))
+	var running sync.WaitGroup
+	var reporting sync.Mutex
+	for i, j := range jobs {
+		running.Go(func() {
+			summary, err := runtime.Run(ctx, j.script, &j.opts)
+			reporting.Lock()
+			defer reporting.Unlock()
+			if err != nil {
+				codes[i] = explain(err)
+			} else {
+				codes[i] = s.report(&j.opts, summary)
+			}
+		})
+	}
+	running.Wait()
+	return slices.Max(codes)
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"scrape/luabind"
 	"scrape/runtime"
 	"scrape/runtime/demosite"
+	"scrape/runtime/output"
 	"scrape/runtime/polite"
 	"scrape/runtime/terminal"
 	"scrape/runtime/workbench"
@@ -27,9 +29,12 @@ type scriptFlags struct {
 }
 
 func (f *scriptFlags) addTo(command *cobra.Command) {
-	flags := command.Flags()
-	flags.StringArrayVarP(&f.args, "arg", "a", nil, "put `NAME=VALUE` into the script's table args")
-	flags.StringArrayVar(&f.overrides, "set", nil, "override a setting with `KEY=VALUE`, such as retry.attempts=2")
+	command.Flags().StringArrayVarP(&f.args, "arg", "a", nil, "put `NAME=VALUE` into the script's table args")
+	f.addSettingsTo(command)
+}
+
+func (f *scriptFlags) addSettingsTo(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.overrides, "set", nil, "override a setting with `KEY=VALUE`, such as retry.attempts=2")
 	addDirFlag(command, &f.dir)
 	f.log.addTo(command)
 	completeFlag(command, "set", cobra.ShellCompDirectiveNoSpace, runtime.SettingNames()...)
@@ -74,13 +79,18 @@ type session struct {
 	status   *terminal.StatusLine
 	practice demosite.Server
 	closeLog func()
+	// lines and progress join the items and the progress of several runs.
+	lines    output.SharedLines
+	progress sync.Map
+	// retryAdvice is what to say where pages have failed.
+	retryAdvice string
 	// latest is the script that was compiled last.
 	latest atomic.Pointer[luabind.Script]
 }
 
 // begin opens a session, which must be ended. Its console shows records from least on, unless a flag says otherwise.
 func (f *scriptFlags) begin(options runtime.Options, least slog.Level) (s *session, err error) {
-	s = &session{scriptFlags: f, options: options, stdout: os.Stdout, stderr: os.Stderr}
+	s = &session{scriptFlags: f, options: options, stdout: os.Stdout, stderr: os.Stderr, retryAdvice: "Add --retry-failed to try only what failed again."}
 	if s.options.Args, err = readArgs(f.args); err != nil {
 		return nil, err
 	}
@@ -96,6 +106,24 @@ func (f *scriptFlags) begin(options runtime.Options, least slog.Level) (s *sessi
 	}
 	s.options.Gates, s.options.Network.Builtin = &polite.Gates{}, s.practice.Address
 	return s, nil
+}
+
+// share makes a run one of several: its records name its site, and its progress is added to theirs.
+func (s *session) share(opts *runtime.Options) {
+	name := opts.Site.Name
+	s.lines.Out = s.stdout
+	opts.Output.Stdout, opts.Log = s.lines.Writer(), opts.Log.With("site", name)
+	if s.status == nil {
+		return
+	}
+	opts.ShowProgress = func(own runtime.Progress) {
+		s.progress.Store(name, own)
+		var all runtime.Progress
+		for _, each := range s.progress.Range {
+			all.Include(each.(runtime.Progress))
+		}
+		s.status.Show(progressLine(all))
+	}
 }
 
 func (s *session) end() {

@@ -5,6 +5,7 @@ package charset
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -135,4 +136,24 @@ func isASCII(body []byte) bool {
 		}
 	}
 	return true
+}
+
+// Reader returns a stream as UTF-8.
+func (c Charset) Reader(in io.Reader) io.Reader { return c.encoding().NewDecoder().Reader(in) }
+
+// Encode returns text as a browser sends it in a form: a character that the charset lacks becomes a reference.
+func (c Charset) Encode(text string) string {
+	if c == UTF8 {
+		return text
+	}
+	encoded, _ := encoding.HTMLEscapeUnsupported(c.encoding().NewEncoder()).String(strings.ToValidUTF8(text, "\ufffd")) // nothing is left to refuse
+	return encoded
+}
+
+// Declared returns the charset that an XML declaration names, or else UTF-8.
+func Declared(head []byte) Charset {
+	if c, found := fromXMLDeclaration(head); found && c != UTF16LE && c != UTF16BE {
+		return c
+	}
+	return UTF8
 }

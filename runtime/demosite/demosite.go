@@ -65,17 +65,27 @@ func Handler() http.Handler {
 <li><a href="/scores/1">Scores, always down</a>, and <a href="/mirror/scores/1">their mirror</a></li>
 <li><a href="/reports/">Reports, which fail at every step at first</a></li>
 <li><a href="/api/books">A JSON API with a cursor</a></li>
+<li><a href="/members/">Loans, behind a login</a> (reader, practice) that expires after five pages</li>
+<li><a href="/search">A search form</a></li>
+<li><a href="/app/">A page that needs JavaScript</a></li>
+<li><a href="/sitemap.xml">A sitemap</a> and <a href="/feed.xml">a feed</a></li>
+<li><a href="/covers/">Images to download</a></li>
+<li><a href="/stock/">A stock that changes every ten seconds</a></li>
+<li><a href="/events/">An endless calendar</a></li>
+<li><a href="/whoami">Your address and user agent</a></li>
 <li><a href="/private/">A part that robots.txt disallows</a></li>
 </ul>`)
 	})
 	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprint(w, "User-agent: *\nDisallow: /private/\n")
+		_, _ = fmt.Fprint(w, "User-agent: *\nDisallow: /private/\n\nSitemap: http://"+Host+"/sitemap.xml\n")
 	})
 	mux.HandleFunc("GET /private/", func(w http.ResponseWriter, r *http.Request) {
 		writePage(w, r, "Private", "<p>A polite scraper never sees this.</p>")
 	})
 	addShop(mux)
 	addTroubles(mux)
+	addMembers(mux)
+	addExtras(mux)
 	return mux
 }
 

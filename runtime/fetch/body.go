@@ -30,28 +30,43 @@ var errTooManyCodings = errors.New("too many content codings")
 
 // readBody returns a response's body with its content codings undone, reading no more than limit bytes of it.
 func readBody(ctx context.Context, response *http.Response, limit int64) ([]byte, error) {
-	var reader io.Reader = response.Body
-	codings := strings.FieldsFunc(strings.ToLower(strings.Join(response.Header["Content-Encoding"], ",")),
-		func(r rune) bool { return r == ',' || r == ' ' })
-	if len(codings) > maxCodings {
-		return nil, errTooManyCodings
+	reader, closeDecoders, err := decoded(response)
+	if err != nil {
+		return nil, err
 	}
-	for _, coding := range slices.Backward(codings) {
-		decoder, err := newDecoder(coding, bufio.NewReader(reader))
-		if err != nil {
-			return nil, err
-		}
-		defer decoder.Close()
-		reader = decoder
-	}
+	defer closeDecoders()
 	body, err := readUpTo(ctx, reader, response.ContentLength, limit)
-	if err == nil && len(codings) > 0 {
+	if err == nil && reader != response.Body {
 		// A decoder stops at its own end; only the transport knows whether the message was whole.
 		if _, err = io.CopyN(io.Discard, response.Body, limit); errors.Is(err, io.EOF) {
 			err = nil
 		}
 	}
 	return body, err
+}
+
+// decoded returns a response's body as a stream with its content codings undone.
+func decoded(response *http.Response) (reader io.Reader, closeDecoders func(), err error) {
+	var decoders []io.Closer
+	reader, closeDecoders = response.Body, func() {
+		for _, decoder := range decoders {
+			_ = decoder.Close() // it only frees memory
+		}
+	}
+	codings := strings.FieldsFunc(strings.ToLower(strings.Join(response.Header["Content-Encoding"], ",")),
+		func(r rune) bool { return r == ',' || r == ' ' })
+	if len(codings) > maxCodings {
+		return nil, nil, errTooManyCodings
+	}
+	for _, coding := range slices.Backward(codings) {
+		decoder, err := newDecoder(coding, bufio.NewReader(reader))
+		if err != nil {
+			closeDecoders()
+			return nil, nil, err
+		}
+		reader, decoders = decoder, append(decoders, decoder)
+	}
+	return reader, closeDecoders, nil
 }
 
 // largeBodies holds a token for each body that has grown past largeBody and is still being read, so that many

@@ -1,7 +1,9 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"net/http"
 	"time"
@@ -31,6 +33,40 @@ func (f *Fetcher) caches(request *Request) bool {
 	return !f.NoCache && !request.NoCache && (request.Method == http.MethodGet || request.Method == http.MethodPost)
 }
 
+// keyOf returns a request's key within the site's session.
+func (f *Fetcher) keyOf(request *Request) cache.Key { return f.inSession(request.Key()) }
+
+func (f *Fetcher) inSession(key cache.Key) cache.Key {
+	if f.Session == "" {
+		return key
+	}
+	sum := sha256.Sum256(append(key[:], f.Session...))
+	return cache.Key(sum[:len(key)])
+}
+
+// Evict removes a request's response from the cache.
+func (f *Fetcher) Evict(request *Request) error { return f.Cache.Delete(f.keyOf(request)) }
+
+// noteChange records in a new entry how long its contents have been as they are, going by the one that it replaces.
+func noteChange(entry, stale *cache.Entry) {
+	switch {
+	case stale == nil:
+		entry.Since = entry.FetchedAt
+	case stale.Status == entry.Status && bytes.Equal(stale.Body, entry.Body):
+		entry.Since, entry.Lasted = stale.Since, stale.Lasted
+	default:
+		entry.Since, entry.Lasted = entry.FetchedAt, entry.FetchedAt.Sub(stale.Since)
+	}
+}
+
+// LongestAutoAge bounds what AutoAge comes to.
+const LongestAutoAge = 30 * 24 * time.Hour
+
+// autoAge is how long a page has been seen not to change, or a quarter of how long it lasted the time before.
+func autoAge(stamp cache.Stamp) time.Duration {
+	return min(max(stamp.FetchedAt.Sub(stamp.Since), stamp.Lasted/4), LongestAutoAge)
+}
+
 func (f *Fetcher) isFresh(request *Request, stamp cache.Stamp) bool {
 	maxAge := f.MaxAge
 	if request.MaxAge != nil {
@@ -46,6 +82,8 @@ func (f *Fetcher) isFresh(request *Request, stamp cache.Stamp) bool {
 		return true
 	case maxAge == nil:
 		return !earlierRun || f.AsOf.Sub(f.Cache.RunEnd(stamp)) < DefaultMaxAge
+	case *maxAge == AutoAge:
+		return !earlierRun || f.AsOf.Sub(stamp.FetchedAt) < autoAge(stamp)
 	case earlierRun && f.AsOf.Before(f.Started):
 		return f.AsOf.Sub(stamp.FetchedAt) < *maxAge
 	}
@@ -57,13 +95,13 @@ func (f *Fetcher) LooksCached(request *Request, key cache.Key) bool {
 	if f.Offline || !f.caches(request) {
 		return f.Offline
 	}
-	stamp, found := f.Cache.Stamp(key)
+	stamp, found := f.Cache.Stamp(f.inSession(key))
 	return found && f.isFresh(request, stamp)
 }
 
 // Stored returns the cached response to a request whatever its age, or nil.
 func (f *Fetcher) Stored(request *Request) *Response {
-	if entry := f.lookUp(request, request.Key()); entry != nil && !entry.Halted {
+	if entry := f.lookUp(request, f.keyOf(request)); entry != nil && !entry.Halted {
 		return NewResponse(request, entry, true)
 	}
 	return nil
@@ -90,6 +128,11 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 		return nil, nil, nil
 	}
 	entry := f.lookUp(call.Request, key)
+	if call.SaveTo != "" && entry != nil && !entry.Halted {
+		if call = call.withoutHooks(); !isOnDisk(entry) {
+			entry = nil
+		}
+	}
 	switch {
 	case entry == nil && f.Offline:
 		return nil, nil, f.refusalOffline(ctx, call, call.URL)
@@ -110,7 +153,9 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 	}
 	response = NewResponse(call.Request, entry, true)
 	var failed *Error
-	if err = f.judge(call, response); errors.As(err, &failed) && failed.Kind == Blocked && !f.Offline {
+	if err = f.judge(call, response); errors.Is(err, ErrLoggedOut) && f.Offline {
+		return nil, nil, failure(Offline, call.URL, "the cached page is logged out, and the run is offline")
+	} else if errors.Is(err, ErrLoggedOut) || (errors.As(err, &failed) && failed.Kind == Blocked && !f.Offline) {
 		return nil, nil, f.Cache.Delete(key)
 	} else if errors.As(err, &failed) && failed.Retryable && !f.Offline { // the site's retry.statuses names it
 		return nil, nil, nil
@@ -144,7 +189,7 @@ func (f *Fetcher) keep(call *Call, key cache.Key, entry *cache.Entry) error {
 	}
 	var aliases []cache.Key
 	if call.Alias && call.Method == http.MethodGet && len(entry.Redirects) > 0 && !entry.Halted {
-		aliases = append(aliases, call.At(weburl.FromSerialized(entry.FinalURL())).Key())
+		aliases = append(aliases, f.keyOf(call.At(weburl.FromSerialized(entry.FinalURL()))))
 	}
 	return f.put(key, entry, aliases...)
 }

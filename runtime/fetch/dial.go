@@ -59,7 +59,16 @@ func (n Network) resolve(ctx context.Context, host string) ([]netip.Addr, error)
 	if n.Resolve != nil {
 		return n.Resolve(ctx, host)
 	}
-	return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	return names.resolve(ctx, host, systemLookUp)
+}
+
+// isBuiltin reports whether a host lives in this process, where no proxy could reach it.
+func (n Network) isBuiltin(host string) bool {
+	if n.Builtin == nil {
+		return false
+	}
+	address, _ := n.Builtin(host) // connect reports it
+	return address != ""
 }
 
 // dialFirst tries the addresses in turn, overlapping slow ones, and returns the first connection made.

@@ -43,6 +43,10 @@ type Error struct {
 	Down bool
 	// Probe says that the request was an open breaker's probe.
 	Probe bool
+	// Advanced says that a download has got further, so that the attempt does not count.
+	Advanced bool
+	// byProxy failures arose before the proxy had turned to the site.
+	byProxy bool
 	// unhealthy failures count towards opening the breaker.
 	unhealthy bool
 }
@@ -81,6 +85,16 @@ func DecodeError(in *kv.Decoder) *Error {
 
 // ErrMiss ends a CacheOnly call that would need the network.
 var ErrMiss = errors.New("not in the cache")
+
+// ErrLoggedOut ends a call whose response from the network shows that the session has ended.
+var ErrLoggedOut = errors.New("logged out")
+
+// Halt is a fault of the machine or the settings, which no request would get past.
+type Halt struct{ Err error }
+
+func (h *Halt) Error() string { return h.Err.Error() }
+
+func (h *Halt) Unwrap() error { return h.Err }
 
 // ErrOutOfScope ends a call whose redirect its InScope refused.
 var ErrOutOfScope = errors.New("redirected out of scope")

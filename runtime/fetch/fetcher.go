@@ -1,18 +1,22 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"log/slog"
 	"maps"
 	"net/http"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"scrape/cache"
 	"scrape/cache/kv"
+	"scrape/runtime/browser"
 	"scrape/runtime/polite"
+	"scrape/runtime/proxy"
 	"scrape/runtime/retry"
 	"scrape/runtime/weburl"
 )
@@ -37,6 +41,14 @@ type Config struct {
 	MaxBody, MaxRobots int64
 	MaxRedirects       int
 
+	// Session names the cookie jar, and is part of every key in the cache.
+	Session string
+	// Cookies are added to the jar once.
+	Cookies []Cookie
+	// Proxies is nil for those of the environment. With a session or HasLogin, one is kept to while it works.
+	Proxies  []*url.URL
+	HasLogin bool
+
 	RootCAs       *x509.CertPool // nil for the system's
 	SkipTLSVerify bool
 }
@@ -44,12 +56,17 @@ type Config struct {
 // Notes keeps what must outlive runs: cookies, and when each host may next be asked.
 type Notes interface {
 	Notes(kind string, visit func(name string, value []byte)) error
+	// Note returns one note, or nil.
+	Note(kind, name string) ([]byte, error)
 	PutNote(kind, name string, value []byte) error
 }
 
 const (
 	cookieNotes = "cookies"
 	timingNotes = "timing"
+	importNotes = "imported" // a session: the hash of its cookie file
+	fileNotes   = "files"    // a path: the request that was saved there
+	partNotes   = "parts"    // a request: what identifies its unfinished file
 )
 
 // Options are what a Fetcher works with.
@@ -60,6 +77,7 @@ type Options struct {
 	Gates   *polite.Gates
 	Notes   Notes
 	Network Network
+	Browser *browser.Browser
 	Log     *slog.Logger
 }
 
@@ -70,6 +88,8 @@ type Fetcher struct {
 	header               http.Header
 	jar                  jar
 	robots               sync.Map // origin: *robotsRecord
+	proxies              *proxy.Pool
+	naming               sync.Mutex
 	inFlight             keyLocks
 	requests             atomic.Int64
 	runExtended          atomic.Int64 // Unix seconds
@@ -82,11 +102,15 @@ func New(opts Options) (*Fetcher, error) {
 	f.header = http.Header{"User-Agent": {f.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {acceptEncoding}}
 	maps.Copy(f.header, f.Header)
 	f.jar.domains = map[string][]Cookie{}
-	f.jar.save = func(domain string, record []byte) error { return f.Notes.PutNote(cookieNotes, domain, record) }
-	if err := f.Notes.Notes(cookieNotes, f.jar.restore); err != nil {
+	f.proxies = proxy.NewPool(f.Proxies, proxy.Policy{
+		Sticky: f.HasLogin || f.Session != "" || len(f.Cookies) > 0, Bench: f.Breaker.Reset, Backoff: f.Retry.Backoff, Tries: f.Breaker.GiveUp,
+	})
+	jarNotes := cookieNotes + weburl.Escape(f.Session)
+	f.jar.save = func(domain string, record []byte) error { return f.Notes.PutNote(jarNotes, domain, record) }
+	if err := f.Notes.Notes(jarNotes, f.jar.restore); err != nil {
 		return nil, err
 	}
-	return f, RestoreTimings(f.Notes, f.Gates)
+	return f, cmp.Or(f.importCookies(), RestoreTimings(f.Notes, f.Gates))
 }
 
 // RestoreTimings tells the gates of the requests and pauses that earlier processes have noted.
@@ -148,6 +172,13 @@ type Call struct {
 
 	// Blocked judges a 2xx response.
 	Blocked func(*Response) (bool, error)
+	// LoggedOut judges any response, and LeadsToLogin a redirect that is not followed.
+	LoggedOut    func(*Response) (bool, error)
+	LeadsToLogin func(*weburl.URL) bool
+	// BeforeNetwork is called once the cache has not answered.
+	BeforeNetwork func() error
+	// ThirdParty requests go without the site's own headers.
+	ThirdParty bool
 	// InScope can refuse a redirect.
 	InScope func(*weburl.URL) bool
 	// BeforeWaiting is told each host whose gate the call is about to wait at.
@@ -164,7 +195,7 @@ func (f *Fetcher) Policy(request *Request) retry.Policy {
 
 // Attempt tries once to get a response. A failure of the request is an *Error.
 func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
-	key := call.Key()
+	key := f.keyOf(call.Request)
 	releases := f.inFlight.releasesNear(key)
 	response, stale, err := f.fromCache(ctx, call, key)
 	if response != nil || err != nil {
@@ -176,7 +207,12 @@ func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
 	if call.CacheOnly {
 		return nil, ErrMiss
 	}
-	if f.caches(call.Request) {
+	if call.BeforeNetwork != nil {
+		if err := call.BeforeNetwork(); err != nil {
+			return nil, err
+		}
+	}
+	if f.caches(call.Request) || call.SaveTo != "" {
 		// Whoever asks for the same thing meanwhile waits, and then finds it in the cache.
 		unlock, err := f.inFlight.lock(call.Waiting, key, func() { call.beforeWaiting("") })
 		if err != nil {
@@ -189,7 +225,17 @@ func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
 			}
 		}
 	}
+	if call.Render != nil {
+		return f.render(ctx, call, key, stale)
+	}
 	return f.fromNetwork(ctx, call, key, stale)
+}
+
+// withoutHooks returns the call for a response that has no body to judge.
+func (c *Call) withoutHooks() *Call {
+	bare := *c
+	bare.Blocked, bare.LoggedOut = nil, nil
+	return &bare
 }
 
 func (c *Call) beforeWaiting(host string) {

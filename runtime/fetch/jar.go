@@ -21,7 +21,7 @@ type Cookie struct {
 	Name, Value  string
 	Domain, Path string
 	// HostOnly cookies are not sent to subdomains.
-	HostOnly, Secure bool
+	HostOnly, Secure, HTTPOnly bool
 	// Expires is zero for a session cookie.
 	Expires time.Time
 }
@@ -67,6 +67,8 @@ func ParseSetCookie(line string, url *weburl.URL, now time.Time) (Cookie, bool) 
 			}
 		case "secure":
 			cookie.Secure = true
+		case "httponly":
+			cookie.HTTPOnly = true
 		case "max-age":
 			if strings.Trim(strings.TrimPrefix(argument, "-"), "0123456789") != "" {
 				continue
@@ -174,6 +176,7 @@ func (j *jar) set(cookie Cookie) error {
 		record.Text(c.Path)
 		record.Bool(c.HostOnly)
 		record.Bool(c.Secure)
+		record.Bool(c.HTTPOnly)
 		record.Time(c.Expires)
 	}
 	return j.save(cookie.Domain, record)
@@ -184,7 +187,7 @@ func (j *jar) restore(domain string, record []byte) {
 	for in := kv.NewDecoder(record); in.More(); {
 		j.domains[domain] = append(j.domains[domain], Cookie{
 			Domain: domain, Name: in.Text(), Value: in.Text(), Path: in.Text(),
-			HostOnly: in.Bool(), Secure: in.Bool(), Expires: in.Time(),
+			HostOnly: in.Bool(), Secure: in.Bool(), HTTPOnly: in.Bool(), Expires: in.Time(),
 		})
 	}
 }

@@ -24,9 +24,17 @@ func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, st
 		method: call.Method, url: call.URL.WithoutFragment(), header: f.header, body: call.Body,
 		publicOnly: call.PublicOnly, timeout: cmp.Or(call.Timeout, f.Timeout), maxBody: f.MaxBody,
 	}
-	if len(call.Header) > 0 {
-		h.header = maps.Clone(f.header)
+	if len(call.Header) > 0 || call.ThirdParty {
+		if h.header = maps.Clone(f.header); call.ThirdParty {
+			keepHarmless(h.header)
+		}
 		maps.Copy(h.header, call.Header)
+	}
+	if call.SaveTo != "" {
+		var err error
+		if h.download, err = f.newDownload(call, key); err != nil {
+			return nil, err
+		}
 	}
 	entry := &cache.Entry{Method: call.Method, URL: h.url.String()}
 	for {
@@ -54,7 +62,8 @@ func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, st
 // conclude caches the last response, unless it is one that a retry is meant to replace.
 func (f *Fetcher) conclude(call *Call, key cache.Key, response *Response, verdict error) (*Response, error) {
 	var failed *Error
-	unwanted := errors.As(verdict, &failed) && (failed.Kind != HTTP || failed.Retryable)
+	unwanted := errors.Is(verdict, ErrLoggedOut) || (errors.As(verdict, &failed) && (failed.Kind != HTTP || failed.Retryable)) ||
+		(call.SaveTo != "" && (verdict != nil || response.Status/100 != 2))
 	if response != nil && isKept(response.Status) && !unwanted {
 		if err := f.keep(call, key, response.Entry); err != nil {
 			return nil, err
@@ -68,6 +77,9 @@ func (f *Fetcher) conclude(call *Call, key cache.Key, response *Response, verdic
 
 // halt caches redirects that end in a refusal, so that the next run need not ask in order to refuse again.
 func (f *Fetcher) halt(call *Call, key cache.Key, entry *cache.Entry, refusal error) error {
+	if call.LeadsToLogin != nil && call.LeadsToLogin(weburl.FromSerialized(entry.FinalURL())) {
+		return ErrLoggedOut
+	}
 	entry.Halted, entry.Body = true, nil
 	return cmp.Or(f.keep(call, key, entry), refusal)
 }
@@ -91,16 +103,28 @@ func (f *Fetcher) takeHop(
 	}()
 
 	sent, conditional := askIfChanged(h, stale)
+	if h.download != nil {
+		if sent, err = h.download.prepare(sent); err != nil {
+			return nil, nil, err
+		}
+	}
 	got, err := f.send(ctx, sent, permit)
 	if err != nil {
 		return nil, nil, f.limitRepeats(call, err)
 	}
-	if conditional && got.status == http.StatusNotModified {
+	confirmed := conditional && got.status == http.StatusNotModified
+	if confirmed {
 		got.confirm(stale)
 	}
 	entry.Stamp = cache.Stamp{FetchedAt: time.Now(), Run: f.Run}
 	entry.Status, entry.Header, entry.Body, entry.Public = got.status, got.header, got.body, got.public
+	noteChange(entry, stale)
 	response = NewResponse(call.Request, entry, false)
+	if got.streamed {
+		return response, nil, h.download.finish(entry, true)
+	} else if confirmed && h.download != nil {
+		return response, nil, nil
+	}
 	target, refusal := redirectTarget(got, response)
 	switch {
 	case refusal != nil:
@@ -113,6 +137,9 @@ func (f *Fetcher) takeHop(
 	err = f.limitRepeats(call, f.judge(call, response))
 	if got.truncated { // the status is the failure, and the body is not to be used
 		return nil, nil, cmp.Or[error](err, failure(Limit, h.url, "%s with a cut or oversized body", statusText(got.status)))
+	}
+	if h.download != nil && err == nil && got.status/100 == 2 {
+		err = h.download.finish(entry, false)
 	}
 	return response, nil, err
 }
@@ -130,7 +157,8 @@ func (f *Fetcher) acquire(call *Call, url *weburl.URL, crawlDelay time.Duration,
 	call.beforeWaiting(url.Host)
 	gate := f.Gates.For(url.Host)
 	permit, err := gate.Acquire(call.Waiting, polite.Ticket{
-		Delay: delay, FromRobots: crawlDelay > f.Delay.Min, Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience,
+		Delay: delay, FromRobots: crawlDelay > f.Delay.Min, Adapts: f.Delay.Max > 0,
+		Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience,
 	})
 	if deferral := (*polite.Deferral)(nil); errors.As(err, &deferral) {
 		deferral.Host = url.Host
@@ -152,10 +180,12 @@ func (f *Fetcher) acquire(call *Call, url *weburl.URL, crawlDelay time.Duration,
 // send makes the exchange, and pauses the host if its answer asks for that.
 func (f *Fetcher) send(ctx context.Context, h *hop, permit *polite.Permit) (*answer, error) {
 	start := time.Now()
-	got, err := f.exchange(ctx, h, permit)
+	got, err := f.exchangeByAnyRoute(ctx, h, permit)
 	if err != nil {
 		return nil, err
 	}
+	permit.Latency = got.latency
+	permit.Overloaded = got.status == http.StatusTooManyRequests || got.status == http.StatusServiceUnavailable
 	if f.Log.Enabled(ctx, slog.LevelDebug) {
 		f.Log.Debug("fetched", "method", h.method, "url", h.url.String(), "status", got.status, "bytes", len(got.body),
 			"took", time.Since(start).Round(time.Millisecond))
@@ -195,6 +225,11 @@ func retryAfter(got *answer) time.Duration {
 // judge returns the failure that a last response amounts to, if any.
 func (f *Fetcher) judge(call *Call, response *Response) error {
 	status := response.Status
+	if call.LoggedOut != nil && status < 500 && status != http.StatusTooManyRequests {
+		if loggedOut, err := call.LoggedOut(response); loggedOut || err != nil {
+			return cmp.Or(err, ErrLoggedOut)
+		}
+	}
 	if status >= 300 && !slices.Contains(call.Allow, status) && (status >= 400 || f.Policy(call.Request).RetriesStatus(status)) {
 		failed := f.statusFailure(call, response.Final, status)
 		failed.Response = response

@@ -22,6 +22,10 @@ func (a *answer) location() (string, bool) {
 // harmlessHeaders may follow a redirect to another origin.
 var harmlessHeaders = []string{"User-Agent", "Accept", "Accept-Language", "Accept-Encoding", "Content-Type"}
 
+func keepHarmless(header http.Header) {
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return !slices.Contains(harmlessHeaders, name) })
+}
+
 // follow returns the hop that comes after h, whose answer sent it to target.
 func (h *hop) follow(got *answer, target *weburl.URL) *hop {
 	next := *h
@@ -35,7 +39,7 @@ func (h *hop) follow(got *answer, target *weburl.URL) *hop {
 		next.header.Del("Content-Type")
 	}
 	if target.Origin() != h.url.Origin() {
-		maps.DeleteFunc(next.header, func(name string, _ []string) bool { return !slices.Contains(harmlessHeaders, name) })
+		keepHarmless(next.header)
 	}
 	return &next
 }

@@ -6,12 +6,14 @@
 package fetch
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"net/http"
 	"time"
 
 	"scrape/cache"
 	"scrape/cache/kv"
+	"scrape/runtime/browser"
 	"scrape/runtime/charset"
 	"scrape/runtime/retry"
 	"scrape/runtime/weburl"
@@ -36,18 +38,29 @@ type Request struct {
 	Allow []int
 	// PublicOnly is set for links from a public host, which must not lead to a private address.
 	PublicOnly bool
+
+	// Render has a browser run the page.
+	Render *browser.Steps
+	// SaveTo, from SaveTarget, streams the body into a file.
+	SaveTo string
+	// KeyURL, if set, stands for URL in the key.
+	KeyURL *weburl.URL
 }
+
+// AutoAge is the MaxAge that goes by how often a page has been seen to change.
+const AutoAge time.Duration = -1
 
 // Get returns a plain request for url.
 func Get(url *weburl.URL) *Request { return &Request{Method: http.MethodGet, URL: url} }
 
-// Key identifies the request in the cache: method, URL, body and own headers.
+// Key identifies the request in the cache: method, URL, body, own headers, and what is done with the response.
 func (r *Request) Key() cache.Key {
 	identity := make(kv.Encoder, 0, 256)
 	identity.Text(r.Method)
-	identity.Text(r.URL.Canonical())
+	identity.Text(cmp.Or(r.KeyURL, r.URL).Canonical())
 	identity.Header(r.Header)
 	identity.Bytes(r.Body)
+	r.encodeTreatment(&identity)
 	sum := sha256.Sum256(identity)
 	return cache.Key(sum[:len(cache.Key{})])
 }
@@ -55,7 +68,7 @@ func (r *Request) Key() cache.Key {
 // At returns the same request for another URL.
 func (r *Request) At(url *weburl.URL) *Request {
 	moved := *r
-	moved.URL = url
+	moved.URL, moved.KeyURL = url, nil
 	return &moved
 }
 
@@ -76,6 +89,20 @@ func (r *Request) Encode(out *kv.Encoder) {
 	}
 	encodeStatuses(out, r.Allow)
 	out.Bool(r.PublicOnly)
+	r.encodeTreatment(out)
+	if out.Bool(r.KeyURL != nil); r.KeyURL != nil {
+		out.Text(r.KeyURL.String())
+	}
+}
+
+func (r *Request) encodeTreatment(out *kv.Encoder) {
+	out.Text(r.SaveTo)
+	if out.Bool(r.Render != nil); r.Render != nil {
+		out.Texts(r.Render.Click)
+		out.Int(int64(r.Render.Scroll))
+		out.Text(r.Render.WaitFor)
+		out.Text(r.Render.Eval)
+	}
 }
 
 // DecodeRequest reads what Encode wrote.
@@ -91,7 +118,13 @@ func DecodeRequest(in *kv.Decoder) *Request {
 	if in.Bool() {
 		r.Retry = decodePolicy(in)
 	}
-	r.Allow, r.PublicOnly = decodeStatuses(in), in.Bool()
+	r.Allow, r.PublicOnly, r.SaveTo = decodeStatuses(in), in.Bool(), in.Text()
+	if in.Bool() {
+		r.Render = &browser.Steps{Click: in.Texts(), Scroll: int(in.Int()), WaitFor: in.Text(), Eval: in.Text()}
+	}
+	if in.Bool() {
+		r.KeyURL = weburl.FromSerialized(in.Text())
+	}
 	return r
 }
 

@@ -16,6 +16,8 @@ type Response struct {
 	// Final is the address after redirects.
 	Final     *weburl.URL
 	FromCache bool
+	// Request is what was asked for.
+	Request *Request
 
 	charset  charset.Charset
 	text     *string
@@ -28,7 +30,11 @@ func NewResponse(request *Request, entry *cache.Entry, fromCache bool) *Response
 	if len(entry.Redirects) > 0 {
 		final = weburl.FromSerialized(entry.FinalURL())
 	}
-	return &Response{Entry: entry, Final: final, FromCache: fromCache, charset: request.Charset}
+	response := &Response{Entry: entry, Final: final, FromCache: fromCache, Request: request, charset: request.Charset}
+	if len(entry.Extra) > 0 { // a rendered page is the browser's text
+		response.charset = charset.UTF8
+	}
+	return response
 }
 
 // Text returns the body as UTF-8.

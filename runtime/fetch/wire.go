@@ -21,15 +21,21 @@ import (
 	"scrape/runtime/weburl"
 )
 
+// MaxSockets is how many requests may be under way at once. As many connections again may be idle, and the stores
+// need their files too.
+func MaxSockets() int { return max(8, min(2048, (openFileLimit()-128)/3)) }
+
 func newTransport(config *Config, network Network, publicOnly bool) *http.Transport {
 	return &http.Transport{
 		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
 			return network.connect(ctx, hostPort, publicOnly)
 		},
+		Proxy:                  proxyOf,
+		OnProxyConnectResponse: checkTunnel,
 		TLSClientConfig:        &tls.Config{RootCAs: config.RootCAs, InsecureSkipVerify: config.SkipTLSVerify},
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
-		MaxIdleConns:           max(512, config.Concurrency),
+		MaxIdleConns:           max(MaxSockets()/2, config.Concurrency),
 		MaxIdleConnsPerHost:    max(2, config.Concurrency),
 		IdleConnTimeout:        90 * time.Second,
 		TLSHandshakeTimeout:    10 * time.Minute, // a request's own timeout comes first; this ends what it abandons
@@ -47,6 +53,8 @@ type hop struct {
 	publicOnly bool
 	timeout    time.Duration
 	maxBody    int64
+	// download, if set, takes the body.
+	download *download
 }
 
 // answer is one response from the wire.
@@ -57,18 +65,23 @@ type answer struct {
 	public bool
 	// truncated says that the body went on past the limit.
 	truncated bool
+	// streamed says that it went into a download's file.
+	streamed bool
+	latency  time.Duration
 }
 
 var errTimedOut = errors.New("timed out")
 
-// exchange sends one request and reads its answer.
-func (f *Fetcher) exchange(parent context.Context, h *hop, permit *polite.Permit) (*answer, error) {
+// exchange sends one request, through a proxy unless that is nil, and reads its answer.
+func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, permit *polite.Permit) (*answer, error) {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
 	deadline := time.AfterFunc(h.timeout, func() { cancel(errTimedOut) })
 	defer deadline.Stop()
 
 	var connected, public, written atomic.Bool
+	var sentAt atomic.Int64
+	begun := time.Now()
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) {
 			// net/http silently repeats a request when a reused connection dies; the repeat must keep the delay.
@@ -86,23 +99,47 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, permit *polite.Permit
 		},
 		WroteHeaders: func() {
 			written.Store(true)
+			sentAt.Store(int64(time.Since(begun)))
 			permit.Sent()
 		},
 	})
 	transport := f.anywhere
-	if h.publicOnly {
+	request := f.wireRequest(h)
+	if through != nil {
+		ctx = context.WithValue(ctx, proxyKey{}, through)
+		if h.url.Scheme == "http" && strings.HasPrefix(through.Scheme, "http") { // it is sent the whole URL
+			request.URL.Opaque = "//" + h.url.Host + h.url.Path
+		}
+	} else if h.publicOnly {
 		transport = f.publicOnly
 	}
 	f.requests.Add(1)
-	response, err := transport.RoundTrip(f.wireRequest(h).WithContext(ctx))
+	response, err := transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
-		return nil, wireFailure(ctx, h, err, connected.Load(), false)
+		failure := wireFailure(ctx, h, err, connected.Load(), false)
+		if failed := (*Error)(nil); through != nil && errors.As(failure, &failed) {
+			failed.byProxy = isProxysFault(err)
+		}
+		return nil, failure
 	}
 	defer response.Body.Close()
 	if err := f.jar.accept(h.url, response.Header); err != nil {
 		return nil, err
 	}
-	got := &answer{status: response.StatusCode, header: response.Header, public: public.Load()}
+	got := &answer{status: response.StatusCode, header: response.Header, public: public.Load(), latency: max(1, time.Since(begun)-time.Duration(sentAt.Load()))}
+	if through != nil {
+		got.public = !looksPrivate(h.url.Host)
+	}
+	if d := h.download; d != nil && d.streams(response) {
+		// A download's time-out is for a silence, not for the whole.
+		if err := d.receive(response, func() { deadline.Reset(h.timeout) }); err != nil {
+			return nil, d.streamFailure(ctx, h, err)
+		}
+		if got.streamed = true; got.status == http.StatusPartialContent {
+			got.status = http.StatusOK
+		}
+		return got, nil
+	}
 	limit := h.maxBody
 	if _, redirects := got.location(); redirects {
 		limit = min(limit, redirectBodyLimit)
@@ -177,6 +214,8 @@ func wireFailure(ctx context.Context, h *hop, err error, connected, answered boo
 	case errors.As(err, &certificate):
 		return failure(Connection, h.url, "TLS certificate not accepted (%s; see the setting tls)",
 			strings.TrimPrefix(certificate.Err.Error(), "x509: "))
+	case errors.Is(err, errProxyRefuses):
+		cause = errProxyRefuses.Error()
 	case errors.As(err, &lookup):
 		cause = "DNS look-up failed: " + lookup.Err
 	case errors.As(err, &system):

@@ -53,12 +53,13 @@ type Target struct {
 	Stdout   io.Writer
 }
 
-func (t Target) isStdout() bool { return t.File == "" || t.File == "-" || t.File == "/dev/stdout" }
+// IsStdout reports whether the target is standard output.
+func (t Target) IsStdout() bool { return t.File == "" || t.File == "-" || t.File == "/dev/stdout" }
 
 // isStream reports whether the target is written in place: standard output, a device or a pipe.
 func (t Target) isStream() bool {
 	info, err := os.Stat(t.File)
-	return t.isStdout() || (err == nil && !info.Mode().IsRegular() && !info.IsDir())
+	return t.IsStdout() || (err == nil && !info.Mode().IsRegular() && !info.IsDir())
 }
 
 func (t Target) format() (format, error) {
@@ -135,7 +136,7 @@ func Open(target Target) (*Destination, error) {
 }
 
 func (d *Destination) open() (out io.Writer, err error) {
-	if d.isStdout() {
+	if d.IsStdout() {
 		return d.Stdout, nil
 	}
 	if d.isStream() {

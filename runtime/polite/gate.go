@@ -42,9 +42,9 @@ type Gate struct {
 	active int
 	timing Timing
 	gap    time.Duration // drawn for the last request
-	// gapFromRobots and lastFailure serve to say why the host waits.
-	gapFromRobots bool
-	lastFailure   string
+	pace   pace
+	// gapReason and lastFailure serve to say why the host waits.
+	gapReason, lastFailure string
 }
 
 // Timing is the part of a gate that must outlive the process.
@@ -58,8 +58,10 @@ type Timing struct {
 // Ticket says how a request wishes to pass.
 type Ticket struct {
 	// Delay is the time from one start to the next.
-	Delay       retry.Span
-	FromRobots  bool
+	Delay      retry.Span
+	FromRobots bool
+	// Adapts lets the delay rise with the host's latency and its complaints.
+	Adapts      bool
 	Concurrency int
 	Breaker     BreakerPolicy
 	// Free requests keep the delay but start none.
@@ -97,6 +99,13 @@ func (g *Gate) Advance(t Timing) {
 	if t.PausedUntil.After(g.timing.PausedUntil) {
 		g.timing.PausedUntil, g.timing.PausedBy = t.PausedUntil, t.PausedBy
 	}
+}
+
+// Gap returns the delay that holds after the last request.
+func (g *Gate) Gap() time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.gap
 }
 
 // Trip opens the host's breaker without waiting for more failures.
@@ -177,13 +186,27 @@ func (g *Gate) try(ticket Ticket) (*Permit, time.Duration, error) {
 type Permit struct {
 	Pass
 	// Cause is for the holder to set, before it releases a failure.
-	Cause  string
-	gate   *Gate
-	ticket Ticket
+	Cause string
+	// Latency is the time to the answer's headers, and Overloaded says that it was a 429 or 503.
+	Latency    time.Duration
+	Overloaded bool
+	gate       *Gate
+	ticket     Ticket
 }
 
 func (p *Permit) startDelay() {
-	p.gate.timing.LastStart, p.gate.gap, p.gate.gapFromRobots = time.Now(), p.ticket.Delay.Draw(), p.ticket.FromRobots
+	g := p.gate
+	g.timing.LastStart, g.gap, g.gapReason = time.Now(), p.ticket.Delay.Draw(), "delay"
+	if p.ticket.FromRobots {
+		g.gapReason = "Crawl-delay"
+	}
+	p.slowDown()
+}
+
+func (p *Permit) slowDown() {
+	if delay, reason := p.gate.pace.delay(p.ticket.Concurrency); p.ticket.Adapts && delay > p.gate.gap {
+		p.gate.gap, p.gate.gapReason = delay, reason
+	}
 }
 
 // Sent counts the delay from now: connecting takes time, and the host sees a request only once it is written.
@@ -209,6 +232,10 @@ func (p *Permit) Release(outcome Outcome, url string) (opened bool) {
 	g.active--
 	if p.ticket.Free && outcome == Failure {
 		p.startDelay()
+	}
+	if p.ticket.Adapts && !p.ticket.Free {
+		g.pace.learn(p)
+		p.slowDown()
 	}
 	if outcome == Failure {
 		g.lastFailure = p.Cause

@@ -41,8 +41,6 @@ func (g *Gate) wait(now time.Time) Wait {
 		return Wait{Until: g.timing.PausedUntil, Reason: strconv.Itoa(g.timing.PausedBy)}
 	case breaker.ProbeAt.After(now):
 		return Wait{Until: breaker.ProbeAt, Reason: "breaker open after " + g.lastFailure}
-	case g.gapFromRobots:
-		return Wait{Until: delayEnd, Reason: "Crawl-delay", Routine: true}
 	}
-	return Wait{Until: delayEnd, Reason: "delay", Routine: true}
+	return Wait{Until: delayEnd, Reason: g.gapReason, Routine: true}
 }

@@ -22,7 +22,7 @@ const (
 	areaPrefix    = 'A' // area number, then one of the sections below
 )
 
-// The sections of an area. An area holds what is dropped together: a run, a journal, or a layer of state.
+// The sections of an area. An area holds what is dropped together: a run, a journal, keyed items, or a layer of state.
 const (
 	totalsSection  = 't'
 	queueSection   = 'q' // lane, order
@@ -33,6 +33,9 @@ const (
 	factSection    = 'x' // kind, name
 	journalSection = 'j' // key
 	stateSection   = 'v' // key
+	fateSection    = 'p' // fingerprint
+	keyedSection   = 'k' // an item's key: its page and the item
+	heldSection    = 'h' // the same, for an item that is carried over
 )
 
 type area uint64
@@ -67,25 +70,29 @@ type lineage struct {
 	// Settled are the layers of state that the latest run had when it last finished, oldest first. They are
 	// folded into the variant's state when the next run begins.
 	Settled []area `json:"settled,omitempty"`
+	// Baseline holds the keyed items that the next run is compared with.
+	Baseline area `json:"baseline,omitempty"`
 }
 
 type runRecord struct {
-	Info    Info `json:"info"`
-	Area    area `json:"area"`
-	Journal area `json:"journal"`
+	Info     Info `json:"info"`
+	Area     area `json:"area"`
+	Journal  area `json:"journal"`
+	Keyed    area `json:"keyed"`
+	Baseline area `json:"baseline,omitempty"`
 	// Layers hold the run's changes to state, oldest first; each reopening adds one.
 	Layers []area `json:"layers"`
 }
 
 func (l *lineage) areas() []area {
-	areas := slices.Clone(l.Settled)
+	areas := append(slices.Clone(l.Settled), l.Baseline)
 	for _, run := range []*runRecord{l.Main, l.Trial} {
 		if run != nil {
-			areas = append(append(areas, run.Area, run.Journal), run.Layers...)
+			areas = append(append(areas, run.Area, run.Journal, run.Keyed, run.Baseline), run.Layers...)
 		}
 	}
 	slices.Sort(areas)
-	return slices.Compact(areas)
+	return slices.DeleteFunc(slices.Compact(areas), func(a area) bool { return a == 0 })
 }
 
 type badgerStore struct{ db *kv.DB }
@@ -183,12 +190,12 @@ func (s *badgerStore) Views() (views []View, err error) {
 func (s *badgerStore) Begin(spec RunSpec) (Run, error) {
 	var run *badgerRun
 	err := s.amend(spec.Variant, func(l *lineage, c *catalog, batch *kv.Batch) error {
-		record := &runRecord{Info: spec.Info, Area: c.newArea(), Journal: c.newArea(), Layers: []area{c.newArea()}}
+		record := &runRecord{Info: spec.Info, Area: c.newArea(), Journal: c.newArea(), Keyed: c.newArea(), Baseline: l.Baseline, Layers: []area{c.newArea()}}
 		switch {
 		case spec.Trial:
 			l.Trial = record
 		case spec.Replay && l.Main != nil:
-			record.Journal, l.Main = l.Main.Journal, record
+			record.Journal, record.Baseline, l.Main = l.Main.Journal, l.Main.Baseline, record
 		default:
 			if err := s.foldState(spec.Variant, l.Settled, batch); err != nil {
 				return err
@@ -298,6 +305,16 @@ func notesOf(kind string) []byte { return append(append([]byte{notePrefix}, kind
 
 func (s *badgerStore) Notes(kind string, visit func(name string, value []byte)) error {
 	return scanNamed(s.db, notesOf(kind), visit)
+}
+
+func (s *badgerStore) Note(kind, name string) (value []byte, err error) {
+	_, err = s.db.View(append(notesOf(kind), boundedName(name)...), func(record []byte) error {
+		in := kv.NewDecoder(record)
+		in.Borrow()
+		value = in.Bytes()
+		return nil
+	})
+	return value, err
 }
 
 func (s *badgerStore) PutNote(kind, name string, value []byte) error {

@@ -79,6 +79,7 @@ type group struct {
 	batch       *kv.Batch
 	progress    progress
 	added, done []*Entry
+	keys        map[Fingerprint]bool
 }
 
 func (r *badgerRun) newGroup(batch *kv.Batch) *group {
@@ -108,7 +109,17 @@ func (g *group) add(c *Commit) ([]Lane, error) {
 			return nil, err
 		}
 	}
-	for _, item := range c.Items {
+	if c.Fate != Unvisited {
+		g.batch.Set(run.key(fateSection, c.Page[:]...), []byte{byte(c.Fate)})
+	}
+	for i, item := range c.Items {
+		if c.Keys != nil {
+			if first, err := g.addKeyed(c.Keys[i], c.Page, item); err != nil {
+				return nil, err
+			} else if !first {
+				continue
+			}
+		}
 		g.batch.Set(run.numbered(itemSection, g.progress.Items), item)
 		g.progress.Items++
 	}

@@ -190,11 +190,14 @@ func (r *badgerRun) amend(change func(record *runRecord, l *lineage, c *catalog,
 	return err
 }
 
-func (r *badgerRun) Finish() error {
+func (r *badgerRun) Finish(asBaseline bool) error {
 	return r.amend(func(record *runRecord, l *lineage, _ *catalog, _ *kv.Batch) error {
 		record.Info.Finished = time.Now()
 		if !r.trial {
 			l.Settled = record.Layers
+		}
+		if !r.trial && asBaseline {
+			l.Baseline = record.Keyed
 		}
 		return nil
 	})

@@ -17,6 +17,8 @@ type Store interface {
 
 	// Notes visits the notes of one kind: small records that belong to no run.
 	Notes(kind string, visit func(name string, value []byte)) error
+	// Note returns one note, or nil.
+	Note(kind, name string) ([]byte, error)
 	PutNote(kind, name string, value []byte) error
 
 	Close() error
@@ -83,8 +85,15 @@ type Run interface {
 	// Journal returns a journal record, or nil.
 	Journal(key []byte) ([]byte, error)
 
-	// Finish marks the run as finished, which hands its state on to the next.
-	Finish() error
+	// Previous returns the item that had a key in the run's baseline, or nil.
+	Previous(key Fingerprint) ([]byte, error)
+	// Vanished visits the baseline's items whose keys this run lacks, each with what has become of its page. Those for
+	// which visit returns true stay in the baseline that this run hands on. No commit may be under way.
+	Vanished(visit func(item []byte, page Fate) (keep bool, err error)) error
+
+	// Finish marks the run as finished, which hands its state on to the next, and if asked, its keyed items as that
+	// one's baseline.
+	Finish(asBaseline bool) error
 	// Reopen marks the run as unfinished, and queues its failures again.
 	Reopen() error
 	// Close waits for the submitted commits.
@@ -137,6 +146,16 @@ type Fact struct{ Kind, Name, Value string }
 // Record is a key with its value.
 type Record struct{ Key, Value []byte }
 
+// Fate is what has become of a page in a run.
+type Fate byte
+
+// The fates. Unvisited is not stored.
+const (
+	Unvisited Fate = iota
+	Handled
+	Failed
+)
+
 // Commit is the whole effect of one piece of work.
 type Commit struct {
 	// Done leaves the frontier, and Requeue enters it whether seen or not.
@@ -145,6 +164,10 @@ type Commit struct {
 	Claim   *Fingerprint
 	Visits  []Visit
 	Items   [][]byte
+	// Keys, if set, has one for each item; an item whose key the run has had is dropped. They come from Page.
+	Keys []Fingerprint
+	Page Fingerprint
+	Fate Fate
 	// State holds new values; nil deletes.
 	State   map[string][]byte
 	Failure *Failure
@@ -202,4 +225,6 @@ type Totals struct {
 	Items  int64 `json:"items"`
 	Failed int64 `json:"failed"`
 	Queued int64 `json:"queued"`
+	// Repeats are items that were dropped for their key.
+	Repeats int64 `json:"repeats,omitempty"`
 }

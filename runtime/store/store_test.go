@@ -70,7 +70,7 @@ func TestStateOfAReopenedRunThatIsDropped(t *testing.T) {
 	Must(t, err)
 	defer s.Close()
 	run, err := s.Begin(RunSpec{First: &Commit{State: map[string][]byte{"k": []byte("finished")}}})
-	Must(t, cmp.Or(err, run.Finish(), run.Reopen(), (<-run.Commit(&Commit{State: map[string][]byte{"k": nil}})).Err))
+	Must(t, cmp.Or(err, run.Finish(false), run.Reopen(), (<-run.Commit(&Commit{State: map[string][]byte{"k": nil}})).Err))
 	run.Close()
 	run, err = s.Begin(RunSpec{First: &Commit{}})
 	Must(t, err)

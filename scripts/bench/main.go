@@ -41,6 +41,7 @@ var workloads = []workload{
 	{"million", (*bench).million},
 	{"start", (*bench).startUp},
 	{"dev", (*bench).dev},
+	{"hosts", (*bench).hosts},
 }
 
 func main() {

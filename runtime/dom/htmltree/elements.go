@@ -30,6 +30,8 @@ const (
 	tablePart
 	rowGroup
 	cell
+	// control elements belong to a form.
+	control
 	// leavesSVG elements close an open svg.
 	leavesSVG
 	// ownRule elements have a rule of their own in the body.
@@ -60,6 +62,7 @@ var namesByTrait = map[traits]string{
 	tableFrame:     `table tbody tfoot thead tr`,
 	tablePart:      `caption col colgroup tbody td tfoot th thead tr`,
 	rowGroup:       `tbody tfoot thead`,
+	control:        `button input select textarea`,
 	cell:           `td th`,
 	leavesSVG: `b big blockquote body br center code dd div dl dt em embed h1 h2 h3 h4 h5 h6 head hr i img li listing
 		menu meta nobr ol p pre ruby s small span strike strong sub sup table tt u ul var`,

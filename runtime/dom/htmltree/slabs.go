@@ -28,6 +28,9 @@ var (
 
 // Slabs is the memory of one tree. Its zero value is ready. Unless it is recycled, it is garbage like any other.
 type Slabs struct {
+	// FormOwners gives the form of each control that came between its tags and yet lies outside it in the tree.
+	FormOwners map[*html.Node]*html.Node
+
 	nodeSlabs      []*nodeSlab
 	attributeSlabs []*attributeSlab
 	// nodes and attributes are the unused parts of the last slabs.

@@ -123,12 +123,25 @@ func (b *builder) newElement(k kind, attributes []html.Attribute) *html.Node {
 // addElement adds an element without opening it.
 func (b *builder) addElement(t *tag) *html.Node {
 	n := b.newElement(t.kind, t.attributes)
+	if t.traits&control != 0 && b.form != nil {
+		b.noteOwner(n)
+	}
 	if b.isFostering() {
 		b.foster(n)
 	} else {
 		appendChild(b.top().node, n)
 	}
 	return n
+}
+
+func (b *builder) noteOwner(control *html.Node) {
+	if b.placeOf(b.form) >= 0 {
+		return
+	}
+	if b.slabs.FormOwners == nil {
+		b.slabs.FormOwners = map[*html.Node]*html.Node{}
+	}
+	b.slabs.FormOwners[control] = b.form
 }
 
 func (b *builder) openElement(t *tag) *html.Node {

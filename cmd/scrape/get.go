@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"scrape/runtime"
+	"scrape/runtime/fetch"
+	"scrape/runtime/urllist"
+)
+
+type getFlags struct {
+	runtime.Options
+	scriptFlags
+	lists  []string
+	folder string
+}
+
+func getCommand() *cobra.Command {
+	f := &getFlags{}
+	command := &cobra.Command{
+		Use:   "get [URL...]",
+		Short: "Download a list of URLs, politely and resumably, with no script",
+		Long: `Download URLs into a folder, many hosts at once and each at a polite pace.
+
+A list has a URL on each line, or is a CSV with a column of them. Each URL gives one item:
+url, status, and file or error. The same command resumes, and fetches no file twice.
+
+Exit codes are those of run; a bad line counts as a failure.`,
+		Example: "  scrape get https://example.com/report.pdf\n  scrape get -i urls.csv -O pages -o results.csv",
+		RunE:    func(_ *cobra.Command, args []string) error { return f.get(args) },
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVarP(&f.lists, "input", "i", nil, "read URLs from `FILE`, or with - from standard input")
+	flags.StringVarP(&f.folder, "output-dir", "O", "downloads", "save the files in `DIR`")
+	addOutputFlags(command, &f.Output)
+	flags.BoolVar(&f.Offline, "offline", false, "only report what has been downloaded")
+	flags.BoolVar(&f.Refresh, "refresh", false, "ask again whether each file has changed")
+	flags.BoolVar(&f.Fresh, "fresh", false, "drop the unfinished run, and keep the files")
+	flags.IntVar(&f.Limit, "limit", 0, "make a trial of at most so many `URLS`")
+	f.addSettingsTo(command)
+	return command
+}
+
+func (f *getFlags) readLines(urls []string) (lines []urllist.Line, err error) {
+	for i, url := range urls {
+		line := urllist.NewLine(fmt.Sprint("argument ", i+1), url)
+		if info, err := os.Stat(url); err == nil && !info.IsDir() && slices.Contains([]string{".txt", ".csv", ".tsv"}, filepath.Ext(url)) {
+			return nil, fmt.Errorf("%s is a file; for the URLs in it, write -i %[1]s", url)
+		}
+		lines = append(lines, line)
+	}
+	for _, name := range f.lists {
+		var content []byte
+		if name == "-" {
+			name = "stdin"
+			content, err = io.ReadAll(os.Stdin)
+		} else {
+			content, err = os.ReadFile(name)
+		}
+		listed, listErr := urllist.Read(name, content)
+		if err := cmp.Or(err, listErr); err != nil {
+			return nil, err
+		}
+		lines = append(lines, listed...)
+	}
+	if len(lines) == 0 {
+		return nil, errors.New("there is no URL to get; give some, or a list with -i FILE")
+	}
+	return lines, nil
+}
+
+func (f *getFlags) get(urls []string) error {
+	if f.Limit < 0 || f.folder == "" {
+		return errors.New("--limit must be 1 or more, and -O a folder")
+	}
+	lines, err := f.readLines(urls)
+	if err != nil {
+		return err
+	}
+	settings := runtime.DefaultSettings(".")
+	for _, assignment := range f.overrides {
+		if err := settings.Override(assignment); err != nil {
+			return fmt.Errorf("--set: %w", err)
+		}
+	}
+	if settings.Render != nil {
+		return errors.New("get saves files as they are served; render needs a script")
+	}
+	folder, err := fetch.SaveTarget(filepath.Clean(f.folder) + "/")
+	if err := cmp.Or(err, f.Check(), f.Output.Check()); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return fmt.Errorf("-O: %w", err)
+	}
+	s, err := f.begin(f.Options, slog.LevelInfo)
+	if err != nil {
+		return err
+	}
+	defer s.end()
+	script := urllist.NewScript(lines, folder, settings, s.options.Log)
+	j := &job{script, s.options}
+	j.opts.Site = &runtime.Site{Name: "get", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
+	j.opts.Args, j.opts.Output.Stdout = map[string]string{"list": script.Identity()}, s.stdout
+	s.retryAdvice = "The same command tries again what has failed, and keeps the rest."
+	code := s.runAll(untilInterrupted(s.options.Log), []*job{j})
+	if bad := slices.DeleteFunc(lines, func(line urllist.Line) bool { return line.Err == nil }); len(bad) > 0 && code <= exitFailures {
+		s.options.Log.Error(fmt.Sprintf("%d lines held no usable URL, the first at %s", len(bad), bad[0].Place))
+		code = exitFailures
+	}
+	return exit(code)
+}

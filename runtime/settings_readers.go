@@ -1,0 +1,158 @@
+package runtime
+
+import (
+	"crypto/x509"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"scrape/runtime/browser"
+	"scrape/runtime/fetch"
+	"scrape/runtime/proxy"
+	"scrape/runtime/setting"
+	"scrape/runtime/weburl"
+)
+
+func startURL(v setting.Value) (*weburl.URL, error) {
+	text, err := setting.String(v)
+	if err != nil {
+		return nil, err
+	}
+	return weburl.ParseHTTP(nil, text)
+}
+
+// hostPattern reads "*", a host with or without a port, "*." and such a host, or a URL that stands for its host.
+func hostPattern(v setting.Value) (string, error) {
+	text, err := setting.String(v)
+	if err != nil || text == "*" {
+		return text, err
+	}
+	host, wildcard := strings.CutPrefix(text, "*.")
+	if !strings.Contains(host, "://") {
+		host = "http://" + host
+	}
+	url, err := weburl.Parse(host)
+	if err != nil || url.Host == "" || strings.Contains(url.Host, "*") {
+		return "", fmt.Errorf(`%q is not a host such as "example.com", "*.example.com" or "*"`, text)
+	}
+	if wildcard {
+		return "*." + url.Host, nil
+	}
+	return url.Host, nil
+}
+
+// MaxAge reads a duration or "auto".
+func MaxAge(v setting.Value) (time.Duration, error) {
+	if word, _ := setting.String(v); word == "auto" {
+		return fetch.AutoAge, nil
+	}
+	return setting.Duration(v)
+}
+
+func keyFields(v setting.Value) ([]string, error) {
+	fields, err := setting.ListOf(setting.String)(v)
+	if err == nil && len(fields) == 0 {
+		err = setting.Mismatch(v, `a field's name, or a list of them`)
+	}
+	return fields, err
+}
+
+// readFile reads the file that a setting names: from the script's folder, or on the command line, the current one.
+func (s *Settings) readFile(v setting.Value) (path string, content []byte, err error) {
+	if path, err = setting.String(v); err != nil {
+		return "", nil, err
+	}
+	if _, typed := v.(setting.Typed); !typed && !filepath.IsAbs(path) {
+		path = filepath.Join(s.Folder, path)
+	}
+	content, err = os.ReadFile(path)
+	return path, content, err
+}
+
+// setCA trusts a PEM file's certificates besides the system's.
+func (s *Settings) setCA(v setting.Value) error {
+	path, certificates, err := s.readFile(v)
+	if err != nil {
+		return err
+	}
+	if s.RootCAs, err = x509.SystemCertPool(); err != nil {
+		s.RootCAs = x509.NewCertPool()
+	}
+	if !s.RootCAs.AppendCertsFromPEM(certificates) {
+		return fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return nil
+}
+
+func (s *Settings) setCookies(v setting.Value) error {
+	if _, isTable := v.(setting.Table); isTable {
+		return setting.Mismatch(v, `the path of a cookies.txt; a single cookie goes in headers = { Cookie = "a=b" }`)
+	}
+	path, content, err := s.readFile(v)
+	if err != nil {
+		return err
+	}
+	if s.Cookies, err = fetch.ParseCookieFile(content); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// setProxies takes a list, text with commas or spaces between the URLs, or false for none at all.
+func (s *Settings) setProxies(v setting.Value) error {
+	s.Proxies = []*url.URL{}
+	if on, err := setting.Bool(v); err == nil && !on {
+		return nil
+	}
+	texts, err := setting.ListOf(setting.String)(v)
+	if err != nil {
+		return err
+	}
+	isSeparator := func(r rune) bool { return r == ',' || r <= ' ' }
+	for i, text := range strings.FieldsFunc(strings.Join(texts, " "), isSeparator) {
+		parsed, err := proxy.Parse(text)
+		if err != nil {
+			return fmt.Errorf("proxy %d: %w", i+1, err)
+		}
+		s.Proxies = append(s.Proxies, parsed)
+	}
+	if len(s.Proxies) == 0 { // going without would show the user's own address
+		return setting.Mismatch(setting.Other("no proxy"), "at least one, or false")
+	}
+	return nil
+}
+
+// mostScrolls is what scroll = true means.
+const mostScrolls = 50
+
+// SetRender applies a table of steps, or true or false. It never changes the steps that are there, which may be shared.
+func SetRender(target **browser.Steps, value setting.Value) error {
+	steps := &browser.Steps{}
+	if *target != nil {
+		*steps = **target
+	}
+	return setting.Switch(func(on bool) {
+		if *target = nil; on {
+			*target = steps
+		}
+	}, setting.Fields{
+		"wait_for": setting.To(&steps.WaitFor, setting.String),
+		"click":    setting.To(&steps.Click, setting.ListOf(setting.String)),
+		"eval":     setting.To(&steps.Eval, setting.String),
+		"scroll": func(v setting.Value) (err error) {
+			if steps.Scroll, err = setting.AtLeast(0)(v); err == nil {
+				return nil
+			}
+			on, err := setting.Bool(v)
+			if on {
+				steps.Scroll = mostScrolls
+			} else if err != nil {
+				return setting.Mismatch(v, "true, or the most times to scroll")
+			}
+			return nil
+		},
+	})(value)
+}

@@ -1,0 +1,55 @@
+package urllist
+
+import (
+	"strings"
+	"testing"
+
+	. "scrape/runtime/testenv"
+)
+
+func summary(name, content string) string {
+	lines, err := Read(name, []byte(content))
+	if err != nil {
+		return "!" + err.Error()
+	}
+	var parts []string
+	for _, line := range lines {
+		if line.Err != nil {
+			parts = append(parts, "!"+line.Place)
+		} else {
+			parts = append(parts, line.URL.String())
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+var lists = []struct{ name, content, want string }{
+	{"l", "\ufeff# mine\r\n\r\nhttp://a.org/1,2;3\r\n b.org/x # note\r\nnot a url\r\nftp://c.org/\r\n127.0.0.1:81\r\n42\r\n", "http://a.org/1,2;3 https://b.org/x !l:5 !l:6 http://127.0.0.1:81/ !l:8"},
+	{"l", "oops\nhttp://a.org/a b\nme@a.org\nhttp://a.org/#top", "!l:1 http://a.org/a%20b !l:3 http://a.org/#top"},
+	{"l", "\xff\xfea\x00.\x00o\x00r\x00g\x00\r\x00\n\x00", "https://a.org/"},
+	{"l", "url\na.org\n", "https://a.org/"},
+	{"l", "name,logo,URL\n\"Two\nlines, here\",http://x.org/l.png,a.org\nb,,\n\nc,,\"http://c.org/1,2\"", "https://a.org/ !l:4 http://c.org/1,2"},
+	{"l", "sep=;\nNr;Preis;Seite\n1;1,50;http://a.org/\n", "http://a.org/"},
+	{"l", "1,a.org\n2,b.org\n", "https://a.org/ https://b.org/"},
+	{"l.csv", "http://a.org/,first\nhttp://b.org/,second\n", "http://a.org/ http://b.org/"},
+	{"l", "http://a.org/\tfirst\n", "http://a.org/"},
+	{"l", "PK\x03\x04", "!l is not text; give a file with a URL on each line, or a CSV"},
+}
+
+func TestRead(t *testing.T) {
+	for _, list := range lists {
+		Equal(t, list.content, summary(list.name, list.content), list.want)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, list := range lists {
+		f.Add(list.content)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		lines, _ := Read("list.csv", []byte(content))
+		for _, line := range lines {
+			Equal(t, "a URL or an error", line.Err == nil, line.URL != nil && line.URL.IsHTTP())
+		}
+	})
+}
