@@ -26,7 +26,7 @@ func (c *Cache) Each(visit func(Listing) error) error {
 	defer c.swapping.RUnlock()
 	return c.db.Salvage([]byte{responsePrefix}, func(key, record []byte) error {
 		entry, packed := decodeHead(kv.NewDecoder(record))
-		size, _ := s2.DecodedLen(packed) //nolint:staticcheck // the record has passed its checksum
+		size, _ := s2.DecodedLen(packed) // the record has passed its checksum
 		return visit(Listing{Key(key[1:]), entry.Method, entry.URL, entry.FinalURL(), entry.Status, entry.FetchedAt, size})
 	})
 }

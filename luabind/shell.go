@@ -105,7 +105,7 @@ func (s *Shell) call(ctx context.Context, function lua.LValue, args ...lua.LValu
 		pending.done <- nil // the error is the shell's to show
 	}()
 	select {
-	case <-pending.done:
+	case <-pending.done: //nolint:errcheck // it is always nil
 	case <-pending.needsTask:
 		runErr := s.run(ctx, in.script)
 		if in.script.Close(); runErr != nil {

@@ -115,7 +115,7 @@ func (f *getFlags) get(urls []string) error {
 	s.retryAdvice = "The same command tries again what has failed, and keeps the rest."
 	code := s.runAll(untilInterrupted(s.options.Log), []*job{j})
 	if bad := slices.DeleteFunc(lines, func(line urllist.Line) bool { return line.Err == nil }); len(bad) > 0 && code <= exitFailures {
-		s.options.Log.Error(fmt.Sprintf("%d lines held no usable URL, the first at %s", len(bad), bad[0].Place))
+		s.options.Log.Error(fmt.Sprintf("lines with no usable URL: %d, the first at %s", len(bad), bad[0].Place))
 		code = exitFailures
 	}
 	return exit(code)

@@ -44,7 +44,8 @@ Exit codes: 0 passed; 1 failed; 2 wrong usage, or the script does not load.`,
 				return err
 			}
 			defer s.end()
-			ctx, bench, passed := untilInterrupted(s.options.Log), s.bench(args[0]), false
+			ctx, bench := untilInterrupted(s.options.Log), s.bench(args[0])
+			var passed bool
 			if record {
 				passed, err = bench.Record(ctx, pages)
 			} else {

@@ -258,8 +258,8 @@ end
 error("never executed")`)
 	p.write("lib.lua", "local M = { Thing = {} }\nfunction M.Thing:describe() end\nfunction shared(page) return page.items end\nreturn M")
 	p.do(0, append([]string{"check", "site.lua"}, examples...)...).prints()
-	p.write("lib.lua", "\nreturn unknwon")
-	p.do(1, "check", "site.lua").shows("lib.lua:2: unknown global unknwon", "site.lua:5: unknown global shared")
+	p.write("lib.lua", "\nreturn nowhere")
+	p.do(1, "check", "site.lua").shows("lib.lua:2: unknown global nowhere", "site.lua:5: unknown global shared")
 }
 
 func TestNewWritesAWorkingScript(t *testing.T) {

@@ -44,3 +44,6 @@ emit(form.fields)
 form.fields.a, form.fields.b = "2", nil
 check(form:submit().body:match("urlencoded|(.-)|"), "a=2")
 --> {"a":"1","b":""}
+
+check(table.concat(html.parse([[<select><option disabled>a<option>b<option>c</select><select><option selected>d<option selected>e</select>
+  <select multiple><option>f</select>]]):texts("option:checked"), " "), "b e")

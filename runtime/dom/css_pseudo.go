@@ -15,8 +15,8 @@ import (
 
 var (
 	ownPseudoClasses = strings.Fields(`not is where has scope contains empty any-link first-child last-child only-child
-		first-of-type last-of-type only-of-type nth-child nth-last-child nth-of-type nth-last-of-type`)
-	cascadiaPseudoClasses = strings.Fields(`root link checked enabled disabled input lang`)
+		first-of-type last-of-type only-of-type nth-child nth-last-child nth-of-type nth-last-of-type checked`)
+	cascadiaPseudoClasses = strings.Fields(`root link enabled disabled input lang`)
 )
 
 // pseudoClass reads what follows a ":".
@@ -49,6 +49,8 @@ func (p *cssParser) pseudoClass(step *compound) (test, error) {
 		}, nil
 	case "empty":
 		return isEmpty, nil
+	case "checked":
+		return isChecked, nil
 	case "any-link":
 		return viaCascadia(":link")
 	case "first", "last", "eq", "gt", "lt", "even", "odd":
@@ -63,6 +65,27 @@ func (p *cssParser) pseudoClass(step *compound) (test, error) {
 		p.take(')')
 	}
 	return viaCascadia(p.text[start:p.at])
+}
+
+// isChecked goes by the state of a page that has just loaded, where a select with no choice shows its first option.
+func isChecked(_ *query, n *html.Node) bool {
+	if n.Data == "input" {
+		kind, _ := attribute(n, "type")
+		return (strings.EqualFold(kind, "checkbox") || strings.EqualFold(kind, "radio")) && hasAttribute(n, "checked")
+	} else if n.Data != "option" {
+		return false
+	}
+	for before := n.PrevSibling; before != nil && !hasAttribute(n, "selected"); before = before.PrevSibling {
+		if before.Type == html.ElementNode && before.Data == "option" && !isDisabled(before) {
+			return false // without reading the whole list for each of its options
+		}
+	}
+	for list := range n.Ancestors() {
+		if list.Data == "select" {
+			return slices.Contains(chosenOptions(list), n)
+		}
+	}
+	return hasAttribute(n, "selected")
 }
 
 func viaCascadia(pseudoClass string) (test, error) {

@@ -44,6 +44,9 @@ func ParseCookieFile(content []byte) (cookies []Cookie, err error) {
 		}
 		cookies = append(cookies, cookie)
 	}
+	if len(cookies) == 0 {
+		return nil, errors.New("it holds no cookie; export them again while logged in")
+	}
 	return cookies, nil
 }
 

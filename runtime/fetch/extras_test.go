@@ -39,6 +39,8 @@ func TestParseCookieFile(t *testing.T) {
 	}))
 	_, err = ParseCookieFile([]byte(cookieFile + "sid=secret"))
 	Equal(t, "a bad line", fmt.Sprintf("%.22v", err), "line 5 is not a cookie")
+	_, err = ParseCookieFile([]byte("# Netscape HTTP Cookie File\n"))
+	Equal(t, "an empty export", fmt.Sprintf("%.18v", err), "it holds no cookie")
 }
 
 func FuzzParseCookieFile(f *testing.F) {

@@ -29,7 +29,11 @@ type Entry struct {
 // ErrTooLarge says that the list unpacks to more than the limit.
 var ErrTooLarge = errors.New("the sitemap is too large once unpacked (max_body)")
 
-var errNoList = errors.New("not a sitemap, a feed or a list of URLs")
+var (
+	errNoList = errors.New("not a sitemap, a feed or a list of URLs")
+	// errEmpty is more often a failed export than a site with no pages.
+	errEmpty = errors.New("the sitemap is an empty file")
+)
 
 // Read visits a list's entries. A list that is cut or malformed is an error after its sound entries.
 func Read(body []byte, limit int64, visit func(Entry) error) error {
@@ -46,7 +50,7 @@ func Read(body []byte, limit int64, visit func(Entry) error) error {
 	for {
 		switch first, _, err := in.ReadRune(); {
 		case errors.Is(err, io.EOF):
-			return nil
+			return errEmpty
 		case err != nil:
 			return err
 		case first > ' ' && first != '\ufeff':

@@ -52,7 +52,7 @@ func examples() map[string]string {
 		`<feed><link href="no"/><entry><link rel="edit" href="no"/><link href="/1"/><updated>2026-01-02T03:04:05.5Z</updated></entry></feed>`: "/1@2026-01-02 03:04:05",
 		`<rdf:RDF><item><link>http://a/1</link></item></rdf:RDF>`:                                                                             "http://a/1",
 		"http://a/1\r\n\r\n# note\r\n HTTP://a/2 ":                                                                                            "http://a/1 HTTP://a/2",
-		"<urlset/>": "", "": "",
+		"<urlset/>": "", " \n": "!" + errEmpty.Error(),
 		"<urlset><url><loc>/1</loc></url><url><loc>/2": "/1 !the sitemap is cut or malformed at line 1: unexpected EOF",
 		"<!DOCTYPE html><html><a href=http://a/>":      "!" + errNoList.Error(),
 		"Not found": "!" + errNoList.Error(),

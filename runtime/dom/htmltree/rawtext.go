@@ -10,7 +10,8 @@ import (
 // addRawElement adds an element whose contents are not markup, and reads them and its end tag.
 func (b *builder) addRawElement(t *tag) {
 	element := b.addElement(t)
-	start, end := b.at, 0
+	start := b.at
+	var end int
 	if t.atom == atom.Script {
 		end = scriptEnd(b.source, start)
 	} else {
