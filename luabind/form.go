@@ -11,6 +11,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/luabind/lua51"
 	"scrape/runtime/dom"
 	"scrape/runtime/fetch"
 	"scrape/runtime/setting"
@@ -156,6 +157,12 @@ func submit(c *call) int {
 	inputs := c.editedInputs(f)
 	if c.arg(1) != lua.LNil {
 		inputs = append(inputs, c.readInputs(c.table(1, "values"))...)
+	}
+	for _, input := range inputs {
+		if doubt := f.Doubt(input); doubt != "" {
+			place := lua51.Where(c.L, 1).Prefix()
+			c.in.script.warnOnce(place+input.Name, place+"form:submit sends it as given, but "+doubt)
+		}
 	}
 	var click dom.Click
 	options := c.readOptions(c.arg(2), setting.Fields{"click": func(v setting.Value) (err error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"scrape/runtime/fetch"
 	"scrape/runtime/weburl"
@@ -20,6 +21,8 @@ type loginState struct {
 	valid bool
 	// fruitless counts the latest logins, after none of which a page was logged in.
 	fruitless int
+	// hasWorked is set once a page has been logged in.
+	hasWorked atomic.Bool
 	// pages holds the places that the login has fetched.
 	pages sync.Map
 }
@@ -76,7 +79,11 @@ func (e *engine) attempt(ctx context.Context, call *fetch.Call) (*fetch.Response
 			return response, err
 		}
 		if own >= mostOwnLogins || tries == mostLoginTries {
-			return nil, &fetch.Error{Kind: fetch.Blocked, URL: call.URL.String(), Host: call.URL.Host, Cause: "still logged out after logging in"}
+			// Until the login is known to work, the page is not at fault, and makes way for others that may tell.
+			return nil, &fetch.Error{
+				Kind: fetch.Blocked, URL: call.URL.String(), Host: call.URL.Host, Cause: "still logged out after logging in",
+				Retryable: !e.login.hasWorked.Load(),
+			}
 		}
 	}
 }
@@ -124,6 +131,7 @@ func (e *engine) noteSession(ctx context.Context, count int, loggedOut bool) err
 	defer l.unlock()
 	if !loggedOut {
 		l.fruitless = 0
+		l.hasWorked.Store(true)
 	} else if count == l.count {
 		l.valid = false
 	}

@@ -70,6 +70,9 @@ func (w *worker) readSitemap(response *fetch.Response, facts []store.Fact) {
 		if err != nil && t.ctx.Err() == nil && w.commitPart(t) == nil {
 			return &fetch.Error{Kind: fetch.Limit, URL: response.Final.String(), Cause: err.Error()}
 		}
+		if skipped.Skipped[skipByDate] > 0 { // pages that were not asked for are not thereby gone
+			t.pending.Facts = append(t.pending.Facts, store.Fact{Kind: doubtFacts, Name: skipByDate})
+		}
 		t.pending.Counts = counts
 		t.pending.Counts.Pages, t.pending.Counts.Skipped = 1, skipped.Skipped
 		return nil

@@ -73,3 +73,17 @@ func TestChangedSurvivesAKill(t *testing.T) {
 	Equal(t, "items", p.run(0, "--changed").says("3 added").itemCount(), 3)
 	p.run(0, "--changed").prints()
 }
+
+func TestPagesThatLastmodLeavesOutAreNotRemoved(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string {
+		if hit.Target == "/map" {
+			return `<urlset><url><loc>/old</loc><lastmod>2001-01-01</lastmod></url><url><loc>/new</loc></url></urlset>`
+		}
+		return heading(hit)
+	})
+	p := newProject(t, `site { delay = 0, key = "h", start = function() sitemap("$1/map", "start", { lastmod = os.getenv("SINCE") }) end }`+followAll, server)
+	Equal(t, "items", p.run(0).itemCount(), 2)
+	p.env = []string{"SINCE=2020-01-01"}
+	p.run(0, "--changed").prints().says("0 removed", "1 more are missing")
+}

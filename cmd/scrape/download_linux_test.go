@@ -1,6 +1,8 @@
 package main
 
 import (
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -123,4 +125,31 @@ func TestLargeDownloadTakesLittleMemory(t *testing.T) {
 	Must(t, err)
 	t.Logf("%d MB were downloaded in a peak of %d MB", size>>20, peak>>10)
 	Equal(t, "under 100 MB", peak < 100<<10, true)
+}
+
+func TestDownloadOverAnotherIsNotTakenForIt(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string { return hit.Target })
+	p := newProject(t, `site { delay = 0 } download("$1/" .. args.name, "latest")`, server)
+	for _, name := range []string{"a", "b", "a", "a"} {
+		p.run(0, "-a", "name="+name)
+		Equal(t, "the file", p.read("latest"), "/"+name)
+	}
+	Equal(t, "requests", server.Targets(), "/a /b /a")
+}
+
+func TestDownloadKeepsAGzipFilePacked(t *testing.T) {
+	t.Parallel()
+	var packed strings.Builder
+	writer := gzip.NewWriter(&packed)
+	_, err := writer.Write([]byte("contents"))
+	Must(t, errors.Join(err, writer.Close()))
+	server := Serve(t, func(w http.ResponseWriter, _ *http.Request, _ Hit) string {
+		w.Header().Set("Content-Encoding", "gzip")
+		return packed.String()
+	})
+	p := newProject(t, `site { delay = 0 } download("$1/a.tar.gz", "./") download("$1/a.txt", "./")`, server)
+	p.run(0)
+	Equal(t, "the archive", p.read("a.tar.gz"), packed.String())
+	Equal(t, "the text", p.read("a.txt"), "contents")
 }

@@ -87,6 +87,7 @@ func TestRealProxies(t *testing.T) {
 		Equal(t, "benched in "+run.stderr.String(), strings.Count(run.stderr.String(), "is benched"), 3)
 		run = through(3, url, wrong.Replace(web), "--set", "retry.backoff=0.01").says("no proxy works", "credentials")
 		Equal(t, "the password in the log", strings.Contains(run.stderr.String(), "wrong-guess"), false)
+		through(3, url, strings.Replace(socks, "socks5", "http", 1), "--set", "retry.backoff=0.01").says("no proxy works")
 	}
 	// A site that is down is no proxy's fault.
 	run := through(1, "http://"+refusingAddress(t), socks+","+socks)

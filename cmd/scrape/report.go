@@ -97,6 +97,9 @@ func summaryLines(heading string, s *runtime.Summary) []string {
 	if s.Output != "" {
 		itemsNote = "in " + s.Output
 	}
+	if s.Output != "" && s.Changes != nil {
+		itemsNote = "(the changes are in " + s.Output + ")"
+	}
 	lines := append([]string{heading + " after " + brief(s.Elapsed)}, totalsLines(s.Totals, s.Stopped == nil, itemsNote)...)
 	lines = slices.Insert(lines, 2, figureLine("requests", s.Requests, ""))
 	for _, group := range s.Failures[:min(len(s.Failures), causesShown)] {
@@ -108,7 +111,7 @@ func summaryLines(heading string, s *runtime.Summary) []string {
 	if c := s.Changes; c != nil {
 		lines = append(lines, fmt.Sprintf("  changes  %d added, %d changed, %d removed", c.Added, c.Changed, c.Removed))
 		if c.Withheld > 0 {
-			lines = append(lines, fmt.Sprintf("    %d more are missing, and not counted as removed: a failure or a limit may hide them", c.Withheld))
+			lines = append(lines, fmt.Sprintf("    %d more are missing, and not counted as removed: a failure, a limit or lastmod may hide them", c.Withheld))
 		}
 	}
 	return append(lines, warningLines(slices.Concat(s.Missed, s.Warnings))...)

@@ -91,14 +91,14 @@ for _, page in ipairs((fetch.all(urls))) do emit { h = page:text("h1") } end`
 func TestLoginThatFailsStopsTheRun(t *testing.T) {
 	t.Parallel()
 	c := newClub(t, 20, 1000)
-	p := member(t, strings.Replace(memberScript, `"$1/1"`, `{ "$1/1", "$1/2", "$1/3" }`, 1), c)
+	p := member(t, memberScript, c)
 	p.env = nil
 	p.run(3).says("site.lua:3: form:submit: the value of password is nil", "login has failed")
 	p.env = []string{"CLUB_PASSWORD=wrong-guess"}
-	run := p.run(3, "--set", "concurrency=1").says("still logged out after 4 logins")
+	run := p.run(3, "--set", "retry.backoff=0.01").says("still logged out after 4 logins", "failed   0")
 	Equal(t, "the password in the log", strings.Contains(run.stderr.String(), "wrong-guess"), false)
 	p.env = []string{"CLUB_PASSWORD=sesame"}
-	Equal(t, "items", p.run(0, "--retry-failed").itemCount(), 20)
+	Equal(t, "items", p.run(0).itemCount(), 20)
 }
 
 func TestCookieFileAndSessions(t *testing.T) {
@@ -130,4 +130,15 @@ emit { h = fetch("$1/form"):form():submit { q = args.q }:text("h1") }`, server)
 	p.run(0, "-a", "q=я").prints(item("token=1 q=%D1 /form"))
 	p.run(0, "-a", "q=b").prints(item("token=2 q=b /form"))
 	Equal(t, "requests", server.Targets(), "/form /find /form /find")
+}
+
+func TestFormWarnsOfWhatItDoesNotOffer(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(http.ResponseWriter, *http.Request, Hit) string {
+		return `<form><input name=query><select name=size><option value=1>Large</select><input type=radio name=order value=new>`
+	})
+	p := newProject(t, `site { delay = 0 } fetch("$1/"):form():submit { qeury = "x", size = "Larg", order = "old" }`, server)
+	p.run(0).says("no field qeury; did you mean query?", `size has no choice "Larg"`, `order has no choice "old"`)
+	p.edit(`qeury = "x", size = "Larg", order = "old"`, `query = "x", size = "Large", order = "new"`)
+	Equal(t, "a warning", strings.Contains(p.run(0).stderr.String(), "as given"), false)
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html"
 
 	"scrape/runtime/charset"
+	"scrape/runtime/suggest"
 	"scrape/runtime/weburl"
 )
 
@@ -143,6 +144,39 @@ func (f Form) fill(fields []Field, input Input) ([]Field, error) {
 		at = f.placeFor(fields, controls)
 	}
 	return slices.Insert(slices.DeleteFunc(fields, isReplaced), at, values...), nil
+}
+
+// Doubt says why a browser's user could not have entered an input, or returns "".
+func (f Form) Doubt(input Input) string {
+	controls := f.named(input.Name)
+	if len(controls) == 0 && len(input.Values) > 0 {
+		var names []string
+		for _, control := range f.controls {
+			if name, _ := attribute(control, "name"); name != "" {
+				names = append(names, name)
+			}
+		}
+		return "the form has no field " + input.Name + suggest.Choice(input.Name, names)
+	}
+	var offered []string
+	for _, control := range controls {
+		switch typeOf(control) {
+		case "select":
+			for _, option := range optionsOf(control) {
+				offered = append(offered, valueOf(option), labelOf(option))
+			}
+		case "radio", "checkbox":
+			offered = append(offered, valueOf(control))
+		default:
+			return ""
+		}
+	}
+	for _, given := range input.Values {
+		if !slices.Contains(offered, given.Value) {
+			return fmt.Sprintf("%s has no choice %q%s", input.Name, given.Value, suggest.Hint(given.Value, offered))
+		}
+	}
+	return ""
 }
 
 // placeFor returns where the field of controls that sent nothing belongs: before those of the later controls.

@@ -129,7 +129,7 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 	}
 	entry := f.lookUp(call.Request, key)
 	if call.SaveTo != "" && entry != nil && !entry.Halted {
-		if call = call.withoutHooks(); !isOnDisk(entry) {
+		if call = call.withoutHooks(); !f.isOnDisk(entry, key) {
 			entry = nil
 		}
 	}

@@ -35,10 +35,14 @@ func fileOf(entry *cache.Entry) (file File) {
 	return file
 }
 
-func isOnDisk(entry *cache.Entry) bool {
+// isOnDisk reports whether a download's file is still there, and no other request has been saved over it.
+func (f *Fetcher) isOnDisk(entry *cache.Entry, key cache.Key) bool {
 	file := fileOf(entry)
-	info, err := os.Stat(file.Path)
-	return err == nil && info.Size() == file.Size
+	if info, err := os.Stat(file.Path); err != nil || info.Size() != file.Size {
+		return false
+	}
+	writer, err := f.Notes.Note(writerNotes, file.Path)
+	return err == nil && (writer == nil || bytes.Equal(writer, key[:]))
 }
 
 // partial is what identifies the contents of an unfinished download.
@@ -100,6 +104,17 @@ func (d *download) streams(response *http.Response) bool {
 }
 
 var errFileChanged = errors.New("the file has changed since its first part was fetched")
+
+// keepArchivePacked drops the coding by which some servers only mean that the file itself is gzipped.
+func (d *download) keepArchivePacked(url *weburl.URL, header http.Header) {
+	name := d.call.SaveTo
+	if strings.HasSuffix(name, "/") {
+		name = safeName(url, header)
+	}
+	if strings.HasSuffix(strings.ToLower(filepath.Ext(name)), "gz") && strings.HasSuffix(header.Get("Content-Encoding"), "gzip") {
+		header.Del("Content-Encoding")
+	}
+}
 
 // receive writes a response's body to the unfinished file. alive is called whenever bytes arrive.
 func (d *download) receive(response *http.Response, alive func()) (err error) {
@@ -207,7 +222,22 @@ func (d *download) finish(entry *cache.Entry, streamed bool) (err error) {
 		}
 	}
 	entry.Body, _ = json.Marshal(file) // a string and a number cannot fail
-	return d.diskFailure(os.Rename(d.part, file.Path))
+	return d.replace(file.Path)
+}
+
+// replace renames the file. Whatever the path held before belongs to no request meanwhile, in case of a kill.
+func (d *download) replace(path string) error {
+	d.naming.Lock()
+	defer d.naming.Unlock()
+	if _, err := os.Lstat(path); err == nil {
+		if err := d.Notes.PutNote(writerNotes, path, []byte{0}); err != nil {
+			return err
+		}
+	}
+	if err := os.Rename(d.part, path); err != nil {
+		return d.diskFailure(err)
+	}
+	return d.Notes.PutNote(writerNotes, path, d.key[:])
 }
 
 // diskFailure makes a full disk stop the run, and any other fault of the file the request's failure.

@@ -65,7 +65,8 @@ const (
 	cookieNotes = "cookies"
 	timingNotes = "timing"
 	importNotes = "imported" // a session: the hash of its cookie file
-	fileNotes   = "files"    // a path: the request that was saved there
+	fileNotes   = "files"    // a path in lower case: the request that has claimed the name
+	writerNotes = "writers"  // a path: the request that was last saved there
 	partNotes   = "parts"    // a request: what identifies its unfinished file
 )
 

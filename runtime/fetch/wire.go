@@ -118,7 +118,11 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 	if err != nil {
 		failure := wireFailure(ctx, h, err, connected.Load(), false)
 		if failed := (*Error)(nil); through != nil && errors.As(failure, &failed) {
-			failed.byProxy = isProxysFault(err)
+			// An HTTP proxy answers in its own words, until it has opened a tunnel.
+			speaksItself := strings.HasPrefix(through.Scheme, "http") && (h.url.Scheme == "http" || !connected.Load())
+			if failed.byProxy = isProxysFault(err); speaksItself && strings.Contains(err.Error(), "malformed HTTP") {
+				failed.byProxy, failed.Cause = true, "it does not speak HTTP; check its scheme"
+			}
 		}
 		return nil, failure
 	}
@@ -131,6 +135,7 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 		got.public = !looksPrivate(h.url.Host)
 	}
 	if d := h.download; d != nil && d.streams(response) {
+		d.keepArchivePacked(h.url, response.Header)
 		// A download's time-out is for a silence, not for the whole.
 		if err := d.receive(response, func() { deadline.Reset(h.timeout) }); err != nil {
 			return nil, d.streamFailure(ctx, h, err)

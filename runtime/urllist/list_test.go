@@ -33,6 +33,9 @@ var lists = []struct{ name, content, want string }{
 	{"l", "1,a.org\n2,b.org\n", "https://a.org/ https://b.org/"},
 	{"l.csv", "http://a.org/,first\nhttp://b.org/,second\n", "http://a.org/ http://b.org/"},
 	{"l", "http://a.org/\tfirst\n", "http://a.org/"},
+	{"l", "# a note, with a comma\n#,url\n#1,http://a.org/\n# 2,http://b.org/\n", "http://a.org/"},
+	{"l", "name,url\n\"Open,http://a.org/\nb,http://b.org/\n\"c, d\",http://c.org/\n5\" nail,\"http://d.org/1,2\"", "http://a.org/ http://b.org/ http://c.org/ http://d.org/1,2"},
+	{"l", "http://a.org/ http://b.org/\nhttp://a.org/,http://b.org/\nhttp://a.org/?to=1,http://b.org/", "!l:1 !l:2 http://a.org/?to=1,http://b.org/"},
 	{"l", "PK\x03\x04", "!l is not text; give a file with a URL on each line, or a CSV"},
 }
 
