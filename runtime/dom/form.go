@@ -105,7 +105,7 @@ func valueOf(n *html.Node) string {
 	value, isGiven := attribute(n, "value")
 	switch kind := typeOf(n); {
 	case kind == "textarea":
-		return rawText(n)
+		return RawText(n)
 	case isGiven && (kind == "" || kind == "text" || kind == "search" || kind == "password") && n.DataAtom == atom.Input:
 		return strings.NewReplacer("\r", "", "\n", "").Replace(value)
 	case isGiven:
@@ -121,7 +121,7 @@ func valueOf(n *html.Node) string {
 }
 
 func labelOf(n *html.Node) string {
-	return strings.Join(strings.FieldsFunc(rawText(n), func(r rune) bool { return r <= ' ' }), " ")
+	return strings.Join(strings.FieldsFunc(RawText(n), func(r rune) bool { return r <= ' ' }), " ")
 }
 
 func optionsOf(list *html.Node) (options []*html.Node) {

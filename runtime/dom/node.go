@@ -134,7 +134,7 @@ func (n Node) Href() (string, bool) {
 		return src, found
 	}
 	if name := localName(n.node.Data); name == "link" || name == "loc" { // RSS and sitemaps
-		return strings.TrimSpace(rawText(n.node)), true
+		return strings.TrimSpace(RawText(n.node)), true
 	}
 	return "", false
 }
@@ -157,7 +157,7 @@ func (n Node) InnerHTML() (string, error) {
 		return markup.String(), nil
 	}
 	if holdsRawText(n.node) {
-		return rawText(n.node), nil
+		return RawText(n.node), nil
 	}
 	return n.selection().Html()
 }

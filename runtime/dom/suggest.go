@@ -90,7 +90,7 @@ func (n Node) showing(text string) (found []*html.Node) {
 		}
 		deeper := false
 		for child := range at.ChildNodes() {
-			if child.Type == html.ElementNode && (n.doc.isXML || !isInvisible(child)) && search(child) {
+			if child.Type == html.ElementNode && (n.doc.isXML || !IsInvisible(child)) && search(child) {
 				deeper = true
 			}
 		}

@@ -157,7 +157,7 @@ func layOut(table *html.Node) (rows []gridRow, err error) {
 }
 
 func layOutGroup(group *html.Node, budget *int) ([]gridRow, error) {
-	elements := slices.DeleteFunc(slices.Collect(group.ChildNodes()), func(n *html.Node) bool { return n.DataAtom != atom.Tr || isInvisible(n) })
+	elements := slices.DeleteFunc(slices.Collect(group.ChildNodes()), func(n *html.Node) bool { return n.DataAtom != atom.Tr || IsInvisible(n) })
 	rows := make([]gridRow, len(elements))
 	for y, element := range elements {
 		rows[y].inHead, rows[y].allHeadings = group.DataAtom == atom.Thead, true

@@ -13,15 +13,15 @@ import (
 // are kept apart. A node that is itself hidden still gives its text, and a script or style its source.
 func (n Node) Text() string {
 	if holdsRawText(n.node) {
-		return strings.TrimSpace(rawText(n.node))
+		return strings.TrimSpace(RawText(n.node))
 	}
 	var text textWriter
 	text.writeContents(n.node, n.doc.isXML)
 	return text.String()
 }
 
-// rawText joins all the text under n.
-func rawText(n *html.Node) string {
+// RawText joins all the text under n.
+func RawText(n *html.Node) string {
 	var text strings.Builder
 	for at := n; at != nil; at = following(at, n) {
 		if at.Type == html.TextNode {
@@ -41,8 +41,8 @@ func (w *textWriter) writeContents(n *html.Node, isXML bool) {
 		switch {
 		case child.Type == html.TextNode:
 			w.writeText(child.Data)
-		case child.Type == html.ElementNode && (isXML || !isInvisible(child)):
-			apart := isXML && !hasOwnText(n) || !isXML && isBlock(child.DataAtom)
+		case child.Type == html.ElementNode && (isXML || !IsInvisible(child)):
+			apart := isXML && !hasOwnText(n) || !isXML && IsBlock(child.DataAtom)
 			w.spaceDue = w.spaceDue || apart
 			w.writeContents(child, isXML)
 			w.spaceDue = w.spaceDue || apart
@@ -88,7 +88,8 @@ func (w *textWriter) writeText(text string) {
 	endWord(len(text), len(text))
 }
 
-func isInvisible(n *html.Node) bool {
+// IsInvisible reports whether an element shows no text, by its kind or its own attributes.
+func IsInvisible(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Script, atom.Style, atom.Template, atom.Head, atom.Title, atom.Iframe, atom.Noembed, atom.Noframes,
 		atom.Datalist, atom.Rp:
@@ -109,7 +110,8 @@ func isInvisible(n *html.Node) bool {
 	return false
 }
 
-func isBlock(element atom.Atom) bool {
+// IsBlock reports whether an element's text stands apart from its neighbours'.
+func IsBlock(element atom.Atom) bool {
 	switch element {
 	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Br, atom.Button, atom.Caption,
 		atom.Center, atom.Dd, atom.Details, atom.Dialog, atom.Dir, atom.Div, atom.Dl, atom.Dt, atom.Fieldset,

@@ -93,7 +93,7 @@ func (x xnode) text() string {
 	case x.isAttribute():
 		return x.node.Attr[x.attribute].Val
 	case x.node.Type == html.ElementNode || x.node.Type == html.DocumentNode:
-		return rawText(x.node)
+		return RawText(x.node)
 	case x.node.Type == html.RawNode:
 		_, instruction, _ := strings.Cut(x.node.Data, " ")
 		return instruction
