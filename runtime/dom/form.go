@@ -2,6 +2,7 @@ package dom
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -13,6 +14,19 @@ import (
 type Form struct {
 	Node
 	controls []*html.Node
+	// Button is clicked by default in place of the first, where one form holds a whole page.
+	Button *html.Node
+}
+
+// Controls yields each control with its type, which is "select" or "textarea" for those.
+func (f Form) Controls() iter.Seq2[*html.Node, string] {
+	return func(yield func(*html.Node, string) bool) {
+		for _, control := range f.controls {
+			if !yield(control, typeOf(control)) {
+				return
+			}
+		}
+	}
 }
 
 // Forms returns a document's forms. An empty one in a table is a form too: its controls follow it.

@@ -101,6 +101,8 @@ func (f Form) button(click Click, inputs []Input) (*html.Node, []Input, error) {
 	}
 	if click.None || (click.Button == "" && len(buttons) == 0) {
 		return nil, inputs, nil
+	} else if click.Button == "" && f.Button != nil {
+		return f.Button, inputs, nil
 	}
 	selector, err := Compile(click.Button)
 	for _, button := range buttons {

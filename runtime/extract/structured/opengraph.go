@@ -11,37 +11,35 @@ import (
 	"scrape/runtime/extract/value"
 )
 
-const openGraphIRI = "http://ogp.me/ns#"
-
 func openGraphNamespace(prefix string) string {
 	switch prefix {
 	case "og":
-		return openGraphIRI
+		return "http://ogp.me/ns#"
 	case "music", "video", "article", "book", "profile", "product":
 		return "http://ogp.me/ns/" + prefix + "#"
 	}
 	return ""
 }
 
-// openGraph gives pairs, since the order of the tags says which image a width belongs to; only such details may
-// repeat. Tags in the body count too: one stray element ends a head early.
+// openGraph gives pairs, since the order of the tags says which image a width belongs to. Tags in the body count
+// too: one stray element ends a head early.
 func openGraph(r *markup.Reader) value.List {
-	namespaces, seen := &value.Object{}, map[[2]string]bool{}
+	namespaces := &value.Object{}
 	var pairs value.List
 	for n := range dom.Elements(r.Root) {
 		if n.DataAtom == atom.Html || n.DataAtom == atom.Head {
 			declaredPrefixes(n, func(prefix, iri string) { namespaces.With(prefix, iri) })
 		}
 		property, content, isTag := metaProperty(n)
-		prefix, name, hasPrefix := strings.Cut(property, ":")
-		if !isTag || !hasPrefix || (seen[[2]string{property, content}] && !strings.Contains(name, ":")) {
+		prefix, _, hasPrefix := strings.Cut(property, ":")
+		if !isTag || !hasPrefix {
 			continue
 		}
 		if known := openGraphNamespace(prefix); known != "" {
 			namespaces.With(prefix, known)
 		}
 		if namespaces.Get(prefix) != nil {
-			pairs, seen[[2]string{property, content}] = append(pairs, value.List{property, content}), true
+			pairs = append(pairs, value.List{property, content})
 		}
 	}
 	if len(pairs) == 0 {
@@ -56,9 +54,6 @@ func metaProperty(n *html.Node) (property, content string, isTag bool) {
 	}
 	if property = strings.TrimSpace(dom.Attr(n, "property")); property == "" && strings.HasPrefix(dom.Attr(n, "name"), "og:") {
 		property = strings.TrimSpace(dom.Attr(n, "name"))
-	}
-	if name, isSpeltOut := strings.CutPrefix(property, openGraphIRI); isSpeltOut {
-		property = "og:" + name
 	}
 	content, isTag = dom.LookUp(n, "content")
 	return property, content, isTag

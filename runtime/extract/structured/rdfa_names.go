@@ -31,6 +31,11 @@ func (r *rdfaReader) declarePrefixes(n *html.Node) (undo func()) {
 	declare := func(prefix, iri string) {
 		replaced, r.prefixes[prefix] = append(replaced, [2]string{prefix, r.prefixes[prefix]}), iri
 	}
+	for _, a := range n.Attr {
+		if prefix, isPrefix := strings.CutPrefix(a.Key, "xmlns:"); isPrefix {
+			declare(prefix, a.Val)
+		}
+	}
 	declaredPrefixes(n, declare)
 	return func() {
 		for _, pair := range slices.Backward(replaced) {

@@ -40,13 +40,8 @@ func jsonLD(r *markup.Reader) (items value.List) {
 	return items
 }
 
-// declaredPrefixes reads xmlns:og="..." and prefix="og: ...".
+// declaredPrefixes reads an attribute such as prefix="og: http://ogp.me/ns#".
 func declaredPrefixes(n *html.Node, each func(prefix, iri string)) {
-	for _, a := range n.Attr {
-		if prefix, isPrefix := strings.CutPrefix(a.Key, "xmlns:"); isPrefix {
-			each(prefix, a.Val)
-		}
-	}
 	words := strings.Fields(dom.Attr(n, "prefix"))
 	for i := 0; i+1 < len(words); i++ {
 		if prefix, isPrefix := strings.CutSuffix(words[i], ":"); isPrefix {

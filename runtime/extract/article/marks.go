@@ -1,0 +1,102 @@
+package article
+
+import (
+	"strings"
+	"sync"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"scrape/runtime/dom"
+	"scrape/runtime/extract/markup"
+)
+
+// mark is what an element's tag and names say of it.
+type mark int
+
+const (
+	unmarked mark = iota
+	// body is named as an article's text.
+	body
+	// furniture stands around or within an article: menus, captions, bylines, adverts.
+	furniture
+	// rival holds prose that is not the article's: comments, teasers, notices.
+	rival
+)
+
+var (
+	rivalWords = sync.OnceValue(func() markup.Set {
+		return markup.NewSet(`comment comments commentlist respond disqus replies comentarios comentario kommentare commentaires commenti
+			related relatedposts recommended recommendations recirc recirculation outbrain taboola trending popular teaser teasers
+			cookie cookies consent gdpr modal popup newsletter footer yarpp`)
+	})
+	furnitureWords = sync.OnceValue(func() markup.Set {
+		return markup.NewSet(`nav navbar navigation menu breadcrumb breadcrumbs sidebar aside rail widget share sharing sharedaddy shares social
+			ad ads advert advertisement advertising adsbygoogle sponsor sponsored promo promotion banner caption credit credits byline author bio
+			meta tags date dateline timestamp subscribe subscription signup login toolbar tools pagination pager masthead skip print
+			gallery slideshow carousel copyright disclaimer rating likes follow readmore cta toc pullquote excerpt hidden nocontent`)
+	})
+	labels = sync.OnceValue(func() markup.Set {
+		return markup.NewSet(`advertisement advert ad sponsored anzeige werbung publicité publicidad publicidade pubblicità реклама reklama 広告 广告
+			read_more related related_articles related_stories share share_this loading story_continues_below article_continues_below
+			continue_reading_below`)
+	})
+	// appeals are to the reader, at an article's ends.
+	appeals   = "follow us|follow him|follow her|follow @|subscribe to|sign up for|our newsletter|share this|share it|like this story|all rights reserved"
+	bodyNames = "articlebody|articlecontent|articletext|entrycontent|entrybody|entrytext|postcontent|postbody|posttext|storybody|" +
+		"storycontent|storytext|contentbody|bodycontent|bodytext|newstext|newsbody|newscontent"
+)
+
+// isNeverText reports whether nothing in an element can be part of an article.
+func isNeverText(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Button, atom.Select, atom.Textarea, atom.Svg, atom.Video, atom.Audio, atom.Object, atom.Canvas, atom.Label, atom.Noscript, atom.Dialog:
+		return true
+	case atom.Html, atom.Body:
+		return false
+	}
+	return dom.IsInvisible(n)
+}
+
+func markOf(n *html.Node) mark {
+	switch n.DataAtom {
+	case atom.Html, atom.Body:
+		return unmarked
+	case atom.Nav, atom.Aside, atom.Figcaption, atom.Header, atom.Address:
+		return furniture
+	case atom.Footer:
+		return rival
+	}
+	if len(n.Attr) == 0 {
+		return unmarked
+	} else if strings.Contains(dom.Attr(n, "itemprop"), "articleBody") {
+		return body
+	}
+	found := unmarked
+	for name := range strings.FieldsSeq(markup.Attrs(n, "class", "id", "itemprop", "role")) {
+		found = max(found, markOfName(name))
+	}
+	return found
+}
+
+func markOfName(name string) mark {
+	found, joined := unmarked, ""
+	for word := range markup.Words(name) {
+		switch {
+		case word == "has" || word == "with" || word == "no" || (joined == "" && (word == "tag" || word == "category")):
+			return found // what follows is a state or a subject, as in "has-sidebar" and "tag-social-media"
+		case rivalWords()[word]:
+			return rival
+		case furnitureWords()[word]:
+			found = furniture
+		}
+		joined += word
+	}
+	switch {
+	case name == "sr-only" || name == "screen-reader-text" || name == "complementary":
+		return furniture
+	case found == unmarked && markup.ContainsAny(joined, bodyNames):
+		return body
+	}
+	return found
+}
