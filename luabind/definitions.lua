@@ -123,6 +123,8 @@
 ---@field action? string
 ---@field method "GET"|"POST"
 ---@field fields table<string, string|string[]> What it would send. Changes are sent.
+---@field user_field? string Of a login form.
+---@field password_field? string Of a login form.
 local Form = {}
 
 ---Sends the form as a browser would, and returns the page that answers.
@@ -227,6 +229,63 @@ function Node:follow(css, handler, opts) end
 ---@param text string
 ---@return string[]
 function Node:suggest(text) end
+
+---@class scrape.Article
+---@field title? string
+---@field text string
+---@field markdown string
+---@field author? string
+---@field date? string When it was published, in ISO 8601.
+---@field lang? string
+
+---The main text, without menus, adverts and comments.
+---@param css? string
+---@return scrape.Article?
+function Node:article(css) end
+
+---@class scrape.Structured
+---@field jsonld table[]
+---@field microdata table[]
+---@field rdfa table[]
+---@field opengraph { namespace: table<string, string>, properties: string[][] }[]
+---@field microformats table[]
+---@field rels table<string, string[]>
+---@field rel_urls table<string, table>
+
+---The data that a page states for machines, each syntax in its own shape.
+---@return scrape.Structured
+---@overload fun(self: scrape.Node, css: string): scrape.Structured?
+function Node:structured() end
+
+---The things of a schema.org type, from any syntax, in one shape.
+---@param type string Such as "Product".
+---@return table<string, any>[]
+function Node:schema(type) end
+
+---The literal that a script gives a variable or a key, or the JSON of the script with that id. No code is run.
+---@param name string
+---@return any
+function Node:js(name) end
+
+---The URL of a list's next page.
+---@param css? string
+---@return string?
+function Node:next_page(css) end
+
+---@class scrape.PageLink
+---@field url string
+---@field kind "first"|"prev"|"page"|"next"|"last"
+---@field number? integer Of the kind "page".
+
+---The links to a list's other pages.
+---@return scrape.PageLink[]
+---@overload fun(self: scrape.Node, css: string): scrape.PageLink[]?
+function Node:pagination() end
+
+---The form that logs in, with the names of its fields.
+---@param css? string
+---@return scrape.Form?
+function Node:login_form(css) end
 
 ---@return scrape.Node?
 function Node:parent() end
@@ -526,6 +585,100 @@ function text.upper(s) end
 ---@param s string
 ---@return integer
 function text.len(s) end
+
+parse = {}
+
+---@class scrape.DateOptions
+---@field now? number|string What relative dates count from; by default, when the handler's page was fetched.
+---@field lang? string Such as "fr" or "en-GB".
+---@field order? "DMY"|"MDY"|"YMD"|"YDM"|"MYD"|"DYM"
+---@field prefer? "past"|"future"
+
+---ISO 8601 text, or nil for what is no date or could be two.
+---@param s string?
+---@param opts? scrape.DateOptions
+---@return string?
+function parse.date(s, opts) end
+
+---@class scrape.PriceOptions
+---@field currency? string Any nearby text that may name the currency.
+---@field decimal? "."|","
+
+---@param s string|number?
+---@param opts? scrape.PriceOptions
+---@return { amount: number, currency: string? }?
+function parse.price(s, opts) end
+
+---The first object or array in JavaScript source. No code is run.
+---@param s string?
+---@return table?
+function parse.js(s) end
+
+fuzzy = {}
+
+---@class scrape.FuzzyOptions
+---@field process? boolean Whether to ignore letter case and punctuation.
+
+---How alike two texts are, from 0 to 100.
+---@param a string
+---@param b string
+---@param opts? scrape.FuzzyOptions
+---@return integer?
+function fuzzy.ratio(a, b, opts) end
+
+---The best ratio of the shorter text to a part of the longer.
+---@param a string
+---@param b string
+---@param opts? scrape.FuzzyOptions
+---@return integer?
+function fuzzy.partial_ratio(a, b, opts) end
+
+---The ratio with the words sorted.
+---@param a string
+---@param b string
+---@param opts? scrape.FuzzyOptions
+---@return integer?
+function fuzzy.token_sort_ratio(a, b, opts) end
+
+---100 where one text's words are all in the other.
+---@param a string
+---@param b string
+---@param opts? scrape.FuzzyOptions
+---@return integer?
+function fuzzy.token_set_ratio(a, b, opts) end
+
+---The partial ratio with the words sorted.
+---@param a string
+---@param b string
+---@param opts? scrape.FuzzyOptions
+---@return integer?
+function fuzzy.partial_token_sort_ratio(a, b, opts) end
+
+---100 where the texts share a word.
+---@param a string
+---@param b string
+---@param opts? scrape.FuzzyOptions
+---@return integer?
+function fuzzy.partial_token_set_ratio(a, b, opts) end
+
+---The best of the other measures, with the looser ones discounted.
+---@param a string
+---@param b string
+---@param opts? scrape.FuzzyOptions
+---@return integer?
+function fuzzy.weighted_ratio(a, b, opts) end
+
+---@class scrape.BestOptions: scrape.FuzzyOptions
+---@field min? number The least score that counts.
+---@field scorer? string The name of a measure; by default "weighted_ratio".
+
+---@param s string?
+---@param choices string[]
+---@param opts? scrape.BestOptions
+---@return string? choice
+---@return integer? score
+---@return integer? position
+function fuzzy.best(s, choices, opts) end
 
 log = {}
 

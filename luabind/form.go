@@ -13,6 +13,7 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime/dom"
+	"scrape/runtime/extract/loginform"
 	"scrape/runtime/fetch"
 	"scrape/runtime/setting"
 )
@@ -25,10 +26,14 @@ type form struct {
 	place int
 	// fields is made on first use; what the script changes in it is sent.
 	fields *lua.LTable
+	// user and password name the fields of a login form.
+	user, password string
 }
 
 var formFields = map[string]func(*instance, *form) lua.LValue{
-	"method": func(_ *instance, f *form) lua.LValue { return lua.LString(f.Method()) },
+	"method":         func(_ *instance, f *form) lua.LValue { return lua.LString(f.Method()) },
+	"user_field":     func(_ *instance, f *form) lua.LValue { return textOrNil(f.user) },
+	"password_field": func(_ *instance, f *form) lua.LValue { return textOrNil(f.password) },
 	"action": func(_ *instance, f *form) lua.LValue {
 		if action, err := f.Action(); err == nil {
 			return lua.LString(action.String())
@@ -206,6 +211,11 @@ func (c *call) foundAgain(f *form, from origin) *form {
 			place = same
 		} else if len(forms) != len(f.Document().Forms()) {
 			c.fail("the form came from the cache, and its page no longer has it")
+		}
+	}
+	if f.Button != nil {
+		for _, login := range loginform.All(document) {
+			forms[login.Place] = login.Form
 		}
 	}
 	return &form{Form: forms[place], origin: from, place: place}

@@ -42,6 +42,8 @@ func init() {
 			"re":      {"match": reMatch, "find_all": reFindAll, "replace": reReplace, "split": reSplit},
 			"text":    {"trim": textTrim, "split": textSplit, "lower": textLower, "upper": textUpper, "len": textLen},
 			"robots":  {"allowed": robotsAllowed},
+			"parse":   {"date": parseDate, "price": parsePrice, "js": parseJS},
+			"fuzzy":   fuzzyFunctions(),
 			"log":     logFunctions(),
 			"http":    httpFunctions(),
 		}

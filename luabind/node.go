@@ -51,6 +51,8 @@ func nodeMethods() map[string]func(*call, node) int {
 				return found, exists
 			})(c, n)
 		},
+		"article": singular(0, readArticle), "structured": singular(0, readStructured), "schema": readSchema, "js": readScriptData,
+		"next_page": singular(0, readNextPage), "pagination": singular(0, readPagination), "login_form": singular(0, readLoginForm),
 		"follow": follow, "xpath": xpath, "table": readTable,
 		"suggest": func(c *call, n node) int { return c.give(c.in.textList(n.Suggest(c.text(1, "text")))) },
 	}
@@ -201,11 +203,18 @@ func readLink(c *call, n node) lua.LValue {
 		}
 		return lua.LNil
 	}
-	if n.public {
+	return c.foundLink(n, link.String())
+}
+
+// foundLink notes that a public page has given a URL, which then may not lead to a private address.
+func (c *call) foundLink(n node, url string) lua.LValue {
+	if url == "" {
+		return lua.LNil
+	} else if n.public {
 		if c.in.publicLinks == nil || len(c.in.publicLinks) > maxPublicLinks {
 			c.in.publicLinks = map[string]bool{}
 		}
-		c.in.publicLinks[link.String()] = true
+		c.in.publicLinks[url] = true
 	}
-	return lua.LString(link.String())
+	return lua.LString(url)
 }

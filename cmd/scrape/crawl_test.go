@@ -158,7 +158,10 @@ func TestExamples(t *testing.T) {
 		count int
 		last  string
 	}{
-		"books":    {24, `{"title":"Flatland","price":"£4.99","tags":["satire","science fiction"]}`},
+		"books": {24, `{"title":"Flatland","price":"£4.99","tags":["satire","science fiction"]}`},
+		"shop":  {24, `{"name":"Flatland","price":4.99,"currency":"GBP","stock":"InStock"}`},
+		"news": {9, `Les Misérables","author":"the news desk","date":"2024-03-09","text":"The circle has chosen Les Misérables for its next meeting, ` +
+			`after a vote that took two evenings.\n\nMembers may borrow a copy from the shop. Guests are welcome, and need not have finished the book."}`},
 		"cursor":   {24, `{"id":24,"title":"Flatland","price":4.99,"tags":["satire","science fiction"]}`},
 		"fallback": {1, `{"title":"Frankenstein","score":81,"source":"http://demo.scrape.test/mirror/scores/1"}`},
 		"nested":   {1, `{"url":"http://demo.scrape.test/reports/2","total":24}`},

@@ -20,8 +20,9 @@ import (
 type getFlags struct {
 	runtime.Options
 	scriptFlags
-	lists  []string
-	folder string
+	lists   []string
+	folder  string
+	article bool
 }
 
 func getCommand() *cobra.Command {
@@ -35,13 +36,14 @@ A list has a URL on each line, or is a CSV with a column of them. Each URL gives
 url, status, and file or error. The same command resumes, and fetches no file twice.
 
 Exit codes are those of run; a bad line counts as a failure.`,
-		Example: "  scrape get https://example.com/report.pdf\n  scrape get -i urls.csv -O pages -o results.csv",
+		Example: "  scrape get https://example.com/report.pdf\n  scrape get -i urls.csv -O pages -o results.csv\n  scrape get --article -i urls.txt -o articles.jsonl",
 		RunE:    func(_ *cobra.Command, args []string) error { return f.get(args) },
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.lists, "input", "i", nil, "read URLs from `FILE`, or with - from standard input")
 	flags.StringVarP(&f.folder, "output-dir", "O", "downloads", "save the files in `DIR`")
+	flags.BoolVar(&f.article, "article", false, "add each page's title, author, date, lang, text and markdown to its item")
 	addOutputFlags(command, &f.Output)
 	flags.BoolVar(&f.Offline, "offline", false, "only report what has been downloaded")
 	flags.BoolVar(&f.Refresh, "refresh", false, "ask again whether each file has changed")
@@ -109,6 +111,7 @@ func (f *getFlags) get(urls []string) error {
 	}
 	defer s.end()
 	script := urllist.NewScript(lines, folder, settings, s.options.Log)
+	script.Article = f.article
 	j := &job{script, s.options}
 	j.opts.Site = &runtime.Site{Name: "get", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
 	j.opts.Args, j.opts.Output.Stdout = map[string]string{"list": script.Identity()}, s.stdout

@@ -117,6 +117,21 @@ func TestGetTakesAnUntidyListAndResumes(t *testing.T) {
 	p.do(2, "get", "urls.txt").says("write -i urls.txt")
 }
 
+func TestGetAddsArticles(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(w http.ResponseWriter, r *http.Request, _ Hit) string {
+		w.Header().Set("Content-Type", map[string]string{"/a": "text/html; charset=latin1", "/b.pdf": "application/pdf"}[r.URL.Path])
+		return "<h1>Caf\xe9</h1><p>A <a href=x>sentence</a> that is long enough to be prose."
+	})
+	p := newProject(t, "")
+	p.write("urls.txt", server.URL+"/a\n"+server.URL+"/b.pdf\n")
+	p.do(0, "get", "-i", "urls.txt", "--set", "delay=0")
+	p.do(0, "get", "--article", "-i", "urls.txt", "--format", "csv").printsInAnyOrder("url,status,file,error,title,author,date,lang,text,markdown",
+		server.URL+"/a,200,downloads/a.html,,Café,,,,A sentence that is long enough to be prose.,A [sentence]("+server.URL+"/x) that is long enough to be prose.",
+		server.URL+"/b.pdf,200,downloads/b.pdf,,,,,,,")
+	Equal(t, "requests", server.Targets(), "/a /b.pdf")
+}
+
 func TestScriptsShareTheirHostsDelay(t *testing.T) {
 	t.Parallel()
 	server := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string { return heading(hit) + Links("1", "2") })

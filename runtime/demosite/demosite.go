@@ -61,6 +61,7 @@ func Handler() http.Handler {
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
 		writePage(w, r, "Practice site", `<ul>
 <li><a href="/books/">A shop with pages</a></li>
+<li><a href="/news/">A news archive</a></li>
 <li><a href="/reviews/">Reviews, which block for a while</a></li>
 <li><a href="/scores/1">Scores, always down</a>, and <a href="/mirror/scores/1">their mirror</a></li>
 <li><a href="/reports/">Reports, which fail at every step at first</a></li>
@@ -83,6 +84,7 @@ func Handler() http.Handler {
 		writePage(w, r, "Private", "<p>A polite scraper never sees this.</p>")
 	})
 	addShop(mux)
+	addNews(mux)
 	addTroubles(mux)
 	addMembers(mux)
 	addExtras(mux)

@@ -66,6 +66,10 @@ func numberIn(w http.ResponseWriter, r *http.Request, text string, low, high int
 	return number, true
 }
 
+func linkedData(members string) string {
+	return "\n" + `<script type="application/ld+json">{"@context": "https://schema.org", ` + members + "}</script>"
+}
+
 func addShop(mux *http.ServeMux) {
 	books := catalogue()
 	mux.HandleFunc("GET /books/{$}", func(w http.ResponseWriter, r *http.Request) {
@@ -75,14 +79,16 @@ func addShop(mux *http.ServeMux) {
 			return
 		}
 		var list strings.Builder
+		var entries []string
 		for _, b := range books[(number-1)*booksPerPage:][:booksPerPage] {
+			entries = append(entries, fmt.Sprintf(`{"@type": "ListItem", "position": %d, "url": "http://%s/books/%[1]d"}`, b.ID, Host))
 			fmt.Fprintf(&list, "<article><h3><a href=\"/books/%d\">%s</a></h3><p class=\"price\">£%.2f</p></article>\n",
 				b.ID, html.EscapeString(b.Title), b.Price)
 		}
 		if number < pages {
 			fmt.Fprintf(&list, `<a class="next" rel="next" href="?page=%d">Next</a>`, number+1)
 		}
-		writePage(w, r, "Books", list.String())
+		writePage(w, r, "Books", list.String()+linkedData(`"@type": "ItemList", "itemListElement": [`+strings.Join(entries, ",\n")+"]"))
 	})
 	mux.HandleFunc("GET /books/{id}", func(w http.ResponseWriter, r *http.Request) {
 		id, ok := numberIn(w, r, r.PathValue("id"), 1, len(books))
@@ -93,7 +99,9 @@ func addShop(mux *http.ServeMux) {
 		for _, tag := range b.Tags {
 			tags += `<li class="tag">` + tag + "</li>"
 		}
-		writePage(w, r, b.Title, fmt.Sprintf("<p class=\"price\">£%.2f</p>\n<ul>%s</ul>", b.Price, tags))
+		data := linkedData(fmt.Sprintf(`"@type": "Product", "name": %q,
+"offers": {"@type": "Offer", "price": %.2f, "priceCurrency": "GBP", "availability": "https://schema.org/InStock"}`, b.Title, b.Price))
+		writePage(w, r, b.Title, fmt.Sprintf("<p class=\"price\">£%.2f</p>\n<ul>%s</ul>", b.Price, tags)+data)
 	})
 	mux.HandleFunc("GET /api/books", func(w http.ResponseWriter, r *http.Request) {
 		from, ok := numberIn(w, r, strings.TrimPrefix(r.FormValue("cursor"), "after-"), 0, len(books))

@@ -16,6 +16,8 @@ import (
 // Script downloads a list into a folder, and gives one item for each URL and each bad line.
 type Script struct {
 	runtime.NoHooks
+	// Article adds the main text of each page to its item.
+	Article  bool
 	lines    []Line
 	saveTo   string
 	settings *runtime.Settings
@@ -31,6 +33,9 @@ func NewScript(lines []Line, folder string, settings *runtime.Settings, log *slo
 // Identity differs from one list or folder to another, so that each has a run of its own to resume.
 func (s *Script) Identity() string {
 	var all strings.Builder
+	if s.Article {
+		all.WriteString(" with articles")
+	}
 	for _, line := range s.lines {
 		if all.WriteByte('\n'); line.URL != nil {
 			all.WriteString(line.URL.String())
@@ -65,7 +70,7 @@ func (s *Script) Start(t *runtime.Task) error {
 		}
 		problem := line.Place + ": " + line.Err.Error()
 		s.log.Error(problem)
-		if err := emit(t, line.Text, 0, "error", problem); err != nil {
+		if err := s.emit(t, line.Text, 0, "error", problem); err != nil {
 			return err
 		}
 	}
@@ -74,19 +79,28 @@ func (s *Script) Start(t *runtime.Task) error {
 
 // Handle implements runtime.Script.
 func (s *Script) Handle(t *runtime.Task, _ string, page *runtime.Page) error {
-	return emit(t, page.URL, page.Status, "file", page.File().Path)
+	var article []string
+	if s.Article {
+		var err error
+		if article, err = s.articleOf(page); err != nil {
+			return err
+		}
+	}
+	return s.emit(t, page.URL, page.Status, "file", page.File().Path, article...)
 }
 
 // Failed implements runtime.Script.
 func (s *Script) Failed(t *runtime.Task, visit *runtime.Visit, cause error) (bool, error) {
 	failed := &fetch.Error{Cause: cause.Error()}
 	errors.As(cause, &failed)
-	return false, emit(t, visit.URL.String(), failed.Status, "error", failed.Cause)
+	return false, s.emit(t, visit.URL.String(), failed.Status, "error", failed.Cause)
 }
 
-var columns = []string{"url", "status", "file", "error"}
-
-func emit(t *runtime.Task, url string, status int, outcome, text string) error {
+func (s *Script) emit(t *runtime.Task, url string, status int, outcome, text string, article ...string) error {
+	columns := []string{"url", "status", "file", "error"}
+	if s.Article {
+		columns = append(columns, articleColumns...)
+	}
 	if parsed := weburl.FromSerialized(url); parsed.Userinfo != "" {
 		url = strings.Replace(url, parsed.Userinfo+"@", "", 1)
 	}
@@ -95,5 +109,10 @@ func emit(t *runtime.Task, url string, status int, outcome, text string) error {
 		object = strconv.AppendInt(append(object, `,"status":`...), int64(status), 10)
 	}
 	object = jsontext.AppendString(append(object, `,"`+outcome+`":`...), text)
+	for i, text := range article {
+		if text != "" {
+			object = jsontext.AppendString(append(object, `,"`+articleColumns[i]+`":`...), text)
+		}
+	}
 	return t.Emit(output.Item(append(object, '}'), columns))
 }

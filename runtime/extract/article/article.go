@@ -5,6 +5,10 @@ package article
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/atom"
 
 	"scrape/runtime/dom"
 )
@@ -25,13 +29,25 @@ func Read(root dom.Node) (Article, bool) {
 		return Article{}, false
 	}
 	kept := o.keep(container, titleBlock)
-	if len(kept) == 0 {
+	text := textOf(kept)
+	if text == "" || isData(container, text) {
 		return Article{}, false
 	}
 	return Article{
-		Title: title, Text: textOf(kept), Markdown: markdownOf(root.Document(), container, kept),
+		Title: title, Text: text, Markdown: markdownOf(root.Document(), container, kept),
 		Author: facts.author(o, container), Date: facts.date(o, container, titleBlock), Lang: facts.lang,
 	}, true
+}
+
+// isData knows JSON and binary files, which parse as pages of bare text.
+func isData(container *region, text string) bool {
+	controls := 0
+	for _, r := range text {
+		if r == utf8.RuneError || (unicode.IsControl(r) && !unicode.IsSpace(r)) {
+			controls++
+		}
+	}
+	return controls*20 > len(text) || (container.DataAtom == atom.Body && (text[0] == '{' || text[0] == '['))
 }
 
 // textOf parts paragraphs by an empty line, and a table's cells by a tab.

@@ -83,6 +83,6 @@ func TestScore(t *testing.T) {
 		f1, precision, recall := a.f1()
 		Score(t, name, f1, floor, fmt.Sprintf("precision %.3f, recall %.3f, %.0f pages, %s a page", precision, recall, a.recall.count, tally.Each()))
 	}
-	report("article", all, 0.965)
-	report("article, held-out sites", heldOut, 0.965)
+	report("article", all, 0.975)
+	report("article, held-out sites", heldOut, 0.969)
 }

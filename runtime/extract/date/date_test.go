@@ -44,9 +44,9 @@ func TestScore(t *testing.T) {
 		}
 	}
 	asWritten.Stopwatch, notWrong.Stopwatch = exact.Stopwatch, exact.Stopwatch
-	exact.Report(t, "date: exactly", 0.9)
-	asWritten.Report(t, "date: as far as written", 0.97)
-	notWrong.Report(t, "date: right or nil, all languages", 0.99)
+	exact.Report(t, "date: exactly", 0.915)
+	asWritten.Report(t, "date: as far as written", 0.99)
+	notWrong.Report(t, "date: right or nil, all languages", 0.998)
 }
 
 // The key is the text, then its language and order.

@@ -36,8 +36,8 @@ func TestScore(t *testing.T) {
 		}))
 		tally.Add(t, SameJSON(t, got, string(c.Expected)), c.Input, got, string(c.Expected))
 	}
-	tallies[true].Report(t, "js: literals", 0.98)
-	tallies[false].Report(t, "js: whole programs", 0.8)
+	tallies[true].Report(t, "js: literals", 0.99)
+	tallies[false].Report(t, "js: whole programs", 0.83)
 }
 
 var firsts = map[string]string{

@@ -61,9 +61,9 @@ func TestScore(t *testing.T) {
 			}
 		}
 	}
-	all.Report(t, "login_form", 0.95, fields.Each())
-	heldOut.Report(t, "login_form, held-out sites", 0.95, fields.Each())
-	fields.Report(t, "login_form: both fields", 0.95)
+	all.Report(t, "login_form", 0.97, fields.Each())
+	heldOut.Report(t, "login_form, held-out sites", 0.97, fields.Each())
+	fields.Report(t, "login_form: both fields", 0.99)
 }
 
 func TestFind(t *testing.T) {

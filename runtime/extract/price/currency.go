@@ -55,6 +55,9 @@ func nameAt(text string) (name string, isPlain bool) {
 	if sign, size := utf8.DecodeRuneInString(text[capitals:]); isSign(sign) { // R$, US$
 		return text[:capitals+size], true
 	}
+	if first, _ := utf8.DecodeRuneInString(text); !unicode.IsLetter(first) {
+		return "", false
+	}
 	for end := min(len(text), longestName); end > 0; end-- {
 		name = text[:end]
 		last, _ := utf8.DecodeLastRuneInString(name)
@@ -81,8 +84,10 @@ func currencyBeginning(after string) string {
 // currencyEnding returns the currency that comes before a number.
 func currencyEnding(before string) string {
 	for _, ending := range []string{strings.TrimRight(before, " "), strings.TrimRight(before, " :.-")} {
-		for start := max(0, len(ending)-longestName); start < len(ending); start++ {
-			if previous, _ := utf8.DecodeLastRuneInString(ending[:start]); !joins(previous) || isSign([]rune(ending[start:])[0]) {
+		ending = ending[max(0, len(ending)-longestName-utf8.UTFMax):]
+		for start := max(strings.LastIndexAny(ending, " 0123456789,")+1, len(ending)-longestName); start < len(ending); start++ {
+			first, _ := utf8.DecodeRuneInString(ending[start:])
+			if previous, _ := utf8.DecodeLastRuneInString(ending[:start]); !joins(previous) || isSign(first) {
 				if name, _ := nameAt(ending[start:]); name == ending[start:] {
 					return name
 				}

@@ -31,7 +31,7 @@ func TestScore(t *testing.T) {
 		amount, err := c.Expected.Amount.Float64()
 		tally.Add(t, found == (err == nil) && (!found || got == Price{amount, c.Expected.Currency}), c.Input, "|", c.Hint, got, c.Expected)
 	}
-	tally.Report(t, "price", 0.98)
+	tally.Report(t, "price", 0.99)
 }
 
 var examples = map[string]string{

@@ -115,10 +115,10 @@ func TestScore(t *testing.T) {
 		got, want := canonical(t, "", value.JSON(whole)), canonical(t, "", string(c.Expected))
 		suite.Add(t, got == want, c.ID, difference(got, want))
 	}
-	suite.Report(t, "structured: microformats' own suite", 0.93)
+	suite.Report(t, "structured: microformats' own suite", 0.94)
 	tallies["suite"], rest.Stopwatch = &suite, timing.Stopwatch
 	for _, tally := range tallies {
 		rest.Right, rest.Cases = rest.Right+tally.Right, rest.Cases+tally.Cases
 	}
-	rest.Report(t, "structured: all but the first three", 0.91)
+	rest.Report(t, "structured: all but the first three", 0.919)
 }

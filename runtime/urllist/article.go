@@ -1,0 +1,36 @@
+package urllist
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"scrape/runtime"
+	"scrape/runtime/extract/article"
+	"scrape/runtime/fetch"
+)
+
+var articleColumns = []string{"title", "author", "date", "lang", "text", "markdown"}
+
+// articleOf reads a saved page, and returns the values of articleColumns, or nothing for a file with no article.
+func (s *Script) articleOf(page *runtime.Page) ([]string, error) {
+	file, kind := page.File(), strings.ToLower(page.Header.Get("Content-Type"))
+	if !strings.Contains(kind, "html") && !strings.Contains(filepath.Ext(file.Path), "htm") {
+		return nil, nil
+	} else if file.Size > s.settings.MaxBody {
+		s.log.Warn("no article is taken from " + file.Path + ", which is larger than max_body")
+		return nil, nil
+	}
+	saved, err := *page.Entry, error(nil)
+	if saved.Body, err = os.ReadFile(file.Path); err != nil {
+		return nil, err
+	}
+	response := fetch.NewResponse(page.Request, &saved, true)
+	defer response.Recycle()
+	document, err := response.Document()
+	if err != nil {
+		return nil, err
+	}
+	a, _ := article.Read(document.Root())
+	return []string{a.Title, a.Author, a.Date, a.Lang, a.Text, a.Markdown}, nil
+}
