@@ -35,7 +35,7 @@ func Read(root dom.Node) (Article, bool) {
 	}
 	return Article{
 		Title: title, Text: text, Markdown: markdownOf(root.Document(), container, kept),
-		Author: facts.author(o, container), Date: facts.date(o, container, titleBlock), Lang: facts.lang,
+		Author: facts.author(o, container, titleBlock), Date: facts.date(o, container, titleBlock), Lang: facts.lang,
 	}, true
 }
 

@@ -18,12 +18,14 @@ func read(t *testing.T, page string) Article {
 
 func TestText(t *testing.T) {
 	for page, want := range map[string]string{
-		`<nav>…</nav><h1>Soup</h1><p>1 …<div class=ad>…</div><p>2 …<p>Follow us for more, every day of the week.`: "1 …\n\n2 …",
-		`<div><p>1 …</div><div id=comments><p>… …<p>… …</div>`:                                                    "1 …",
-		`<div class=content-sidebar-wrap><h1>Soup</h1><div><p>1 …<p>2 …</div></div><p>…`:                          "1 …\n\n2 …",
-		`<div>1 …<br>2 …<br><br>3 …</div>`:                                                                        "1 …\n2 …\n\n3 …",
-		`<p>…<p><a href=/other>Another story with a long title</a><p>Advertisement<p>…`:                           "…\n\n…",
-		`<ul><li><a href=/a>One link</a><li><a href=/b>And another</a></ul>`:                                      "",
+		`<nav>…</nav><h1>Soup</h1><p>1 …<div class=ad>…</div><p>2 …<p>Follow us for more, every day of the week.`:                                    "1 …\n\n2 …",
+		`<div><p>1 …</div><div id=comments><p>… …<p>… …</div>`:                                                                                       "1 …",
+		`<div class=content-sidebar-wrap><h1>Soup</h1><div><p>1 …<p>2 …</div></div><p>…`:                                                             "1 …\n\n2 …",
+		`<div>1 …<br>2 …<br><br>3 …</div>`:                                                                                                           "1 …\n2 …\n\n3 …",
+		`<p>…<p><a href=/other>Another story with a long title</a><p>Advertisement<p>…`:                                                              "…\n\n…",
+		`<article><h1>T</h1><div><p>… … … …</div><div><h2>Parts</h2><ul><li><label>2 eggs</label><li>Salt<li>Bake for an hour.</ul></div></article>`: "… … … …\n\nParts\n\n2 eggs\n\nSalt\n\nBake for an hour.",
+		`<p>…<section id=cookies><h2>Jar<a href=#cookies>¶</a></h2><p>…</section><pre><span class=comment># x</span></pre>`:                          "…\n\nJar\n\n…\n\n# x",
+		`<ul><li><a href=/a>One link</a><li><a href=/b>And another</a></ul>`:                                                                         "",
 	} {
 		Equal(t, page, read(t, page).Text, want)
 	}
@@ -44,6 +46,8 @@ func TestFacts(t *testing.T) {
 	for page, want := range map[string]string{
 		`<html lang=de><title>Hot soup today | The Site</title><h1><a href=/>The Site</a></h1><h2>Hot soup today</h2>`:      "Hot soup today||2020-05-06|de",
 		`<title>Hot soup today | Site</title><meta name=author content="By The Cook"><time datetime=2019-01-02>then</time>`: "Hot soup today|The Cook|2019-01-02|",
+		`<h1>Soup</h1><p>By The Cook | March 4, 2021`:                                                                       "Soup|The Cook|2021-03-04|",
+		`<h1>Soup</h1><time class=updated datetime=2021-03-09>a</time> <time datetime=2021-03-04>b</time>`:                  "Soup||2021-03-04|",
 		`<script type=application/ld+json>{"@graph": [{"@type": "NewsArticle", "headline": "Soup", "datePublished": "2018-01-02T03:04:05Z",
 			"author": [{"@id": "a"}, "B"]}, {"@id": "a", "name": "A"}]}</script>`: "Soup|A, B|2018-01-02T03:04:05+00:00|",
 	} {

@@ -71,9 +71,23 @@ func (o *outline) container(title int) (best *region) {
 		}
 		if holdsBest := best != nil && r.from <= best.from && best.to <= r.to; score > most*1.12 || (score > most && !holdsBest) {
 			best, most = r, score
+		} else if holdsBest && r.DataAtom == atom.Article && r.from <= title && title < r.to && score > most && o.listsBeside(r, best) {
+			best, most = r, score
 		}
 	}
 	return best
+}
+
+// listsBeside reports whether a region has the items of a list after an inner one, as a recipe has after its story.
+func (o *outline) listsBeside(outer, inner *region) bool {
+	const looked, least = 12, 3
+	items := 0
+	for _, b := range o.blocks[inner.to:min(outer.to, inner.to+looked)] {
+		if b.owner.DataAtom == atom.Li && b.linked == 0 && b.owner.mark == unmarked && b.owner.parent.mark == unmarked {
+			items++
+		}
+	}
+	return items >= least
 }
 
 // keep returns a container's blocks without its clutter, and without what stands before and after its prose.
@@ -116,7 +130,7 @@ func isAppeal(b *block) bool {
 
 func trim(blocks []*block) []*block {
 	isText := func(b *block) bool {
-		return (b.isProse() || b.owner.isQuote || (b.worth() > 0 && b.length > 10)) && !isAppeal(b)
+		return (b.isProse() || b.owner.isQuote || (b.worth() > 0 && (b.length > 10 || b.owner.DataAtom == atom.Pre))) && !isAppeal(b)
 	}
 	for len(blocks) > 1 && !isText(blocks[0]) {
 		blocks = blocks[1:]

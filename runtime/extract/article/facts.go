@@ -140,7 +140,7 @@ var byPrefix = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(?:(?:written|posted|story|publicado|écrit) )?(?:by|von|par|por|di|door|av|author|autor|auteur|автор):? +`)
 })
 
-func (f facts) author(o *outline, container *region) string {
+func (f facts) author(o *outline, container *region, title int) string {
 	var names []string
 	for _, author := range value.Several(f.schema.Get("author")) {
 		name, _ := author.(string)
@@ -166,6 +166,11 @@ func (f facts) author(o *outline, container *region) string {
 			}
 		}
 	}
+	for i := title + 1; title >= 0 && i < min(title+4, len(o.blocks)); i++ {
+		if b := &o.blocks[i]; b.length <= 80 && !b.isProse() && strings.HasPrefix(b.text(), "By ") {
+			return personName(b.text())
+		}
+	}
 	return ""
 }
 
@@ -174,6 +179,7 @@ func personName(text string) string {
 		return ""
 	}
 	name, _, _ := strings.Cut(strings.TrimSpace(byPrefix().ReplaceAllString(fold(text)+" ", "")), " | ")
+	name, _, _ = strings.Cut(name, " · ")
 	return name
 }
 
@@ -201,19 +207,27 @@ func (f facts) date(o *outline, container *region, title int) string {
 		"sailthru.date", "dc.date.issued", "dcterms.issued", "dcterms.created", "dc.date", "date", "citation_publication_date"} {
 		texts = append(texts, f.stated[tag])
 	}
+	var updates []string
+	note := func(text, label string) {
+		if label = strings.ToLower(label); markup.ContainsAny(label, "updated|modified") && !strings.Contains(label, "published") {
+			updates = append(updates, text)
+		} else {
+			texts = append(texts, text)
+		}
+	}
 	for i := max(title, container.from-10, 0); i < min(container.from+5, container.to); i++ {
 		b := &o.blocks[i]
 		for _, n := range b.texts {
-			texts = append(texts, markup.Attrs(n.Parent, "datetime"))
+			note(markup.Attrs(n.Parent, "datetime"), markup.Attrs(n.Parent, "class", "itemprop"))
 		}
-		if b.length <= 60 && i != title {
-			texts = append(texts, b.text())
+		if b.length <= 80 && i != title {
+			note(b.text(), b.text())
 		}
 	}
 	if found := dayInPath().FindStringSubmatch(f.path); found != nil {
 		texts = append(texts, found[1])
 	}
-	for _, text := range texts {
+	for _, text := range append(texts, updates...) {
 		if markup.ContainsAny(text, "19|20") {
 			if when := date.Parse(text, date.Options{Lang: f.lang}); len(when) >= len(time.DateOnly) && strings.Contains(text, when[:4]) {
 				return when

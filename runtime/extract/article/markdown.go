@@ -52,7 +52,11 @@ func (c *copier) copy(n, into *html.Node, depth int, withPictures bool) {
 	switch {
 	case c.left == 0:
 	case c.kept[n]:
-		into.AppendChild(&html.Node{Type: html.TextNode, Data: n.Data})
+		text := n.Data
+		if into.DataAtom == atom.Code && n.Parent.Parent != nil && n.Parent.Parent.DataAtom == atom.Td { // the library leaves it to end the cell
+			text = strings.ReplaceAll(text, "|", `\|`)
+		}
+		into.AppendChild(&html.Node{Type: html.TextNode, Data: text})
 		c.left--
 	case n.DataAtom == atom.Img:
 		if source := cmp.Or(dom.Attr(n, "data-src"), dom.Attr(n, "src")); withPictures && source != "" && !strings.HasPrefix(source, "data:") && dom.Attr(n, "width") != "1" {

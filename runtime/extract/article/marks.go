@@ -50,12 +50,41 @@ var (
 // isNeverText reports whether nothing in an element can be part of an article.
 func isNeverText(n *html.Node) bool {
 	switch n.DataAtom {
-	case atom.Button, atom.Select, atom.Textarea, atom.Svg, atom.Video, atom.Audio, atom.Object, atom.Canvas, atom.Label, atom.Noscript, atom.Dialog:
+	case atom.Button, atom.Select, atom.Textarea, atom.Svg, atom.Video, atom.Audio, atom.Object, atom.Canvas, atom.Noscript, atom.Dialog:
 		return true
+	case atom.Label: // but a list may be one to tick off
+		return n.Parent.DataAtom != atom.Li
+	case atom.A:
+		if isPermalink(n) {
+			return true
+		}
+	case atom.Td, atom.Span:
+		if class := dom.Attr(n, "class"); class == "gutter" || strings.HasPrefix(class, "lineno") {
+			return true
+		}
 	case atom.Html, atom.Body:
 		return false
 	}
 	return dom.IsInvisible(n)
+}
+
+// isPermalink knows the sign by which a heading links to itself.
+func isPermalink(n *html.Node) bool {
+	if n == nil || !strings.HasPrefix(dom.Attr(n, "href"), "#") {
+		return false
+	}
+	text, _ := markup.Glimpse(n, 4)
+	return text == "¶" || text == "#" || text == "§" || text == "\uf0c1" || text == "🔗"
+}
+
+// isNamedForItsSubject knows a heading, or a part of a manual, whose id is made from its title.
+func isNamedForItsSubject(n *html.Node) bool {
+	heading := n.FirstChild
+	for left := 3; heading != nil && !isHeading(heading) && left > 0; left-- {
+		heading = heading.NextSibling
+	}
+	return isHeading(n) || (heading != nil && isHeading(heading) &&
+		(isPermalink(heading.LastChild) || (n.DataAtom == atom.Section && !markup.ContainsAny(dom.Attr(n, "id"), "comment|related"))))
 }
 
 func markOf(n *html.Node) mark {
@@ -72,8 +101,11 @@ func markOf(n *html.Node) mark {
 	} else if strings.Contains(dom.Attr(n, "itemprop"), "articleBody") {
 		return body
 	}
-	found := unmarked
-	for name := range strings.FieldsSeq(markup.Attrs(n, "class", "id", "itemprop", "role")) {
+	found, names := unmarked, markup.Attrs(n, "class", "itemprop", "role")
+	if id := markup.Attrs(n, "id"); id != "" && !isNamedForItsSubject(n) {
+		names += id
+	}
+	for name := range strings.FieldsSeq(names) {
 		found = max(found, markOfName(name))
 	}
 	return found

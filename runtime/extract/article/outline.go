@@ -74,7 +74,7 @@ func (o *outline) readChildren(n *html.Node, r *region, inLink bool) {
 		default:
 			isLink := inLink || (child.DataAtom == atom.A && dom.Attr(child, "href") != "")
 			isBlock, m := dom.IsBlock(child.DataAtom), unmarked
-			if isBlock || !o.isOpen { // within a sentence, an author or a date is part of it
+			if isBlock || (!o.isOpen && r.DataAtom != atom.Pre) { // within a sentence an author is part of it, as a comment is of code
 				m = markOf(child)
 			}
 			if isBlock || m != unmarked {
@@ -133,8 +133,10 @@ func fold(text string) string {
 	}, text)), " ")
 }
 
-func (b *block) isHeading() bool {
-	switch b.owner.DataAtom {
+func (b *block) isHeading() bool { return isHeading(b.owner.Node) }
+
+func isHeading(n *html.Node) bool {
+	switch n.DataAtom {
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		return true
 	}

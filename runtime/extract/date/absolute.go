@@ -95,6 +95,8 @@ func (p *parts) date(order string) (calendar, bool) {
 		groups = []string{order, "DMY MDY", "YMD"}
 	case count == 3 && gaps == "..": // only where the day comes first are dates dotted
 		groups = []string{"DMY", "MDY", "YMD"}
+	case count == 3 && gaps == "--" && len(p.fields[2].digits) == 2:
+		groups = []string{"DMY MDY YMD"}
 	case count == 3 && (gaps == "//" || gaps == "--"):
 		groups = []string{"DMY MDY", "YMD"}
 	case count == 2 && gaps == "/":

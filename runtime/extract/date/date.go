@@ -7,9 +7,11 @@ package date
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -44,6 +46,35 @@ func Parse(text string, opts Options) string {
 	if text = strings.TrimSpace(text); len(text) > longest {
 		return ""
 	}
+	if iso := parseWhole(text, opts); iso != "" {
+		return iso
+	}
+	found := ""
+	for _, part := range bylineSeparator().Split(text, -1) {
+		// Amid other text only a whole date with its year counts: "May" may be the author.
+		if iso := parseWhole(strings.TrimSpace(part), opts); len(iso) >= len(time.DateOnly) && strings.Contains(part, iso[:4]) {
+			if found != "" {
+				return ""
+			}
+			found = iso
+		}
+	}
+	return found
+}
+
+var (
+	bylineSeparator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)[|·•]| (?:[-–—/]|by|on|in|von|par|por) `) })
+	elidedYear      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` ['’](\d\d)\b`) })
+)
+
+func parseWhole(text string, opts Options) string {
+	text = elidedYear().ReplaceAllStringFunc(text, func(elided string) string {
+		year := 2000 + integer(elided[len(elided)-2:])
+		if year > 2068 {
+			year -= 100
+		}
+		return " " + strconv.Itoa(year)
+	})
 	if iso := compact(text); iso != "" {
 		return iso
 	}

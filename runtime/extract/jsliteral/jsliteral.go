@@ -47,6 +47,7 @@ func (p *parser) literals(skipsStrings bool) iter.Seq[value.Value] {
 			previous, _ := utf8.DecodeLastRuneInString(p.text[:p.at])
 			switch next := p.text[p.at]; {
 			case next == '{' || (next == '[' && !isWordRune(previous) && previous != ')') || strings.HasPrefix(p.rest(), "JSON.parse("):
+				p.isCode = !p.mends && strings.HasSuffix(strings.TrimRight(p.text[max(0, p.at-8):p.at], " "), "=")
 				if v, found := p.literalOrSkip(); found && !yield(v) {
 					return
 				}
@@ -102,7 +103,7 @@ func (p *parser) assignments(name string, operator byte) iter.Seq[value.Value] {
 			if !p.take(operator) {
 				continue
 			}
-			p.depth = 0
+			p.depth, p.isCode = 0, true
 			v, isLiteral, _ := p.literal()
 			if next := p.peek(); isLiteral && strings.IndexByte(".+-*/?|&<>", next) < 0 && !yield(v) {
 				return

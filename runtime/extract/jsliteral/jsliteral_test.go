@@ -43,7 +43,8 @@ func TestScore(t *testing.T) {
 var firsts = map[string]string{
 	`x = a[0]; s = "[1]"; (function () { go({ on: !0, off: !1, s: 'a' + "b", n: 2 * 3, f(x) { } }) })`: `{"on":true,"off":false,"s":"ab","n":"2 * 3","f":"(x) { }"}`,
 	`state = JSON.parse('{"a":"\\u00e9\x21"}')`:                                                        `{"a":"é!"}`, `<p data-x='{"a":1}'>`: `{"a":1}`, `it's {id: 12345678901234567890}`: `{"id":12345678901234567890}`,
-	`{"a": {"b": 1}, "c":`: "null", `{"a": 1 "b": {"c": 2}}`: "null", `{r: /[/,]}/g, d: new Date(1, 2), u: '\u{1F600}'}`: `{"r":"/[/,]}/g","d":"new Date(1, 2)","u":"😀"}`,
+	`x={a:1,s,...r,c:[1,,2]}`: `{"a":1,"s":"s","...r":"...r","c":[1,null,2]}`,
+	`{"a": {"b": 1}, "c":`:    "null", `{"a": 1 "b": {"c": 2}}`: "null", `{r: /[/,]}/g, d: new Date(1, 2), u: '\u{1F600}'}`: `{"r":"/[/,]}/g","d":"new Date(1, 2)","u":"😀"}`,
 }
 
 func TestFirst(t *testing.T) {

@@ -20,6 +20,8 @@ type parser struct {
 	at, depth int
 	// mends has it accept what is meant as JSON and is not even JavaScript: bare quotes and missing commas.
 	mends bool
+	// isCode has it accept holes and shorthands, which elsewhere are signs of broken data.
+	isCode bool
 	// hasMember is set once a key has had its colon, or a list has begun.
 	hasMember bool
 }
@@ -184,6 +186,10 @@ func (p *parser) list() (value.Value, bool) {
 	p.hasMember = true
 	list := value.List{}
 	for !p.take(']') {
+		if p.isCode && p.take(',') { // a hole
+			list = append(list, nil)
+			continue
+		}
 		member, ok := p.member()
 		if !ok || !p.more(']') {
 			return nil, false
@@ -198,6 +204,11 @@ func (p *parser) object() (value.Value, bool) {
 	for !p.take('}') {
 		key, ok := p.key()
 		isMethod := ok && p.peek() == '(' && object.Len() > 0
+		if next := p.peek(); ok && p.isCode && object.Len() > 0 && (next == ',' || next == '}') { // a shorthand, or a spread
+			object.With(key, key)
+			p.take(',')
+			continue
+		}
 		if !ok || (!isMethod && !p.take(':')) {
 			return nil, false
 		}

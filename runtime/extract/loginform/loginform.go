@@ -186,6 +186,13 @@ func judgeRun(form dom.Form, controls []control, purpose int) Login {
 		login.Password = dom.Attr(controls[before].Node, "name")
 		login.weight += purposeOf(controls[before].names)
 	}
+	for _, c := range controls {
+		if dom.Attr(c.Node, "autocomplete") == "new-password" && login.weight < 7 { // sure ones use it only to stop autofill
+			login.weight -= 3
+		} else if c.kind == "text" && strings.HasPrefix(dom.Attr(c.Node, "autocomplete"), "username") && len(passwords) == 0 {
+			login.weight += 2
+		}
+	}
 	login.User = userField(controls, texts, before)
 	return login
 }

@@ -70,12 +70,15 @@ func TestFind(t *testing.T) {
 	const login, register = `<input name=u><input type=password name=p><button name=go>Anmelden</button>`,
 		`<input name=mail><input type=password name=new><input type=submit value="Create account">`
 	for page, want := range map[string]string{
-		`<form>` + register + `</form><form>` + login:                                   "u p go",
-		`<form><input name=q><input type=submit name=find>` + login + register:          "u p go",
-		`<form><input name=u><input name=trap hidden><input type=password name=p>`:      "u p ",
-		`<form action=/login><input type=email name=e><button name=go>Sign in</button>`: "e  go",
-		`<form action=/login/forgot><input type=email name=e><button>Send</button>`:     "",
-		`<form><input name=u><input type=password name=a><input type=password name=b>`:  "",
+		`<form>` + register + `</form><form>` + login:                                                         "u p go",
+		`<form><input name=q><input type=submit name=find>` + login + register:                                "u p go",
+		`<form><input name=u><input name=trap hidden><input type=password name=p>`:                            "u p ",
+		`<form action=/login><input type=email name=e><button name=go>Sign in</button>`:                       "e  go",
+		`<form action=/login/forgot><input type=email name=e><button>Send</button>`:                           "",
+		`<form><input name=u><input type=password name=a><input type=password name=b>`:                        "",
+		`<form><input name=e><input type=password name=p autocomplete=new-password><button>Continue</button>`: "",
+		`<form><input name=e><input type=password name=p><button>Update email</button>`:                       "",
+		`<form action=/identifier><input name=u autocomplete=username><button name=go>Continue</button>`:      "u  go",
 		`<form>` + register: "",
 		`<table><form><tr><td><input name=u><td><input type=password name=p></form></table>`: "u p ",
 	} {

@@ -7,7 +7,7 @@ const (
 		"kirjaudu|belép|autentific|masuk|đăngnhập|σύνδεση|είσοδος|دخول|ورود|התחבר|เข้าสู่ระบบ|로그인|ログイン|登录|登入|登錄|登陆"
 	registerWords = "regist|signup|create|join|subscribe|getstarted|newuser|newaccount|inscri|créer|erstellen|cadastr|criar|crear|iscri|" +
 		"rejestr|załóż|регистр|реєстр|kayıt|üyeol|daftar|đăngký|εγγραφή|가입|新規|会員登録|注册|註冊|freetrial"
-	recoveryWords = "forgot|lostpass|reset|recover|remind|changepass|updatepass|newpass|vergessen|oubli|olvid|esquec|dimentic|vergeten|" +
+	recoveryWords = "forgot|lostpass|reset|recover|remind|change|update|delete|settings|newpass|vergessen|oubli|olvid|esquec|dimentic|vergeten|" +
 		"przypomn|забыл|восстанов|忘"
 	rememberWords = "remember|persist|autolog|keep|stay|cookie|savepass|permanent"
 	consentWords  = "terms|agree|accept|newsletter|privacy|optin|tos"

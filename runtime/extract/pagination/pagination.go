@@ -51,6 +51,8 @@ type candidate struct {
 	address
 	number int
 	hints  []hint
+	// isOfBlog says that its label speaks of entries or posts, and isMore that it says only "more".
+	isOfBlog, isMore bool
 }
 
 // NextPage returns the URL of the page after this one, or "".
@@ -97,7 +99,34 @@ func readPager(root dom.Node) *pager {
 		}
 	}
 	p.numbered = p.findSeries()
+	p.reconsider()
 	return p
+}
+
+// reconsider corrects the hints that the rest of the page belies.
+func (p *pager) reconsider() {
+	mores := map[string]bool{}
+	for _, c := range p.candidates {
+		if c.isMore {
+			mores[c.url.String()] = true
+		}
+	}
+	for i := range p.candidates {
+		c := &p.candidates[i]
+		if len(c.hints) == 0 {
+			continue
+		}
+		kind, step := c.hints[0].kind, p.here.stepTo(c.address)
+		neighbour := p.neighbour(kind)
+		switch {
+		case c.isOfBlog && step*kind.direction() < 0: // "previous entries" are earlier in time, and later in the list
+			c.hints = []hint{{map[Kind]Kind{Next: Previous, Previous: Next}[kind], c.hints[0].weight}}
+		case neighbour != nil && c.position >= 0 && neighbour.stepTo(c.address)*kind.direction() > 0: // it leaps over the next number
+			c.hints = []hint{{map[Kind]Kind{Next: Last, Previous: First}[kind], c.hints[0].weight - 1}}
+		case c.isMore && len(mores) == 1 && c.list == p.here.list:
+			c.hints[0].weight = 3
+		}
+	}
 }
 
 // describe gathers a link's hints, the surest source first.
@@ -123,6 +152,8 @@ func describe(n *html.Node) candidate {
 			return c
 		}
 		add(readLabel(text))
+		c.isOfBlog = markup.ContainsAny(strings.ToLower(text), "entries|posts")
+		c.isMore = moreWords()[strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(text), "load "), "show ")]
 		if first, _, _ := strings.Cut(titles, " - "); len(c.hints) == 0 || c.hints[0].weight < 4 {
 			add(readLabel(first))
 		}
@@ -144,7 +175,7 @@ func (p *pager) best(kind Kind) (url string) {
 			url, most = p.candidates[i].url.String(), weight
 		}
 	}
-	if neighbour := p.numbered.neighbour(kind); url == "" && neighbour != nil && p.here.stepTo(neighbour.address)*kind.direction() >= 0 {
+	if neighbour := p.neighbour(kind); url == "" && neighbour != nil {
 		return neighbour.url.String()
 	}
 	return url
@@ -178,7 +209,7 @@ func (p *pager) weigh(c *candidate, kind Kind) (weight int) {
 	case kind.direction() > 0 && !p.numbered.isNear(c.node):
 		weight--
 	}
-	if neighbour := p.numbered.neighbour(kind); neighbour != nil && neighbour.url.String() == c.url.String() {
+	if neighbour := p.neighbour(kind); neighbour != nil && neighbour.url.String() == c.url.String() {
 		weight += 4
 	} else if neighbour != nil && p.numbered.holds(c) {
 		weight -= 6

@@ -115,15 +115,14 @@ func (p *pager) currentOf(row *html.Node, pages map[int]*candidate) int {
 	return 0
 }
 
-// neighbour returns the numbered page that is next or previous, or nil.
-func (s series) neighbour(kind Kind) *candidate {
-	switch {
-	case s.current > 0 && kind == Next:
-		return s.pages[s.current+1]
-	case s.current > 0 && kind == Previous:
-		return s.pages[s.current-1]
+// neighbour returns the numbered page that is next or previous, unless its URL says otherwise; or nil.
+func (p *pager) neighbour(kind Kind) *candidate {
+	s := p.numbered
+	c := s.pages[s.current+kind.direction()]
+	if c == nil || s.current == 0 || (kind != Next && kind != Previous) || p.isHere(c) || p.here.stepTo(c.address)*kind.direction() < 0 {
+		return nil
 	}
-	return nil
+	return c
 }
 
 // holds reports whether a link leads to one of the series' pages, by the number in its text or URL.

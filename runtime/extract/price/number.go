@@ -85,6 +85,10 @@ func (n *number) takeMultiplier() {
 
 func (n *number) currency() string {
 	before, after := currencyEnding(n.before), currencyBeginning(n.after)
+	// In "iPhone 15 $799" the sign is the next number's, and in "35 €99" it stands for the point.
+	if rest, isApart := strings.CutPrefix(n.after, " "+after); isApart && digitsAt(rest) > 0 && (after != "€" || digitsAt(rest) != 2) {
+		after = ""
+	}
 	if _, isPlain := nameAt(before); isPlain {
 		return before
 	}
@@ -104,7 +108,7 @@ func (n *number) decimal(text, separator string) string {
 	if separator != "" {
 		point = strings.LastIndex(digits, separator)
 	} else if point >= 0 && len(digits)-point == 4 && strings.Trim(digits[:point], "0") != "" && n.exponent == 0 {
-		if earlier := strings.LastIndexAny(digits[:point], ".,"); earlier <= 0 || digits[earlier] == digits[point] {
+		if earlier := strings.LastIndexAny(digits[:point], ".,"); (earlier <= 0 && digitsAt(n.digits) <= 3) || (earlier > 0 && digits[earlier] == digits[point]) {
 			point = -1
 		}
 	}

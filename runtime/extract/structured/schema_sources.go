@@ -49,7 +49,7 @@ var translations = map[string]string{
 	"h-review":  "Review name url author item=itemReviewed content=reviewBody published=datePublished rating=reviewRating.ratingValue",
 	"article": "Article og:title=headline og:url=url og:image=image og:description=description article:author=author " +
 		"article:published_time=datePublished article:modified_time=dateModified",
-	"product": "Product og:title=name og:url=url og:image=image og:description=description product:brand=brand " +
+	"product": "Product og:title=name og:url=url og:image=image og:description=description product:brand=brand product:availability=offers.availability " +
 		"product:price:amount=offers.price product:price:currency=offers.priceCurrency og:price:amount=offers.price og:price:currency=offers.priceCurrency",
 	"book": "Book og:title=name og:url=url og:image=image og:description=description book:author=author book:isbn=isbn",
 }
