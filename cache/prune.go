@@ -88,6 +88,9 @@ func (c *Cache) prune(policy Policy) (Pruned, error) {
 	if err := c.swap(); err != nil {
 		return result, err
 	}
+	c.mu.Lock()
+	clear(c.runEnds)
+	c.mu.Unlock()
 	result.After = c.db.Size()
 	return result, nil
 }

@@ -43,7 +43,8 @@ type checker struct {
 	computesHandlers       bool
 	hasStart, hasStartURLs bool
 	// unread holds the settings that are computed or faulty.
-	unread map[string]bool
+	unread           map[string]bool
+	hasFaultySetting bool
 }
 
 type checkedSource struct {

@@ -53,6 +53,7 @@ func (k *checker) checkSettings(argument ast.Expr) {
 		k.unread[name] = err != nil
 		if err != nil && !strings.Contains(err.Error(), string(computed)) && !hidesComputedMember(value) {
 			k.report(field.Value, "site: "+err.Error())
+			k.hasFaultySetting = true
 		}
 	}
 }

@@ -21,6 +21,10 @@
 ---@field cache? scrape.CacheSettings|boolean
 ---@field tls? scrape.TLSSettings
 ---@field expect? scrape.Expect The least that a run must give; less is exit code 1.
+---@field schedule? scrape.Duration|false For serve: a duration, or a cron line such as "30 3 * * * Europe/Oslo".
+---@field output? string For serve: the items' file, with {site}, {date} and {time}.
+---@field notify? string|string[] For serve: webhooks that are told of failures and recoveries.
+---@field keep? scrape.KeepSettings For serve: what is kept of past runs.
 ---@field blocked? fun(page: scrape.Page): any True for a block page that is sent as 200.
 ---@field failed? fun(request: scrape.FailedRequest, err: scrape.Error): boolean? Told of a page that has failed for good; true says that it is handled.
 ---@field login? fun() Logs in, before the first request that needs the network and again when logged out.
@@ -59,6 +63,12 @@
 ---@class (exact) scrape.CacheSettings
 ---@field max_age? scrape.Duration|"auto" Older pages are revalidated.
 ---@field max_size? scrape.Size Beyond it the oldest pages are removed.
+---@field share? boolean False keeps the site's pages out of the team cache.
+
+---@class (exact) scrape.KeepSettings
+---@field runs? integer How many records of past runs; 100 by default.
+---@field outputs? integer How many output files; all by default.
+---@field cache? scrape.Duration How long a page stays cached without being fetched; 30 days by default.
 
 ---@class (exact) scrape.TLSSettings
 ---@field ca? string A PEM file of further authorities.

@@ -85,8 +85,9 @@ func TestDefinedOptionsAreTheBoundOnes(t *testing.T) {
 		"SubmitOptions":  `html.parse("<form>"):form():submit({}, { zzzzzzzz = 1 })`,
 		"DateOptions":    `parse.date("", { zzzzzzzz = 1 })`, "PriceOptions": `parse.price("", { zzzzzzzz = 1 })`,
 		"FuzzyOptions": `fuzzy.ratio("", "", { zzzzzzzz = 1 })`, "BestOptions": `fuzzy.best("", {}, { zzzzzzzz = 1 })`,
-		"Upload": `html.parse("<form>"):form():submit { a = { zzzzzzzz = 1 } }`,
-		"Render": `site { render = { zzzzzzzz = 1 } }`, "TrapSettings": `site { traps = { zzzzzzzz = 1 } }`,
+		"KeepSettings": `site { keep = { zzzzzzzz = 1 } }`,
+		"Upload":       `html.parse("<form>"):form():submit { a = { zzzzzzzz = 1 } }`,
+		"Render":       `site { render = { zzzzzzzz = 1 } }`, "TrapSettings": `site { traps = { zzzzzzzz = 1 } }`,
 		"RetrySettings": `site { retry = { zzzzzzzz = 1 } }`, "BreakerSettings": `site { breaker = { zzzzzzzz = 1 } }`,
 		"CacheSettings": `site { cache = { zzzzzzzz = 1 } }`, "TLSSettings": `site { tls = { zzzzzzzz = 1 } }`, "Expect": `site { expect = { zzzzzzzz = 1 } }`,
 	} {

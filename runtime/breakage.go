@@ -68,8 +68,8 @@ func Percent(share float64) string {
 	return fmt.Sprint(math.Floor(share*1000+roundingNoise)/10, "%")
 }
 
-// declines lists what has fallen sharply: by a quarter of the items or to half, and by more than two items.
-func declines(before, now *output.Fills, whole bool) (lines []string) {
+// Declines lists what has fallen sharply: by a quarter of the items or to half, and by more than two items.
+func Declines(before, now *output.Fills, whole bool) (lines []string) {
 	const leastItems = 3
 	if whole && now.Items <= before.Items/2 && (before.Items-now.Items >= leastItems || (now.Items == 0 && before.Items > 0)) {
 		lines = append(lines, fmt.Sprintf("the items fell from %d to %d since the last finished run", before.Items, now.Items))
@@ -116,7 +116,7 @@ func (e *engine) judgeItems(summary *Summary, finished bool) error {
 	return e.Site.store.Notes(fillNotes, func(name string, record []byte) {
 		var before output.Fills
 		if name == variant && json.Unmarshal(record, &before) == nil {
-			summary.Warnings = append(summary.Warnings, declines(&before, fills, whole)...)
+			summary.Warnings = append(summary.Warnings, Declines(&before, fills, whole)...)
 		}
 	})
 }

@@ -53,7 +53,7 @@ func (e *engine) currentWaits() []polite.Wait {
 	maps.Copy(waits, e.waits.byHost)
 	e.waits.mu.Unlock()
 	for _, wait := range e.Gates.Waits() {
-		if _, retrying := waits[wait.Host]; !retrying || !wait.Routine {
+		if _, retrying := waits[wait.Host]; (!retrying || !wait.Routine) && e.fetcher.Uses(wait.Host) {
 			waits[wait.Host] = wait
 		}
 	}

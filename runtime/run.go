@@ -38,7 +38,9 @@ type Options struct {
 	Gates   *polite.Gates
 	Beside  int
 	Network fetch.Network
-	Log     *slog.Logger
+	// Shared is the team cache, or nil.
+	Shared fetch.Shared
+	Log    *slog.Logger
 	// ShowProgress, if set, is called several times a second in place of a log record now and then.
 	ShowProgress func(Progress)
 }
@@ -62,6 +64,8 @@ type Stop struct {
 	Reason string
 	// Quiet stops need no report: the reader of the output has gone.
 	Quiet bool
+	// Planned stops are the script's own wish.
+	Planned bool
 }
 
 func (s *Stop) Error() string { return s.Reason }
@@ -160,7 +164,7 @@ func (e *engine) prepare(now time.Time) (err error) {
 	e.browser.Program = e.settings.Browser
 	e.fetcher, err = fetch.New(fetch.Options{
 		Config: e.settings.Config, Cache: e.Site.cache, Gates: e.Gates, Notes: e.Site.store, Network: e.Network, Log: e.Log,
-		Browser: &e.browser,
+		Browser: &e.browser, Shared: e.Shared,
 		Freshness: fetch.Freshness{
 			Run: info.CacheRun, Started: info.Started, AsOf: info.AsOf, Opened: now,
 			Offline: e.Offline, Refresh: e.Refresh || e.Changed || info.Refresh, AnyAge: e.Sample != nil,
@@ -188,7 +192,7 @@ func (e *engine) work(ctx context.Context, destination *output.Destination) erro
 		}
 	}()
 	if limit := e.settings.MaxTime; limit > 0 {
-		defer time.AfterFunc(limit, func() { e.stop(&Stop{Reason: fmt.Sprintf("max_time (%s) is up", limit)}) }).Stop()
+		defer time.AfterFunc(limit, func() { e.stop(&Stop{Reason: fmt.Sprintf("max_time (%s) is up", limit), Planned: true}) }).Stop()
 	}
 
 	defer e.reportProgress()()

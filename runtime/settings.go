@@ -35,7 +35,8 @@ type Settings struct {
 	// MaxCompute bounds a script's own computing between two fetches.
 	MaxCompute time.Duration
 
-	Expect Expectation
+	Expect  Expectation
+	Serving Serving
 
 	// Key names the fields that identify an item, or is nil.
 	Key []string
@@ -62,12 +63,13 @@ func DefaultSettings(folder string) *Settings {
 			MaxBody: 64 << 20, MaxRobots: 512 << 10, MaxRedirects: 20,
 		},
 		MaxDepth: -1, MaxCompute: time.Minute, Folder: folder,
+		Serving: Serving{KeepRuns: 100, KeepCache: 30 * 24 * time.Hour},
 	}
 }
 
 // fields lists the settings whose values are plain data.
 func (s *Settings) fields() setting.Fields {
-	return setting.Fields{
+	fields := setting.Fields{
 		"start":      setting.To(&s.Start, setting.ListOf(startURL)),
 		"hosts":      setting.To(&s.Hosts, setting.ListOf(hostPattern)),
 		"user_agent": setting.To(&s.UserAgent, setting.HeaderValue),
@@ -93,6 +95,11 @@ func (s *Settings) fields() setting.Fields {
 		"cache": setting.Switch(func(on bool) { s.NoCache = !on }, setting.Fields{
 			"max_age":  setting.To(&s.MaxAge, setting.Optional(MaxAge)),
 			"max_size": setting.To(&s.MaxCacheSize, setting.Size),
+			"share": func(v setting.Value) error {
+				share, err := setting.Bool(v)
+				s.NoSharing = !share
+				return err
+			},
 		}),
 		"expect": s.Expect.fields().Apply,
 		"key":    setting.To(&s.Key, keyFields),
@@ -126,6 +133,8 @@ func (s *Settings) fields() setting.Fields {
 		"max_redirects": setting.To(&s.MaxRedirects, setting.AtLeast(0)),
 		"max_compute":   setting.To(&s.MaxCompute, setting.PositiveDuration),
 	}
+	maps.Copy(fields, s.Serving.fields())
+	return fields
 }
 
 // HookNames are the settings that are functions of the script.

@@ -56,15 +56,21 @@ func (s *Site) Open() error {
 	return err
 }
 
-func (s *Site) lockFolder() error {
-	if err := os.MkdirAll(s.Dir(), 0o700); err != nil {
+// MakeFolder makes sure of a folder that only its owner can read, and git ignores.
+func MakeFolder(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("cannot create the site's folder (choose another with --dir): %w", err)
 	}
-	ignore := filepath.Join(s.Dir(), ".gitignore")
+	ignore := filepath.Join(dir, ".gitignore")
 	if info, err := os.Stat(ignore); err != nil || info.Size() == 0 {
-		if err := os.WriteFile(ignore, []byte("*\n"), 0o600); err != nil {
-			return err
-		}
+		return os.WriteFile(ignore, []byte("*\n"), 0o600)
+	}
+	return nil
+}
+
+func (s *Site) lockFolder() error {
+	if err := MakeFolder(s.Dir()); err != nil {
+		return err
 	}
 	lock := flock.New(filepath.Join(s.Dir(), "LOCK"))
 	// A holder that does not answer is only looking at the site, or is starting or ending its run.

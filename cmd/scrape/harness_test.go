@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -76,6 +77,8 @@ type project struct {
 	t   *testing.T
 	dir string
 	env []string
+	// timeout replaces the usual bound on a command.
+	timeout time.Duration
 }
 
 // newProject writes the script, with $1, $2... standing for the servers' URLs.
@@ -144,11 +147,11 @@ func (r *process) started() *process {
 }
 
 func (p *project) tool(args ...string) *process {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(Size(40, 180))*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(p.timeout, time.Duration(Size(40, 180))*time.Second))
 	p.t.Cleanup(cancel)
 	run := &process{t: p.t, Cmd: exec.CommandContext(ctx, binary, args...)}
 	run.Dir, run.Stdout, run.Stderr = p.dir, &run.stdout, &run.stderr
-	run.Env = append(os.Environ(), "GORACE="+raceOptions, "SCRAPE_DIR=")
+	run.Env = append(os.Environ(), "GORACE="+raceOptions, "SCRAPE_DIR=", "SCRAPE_TOKEN=")
 	run.Env = append(run.Env, p.env...)
 	return run
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -15,11 +16,13 @@ import (
 	"scrape/luabind"
 	"scrape/runtime"
 	"scrape/runtime/output"
+	"scrape/runtime/team"
 )
 
 type runFlags struct {
 	runtime.Options
 	scriptFlags
+	teamCache string
 }
 
 func runCommand() *cobra.Command {
@@ -61,6 +64,7 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 	flags.BoolVar(&f.RetryFailed, "retry-failed", false, "reopen the last run for its failed pages")
 	flags.BoolVar(&f.Changed, "changed", false, "give only the items added, changed or removed since the last finished run")
 	flags.IntVar(&f.Limit, "limit", 0, "make a trial of at most so many `PAGES`")
+	flags.StringVar(&f.teamCache, "cache", "", "share pages through the scrape serve at `URL`, with the token in SCRAPE_TOKEN")
 	f.addTo(command)
 	return command
 }
@@ -97,6 +101,11 @@ func (f *runFlags) run(paths []string) error {
 		return err
 	}
 	defer s.end()
+	if f.teamCache != "" {
+		if s.options.Shared, err = team.NewClient(f.teamCache, os.Getenv(tokenVariable), s.options.Log); err != nil {
+			return fmt.Errorf("--cache: %w", err)
+		}
+	}
 	ctx := untilInterrupted(s.options.Log)
 	var jobs []*job
 	for i, script := range scripts {

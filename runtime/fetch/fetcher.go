@@ -32,7 +32,7 @@ type Config struct {
 	Retry       retry.Policy
 	Breaker     polite.BreakerPolicy
 
-	NoCache bool
+	NoCache, NoSharing bool
 	// MaxAge is nil for the default, which counts from the end of the run that fetched a page.
 	MaxAge *time.Duration
 	// MaxCacheSize is 0 where there is no limit.
@@ -74,7 +74,9 @@ const (
 type Options struct {
 	Config
 	Freshness
-	Cache   *cache.Cache
+	Cache *cache.Cache
+	// Shared may be nil.
+	Shared  Shared
 	Gates   *polite.Gates
 	Notes   Notes
 	Network Network
@@ -90,10 +92,13 @@ type Fetcher struct {
 	jar                  jar
 	robots               sync.Map // origin: *robotsRecord
 	proxies              *proxy.Pool
+	hosts                sync.Map // those that the site has asked, as keys
 	naming               sync.Mutex
 	inFlight             keyLocks
 	requests             atomic.Int64
 	runExtended          atomic.Int64 // Unix seconds
+	signedIn             atomic.Bool
+	saidUnshared         sync.Once
 }
 
 // New returns a Fetcher that carries on with the saved cookies and host timings.
@@ -111,7 +116,9 @@ func New(opts Options) (*Fetcher, error) {
 	if err := f.Notes.Notes(jarNotes, f.jar.restore); err != nil {
 		return nil, err
 	}
-	return f, cmp.Or(f.importCookies(), RestoreTimings(f.Notes, f.Gates))
+	signedIn, err := f.Notes.Note(signInNotes, "")
+	f.signedIn.Store(signedIn != nil)
+	return f, cmp.Or(err, f.Notes.Notes(timingNotes, func(host string, _ []byte) { f.hosts.Store(host, nil) }), f.importCookies(), RestoreTimings(f.Notes, f.Gates))
 }
 
 // RestoreTimings tells the gates of the requests and pauses that earlier processes have noted.
@@ -134,6 +141,12 @@ func (f *Fetcher) saveTiming(host string, gate *polite.Gate) error {
 	record.Time(timing.PausedUntil)
 	record.Int(int64(timing.PausedBy))
 	return f.Notes.PutNote(timingNotes, host, record)
+}
+
+// Uses tells the site's hosts from those of other sites that share its gates.
+func (f *Fetcher) Uses(host string) bool {
+	_, isUsed := f.hosts.Load(host)
+	return isUsed
 }
 
 // Requests returns how many requests have gone to the network.
@@ -202,8 +215,10 @@ func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
 	if response != nil || err != nil {
 		return response, err
 	}
-	if f.Offline {
-		return nil, failure(Offline, call.URL, "not in the cache, and the run is offline")
+	if f.Offline && f.shares(call.Request) {
+		return f.throughShared(ctx, call, key, nil)
+	} else if f.Offline {
+		return nil, notCached(call)
 	}
 	if call.CacheOnly {
 		return nil, ErrMiss
@@ -226,6 +241,17 @@ func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
 			}
 		}
 	}
+	if f.shares(call.Request) {
+		return f.throughShared(ctx, call, key, stale)
+	}
+	return f.fromSite(ctx, call, key, stale)
+}
+
+func notCached(call *Call) error {
+	return failure(Offline, call.URL, "not in the cache, and the run is offline")
+}
+
+func (f *Fetcher) fromSite(ctx context.Context, call *Call, key cache.Key, stale *cache.Entry) (*Response, error) {
 	if call.Render != nil {
 		return f.render(ctx, call, key, stale)
 	}

@@ -112,6 +112,9 @@ func (f *Fetcher) takeHop(
 	if err != nil {
 		return nil, nil, f.limitRepeats(call, err)
 	}
+	if err := f.noteSignIn(call, h, got); err != nil {
+		return nil, nil, err
+	}
 	confirmed := conditional && got.status == http.StatusNotModified
 	if confirmed {
 		got.confirm(stale)
@@ -155,6 +158,9 @@ func sizeText(size int64) string {
 func (f *Fetcher) acquire(call *Call, url *weburl.URL, crawlDelay time.Duration, free bool) (*polite.Permit, error) {
 	delay := retry.Span{Min: max(f.Delay.Min, crawlDelay), Max: max(f.Delay.Max, crawlDelay)}
 	call.beforeWaiting(url.Host)
+	if !f.Uses(url.Host) {
+		f.hosts.Store(url.Host, nil)
+	}
 	gate := f.Gates.For(url.Host)
 	permit, err := gate.Acquire(call.Waiting, polite.Ticket{
 		Delay: delay, FromRobots: crawlDelay > f.Delay.Min, Adapts: f.Delay.Max > 0,

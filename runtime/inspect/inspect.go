@@ -3,6 +3,7 @@
 package inspect
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"scrape/cache"
+	"scrape/runtime/jsontext"
+	"scrape/runtime/output"
 	"scrape/runtime/polite"
 	"scrape/runtime/store"
 )
@@ -34,6 +37,10 @@ type Question struct {
 	// Args choose the run, if ByArgs is set; otherwise it is the live one or the latest. Trial chooses among trials.
 	Args          map[string]string
 	ByArgs, Trial bool
+	// From is the position of the first item to consider. Search, if set, is text that items must hold, in any
+	// letter case, and Limit, if positive, how many to send.
+	From, Limit int64
+	Search      string
 	// Patterns choose cache entries by URL, with "*" for anything; none chooses all.
 	Patterns []string
 	Policy   cache.Policy
@@ -43,8 +50,10 @@ type Question struct {
 
 // Answer is one part of a question's answer.
 type Answer struct {
-	Status    *Status
-	Item      []byte
+	Status *Status
+	Item   []byte
+	// Position is the Item's, from 0.
+	Position  int64
 	Listing   *cache.Listing
 	CacheSize int64
 	Entry     *cache.Entry
@@ -98,8 +107,24 @@ func (s *Service) answerOfRun(q Question, send func(Answer) error) error {
 	if err := send(Answer{Status: status}); err != nil || q.Kind == RunStatus {
 		return err
 	}
-	return run.Items(0, func(item []byte) error { return send(Answer{Item: item}) })
+	search, position, sent := bytes.ToLower(jsontext.AppendString(nil, q.Search)), q.From-1, int64(0)
+	search = search[1 : len(search)-1]
+	err = run.Items(q.From, func(item []byte) error {
+		if position++; len(search) > 0 && !bytes.Contains(bytes.ToLower(output.ObjectOf(item)), search) {
+			return nil
+		}
+		if sent++; q.Limit > 0 && sent > q.Limit {
+			return errEnough
+		}
+		return send(Answer{Item: item, Position: position})
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
 }
+
+var errEnough = errors.New("enough items")
 
 // choose prefers the live run, then a real run to a trial, then the latest.
 func (s *Service) choose(q Question) (store.View, error) {

@@ -85,6 +85,16 @@ func (t Target) format() (format, error) {
 	return f, nil
 }
 
+// CheckExtension refuses a path whose name tells no format.
+func CheckExtension(path string) error {
+	for _, f := range formats {
+		if slices.Contains(f.extensions, strings.ToLower(filepath.Ext(path))) {
+			return nil
+		}
+	}
+	return fmt.Errorf("cannot tell the format of %q; end its name in .%s", path, strings.Join(Formats(), ", ."))
+}
+
 // Check finds what is wrong with a target without touching it.
 func (t Target) Check() error {
 	if info, err := os.Stat(t.File); err == nil && info.IsDir() {

@@ -1,7 +1,6 @@
 package polite
 
 import (
-	"maps"
 	"strconv"
 	"time"
 )
@@ -18,11 +17,8 @@ type Wait struct {
 
 // Waits returns the waits of all the hosts that are not ready.
 func (g *Gates) Waits() (waits []Wait) {
-	g.mu.Lock()
-	hosts := maps.Clone(g.hosts)
-	g.mu.Unlock()
 	now := time.Now()
-	for host, gate := range hosts {
+	for host, gate := range g.all() {
 		if wait := gate.wait(now); wait.Until.After(now) {
 			wait.Host = host
 			waits = append(waits, wait)

@@ -1,0 +1,71 @@
+package polite
+
+import (
+	"maps"
+	"time"
+)
+
+// HostState is a host's gate at one moment.
+type HostState struct {
+	Host string `json:"host"`
+	// Breaker is closed, open or half_open.
+	Breaker     string    `json:"breaker"`
+	LastFailure string    `json:"last_failure,omitempty"`
+	Active      int       `json:"active"`
+	LastRequest time.Time `json:"last_request,omitzero"`
+	// Until and Reason are set while the host is not ready.
+	Until  time.Time `json:"waiting_until,omitzero"`
+	Reason string    `json:"waiting_for,omitempty"`
+}
+
+func (g *Gates) all() map[string]*Gate {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return maps.Clone(g.hosts)
+}
+
+// States describes every host, in no order.
+func (g *Gates) States() (states []HostState) {
+	now := time.Now()
+	for host, gate := range g.all() {
+		state := HostState{Host: host, Breaker: "closed"}
+		if wait := gate.wait(now); wait.Until.After(now) {
+			state.Until, state.Reason = wait.Until, wait.Reason
+		}
+		if breaker := gate.Breaker.State(); breaker.Probing {
+			state.Breaker = "half_open"
+		} else if breaker.Open {
+			state.Breaker = "open"
+		}
+		gate.mu.Lock()
+		state.Active, state.LastRequest, state.LastFailure = gate.active, gate.timing.LastStart, gate.lastFailure
+		gate.mu.Unlock()
+		if host != "" {
+			states = append(states, state)
+		}
+	}
+	return states
+}
+
+// Forgive closes the breakers that nobody has probed since they fell due, so that a new run meets those hosts as a
+// new process would.
+func (g *Gates) Forgive() {
+	const unattended = time.Second
+	for _, gate := range g.all() {
+		b := &gate.Breaker
+		b.mu.Lock()
+		if b.state.Open && !b.state.Probing && time.Since(b.state.ProbeAt) > unattended {
+			b.epoch++
+			b.state, b.streak, b.failing = BreakerState{Successes: b.state.Successes}, 0, nil
+		}
+		b.mu.Unlock()
+	}
+}
+
+// Forget drops the hosts that have been ready and unasked for some time. No run may be under way.
+func (g *Gates) Forget(idle time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	now := time.Now()
+	maps.DeleteFunc(g.hosts, func(_ string, gate *Gate) bool { return now.Sub(gate.wait(now).Until) > idle })
+}
