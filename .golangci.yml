@@ -7,8 +7,8 @@ linters:
       exclude-functions:
         - (*github.com/dgraph-io/badger/v4.Iterator).Close
     misspell:
-      # robots.txt files misspell these, and the parser forgives them.
-      ignore-rules: [dissallow]
+      # robots.txt files misspell these, and the parser forgives them; the others are not English.
+      ignore-rules: [dissallow, autor, successivo]
     staticcheck:
       dot-import-whitelist: [scrape/runtime/testenv]
   exclusions:

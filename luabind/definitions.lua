@@ -63,7 +63,7 @@
 ---@class (exact) scrape.CacheSettings
 ---@field max_age? scrape.Duration|"auto" Older pages are revalidated.
 ---@field max_size? scrape.Size Beyond it the oldest pages are removed.
----@field share? boolean False keeps the site's pages out of the team cache.
+---@field share? boolean False keeps the site's pages out of the team cache, and true shares them despite its cookies.
 
 ---@class (exact) scrape.KeepSettings
 ---@field runs? integer How many records of past runs; 100 by default.

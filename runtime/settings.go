@@ -97,7 +97,9 @@ func (s *Settings) fields() setting.Fields {
 			"max_size": setting.To(&s.MaxCacheSize, setting.Size),
 			"share": func(v setting.Value) error {
 				share, err := setting.Bool(v)
-				s.NoSharing = !share
+				if s.Sharing = fetch.Never; share {
+					s.Sharing = fetch.DespiteCookies
+				}
 				return err
 			},
 		}),

@@ -116,7 +116,7 @@ func (f *serveFlags) serve(dir string) error {
 	if err != nil {
 		return err
 	}
-	defer listener.Close() //nolint:errcheck // the server has closed it, unless that never began
+	defer listener.Close()
 	f.Dir, f.Root, f.Runs = dir, cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), filepath.Join(dir, ".scrape")), s.options
 	f.Compile = func(path string, source []byte) (server.Script, string, error) {
 		script, err := luabind.Compile(path, source)

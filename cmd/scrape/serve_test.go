@@ -96,6 +96,7 @@ func TestServerFollowsItsFolder(t *testing.T) {
 	p.write("syntax.lua", "site { name = 'named' } (")
 	p.write("setting.lua", "site { schedule = 'often' }")
 	p.write("twin.lua", "site { name = 'site' }")
+	p.write("endless.lua", "function on.start() end while true do end")
 	p.write("manual.lua", "io.open('ran', 'w'):close()")
 	s := p.serve()
 	for name, fault := range map[string]string{"named": "syntax.lua:1:", "setting": "schedule: got", "twin.lua": "site.lua is the site site already"} {
@@ -108,6 +109,11 @@ func TestServerFollowsItsFolder(t *testing.T) {
 	p.write("setting.lua", "site { schedule = '1h' } emit {}")
 	p.write("new.lua", "site { schedule = '1h' } emit {}")
 	Must(t, os.Remove(filepath.Join(p.dir, "syntax.lua")))
+	Equal(t, "a script that is loading", s.site("endless").State, server.Waiting)
+	p.write("endless.lua", "site { schedule = 0.1 } sleep(60)")
+	s.awaitState("endless", server.Running)
+	Must(t, os.Remove(filepath.Join(p.dir, "endless.lua")))
+	Await(t, "its run to stop", func() bool { return s.site("endless").Name == "" })
 	s.awaitRun("new", 1)
 	s.awaitRun("setting", 1)
 	Await(t, "the edits", func() bool {
@@ -137,6 +143,24 @@ func TestServedSitesShareTheirHostsDelay(t *testing.T) {
 	}
 }
 
+func TestBadRunsRemoveNoOutput(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `site { output = assert(io.open("name")):read("*a") .. ".jsonl", keep = { outputs = 1 } } assert(io.open("well")) emit {}`)
+	s := p.serve()
+	run := func(name string) string {
+		p.write("name", name)
+		s.command("site", "run")
+		files, _ := filepath.Glob(filepath.Join(p.dir, "*.jsonl"))
+		return strings.ReplaceAll(strings.Join(files, " "), p.dir+string(filepath.Separator), "")
+	}
+	p.write("well", "")
+	run("a")
+	Must(t, os.Remove(filepath.Join(p.dir, "well")))
+	Equal(t, "after a failure", run("b"), "a.jsonl b.jsonl")
+	p.write("well", "")
+	Equal(t, "after a success", run("c"), "c.jsonl")
+}
+
 func TestAlerts(t *testing.T) {
 	t.Parallel()
 	var markup atomic.Value
@@ -161,7 +185,12 @@ function on.start(page) for _, p in ipairs(page:all("p")) do emit { price = p:te
 		markup.Store(page)
 		s.command("site", "run")
 	}
+	Await(t, "the alerts to be sent", func() bool { return !strings.Contains(p.read(".scrape/site/serve.json"), "outbox") })
+	s.terminate()
+	s.says("an alert is not delivered yet")
+	Equal(t, "the webhook's secret is kept", strings.Contains(s.stderr.String(), "hush"), false)
 	p.edit("end end", "end")
+	p.serve()
 	const want = "failed failed recovered missed_expect drifted drifted recovered broken"
 	Await(t, "the alerts", func() bool { return len(hook.Hits()) == len(strings.Fields(want)) })
 	var events []string
@@ -172,7 +201,6 @@ function on.start(page) for _, p in ipairs(page:all("p")) do emit { price = p:te
 	}
 	Equal(t, "events", strings.Join(events, " "), want)
 	holds(t, hook.Hits()[4].Body, `"text":"site: drifted: the fill rate of price fell from 100% to 0%`)
-	Equal(t, "the webhook's secret is kept", strings.Contains(s.stderr.String()+p.read(".scrape/site/serve.json"), "hush"), false)
 }
 
 func TestAPI(t *testing.T) {
@@ -212,7 +240,7 @@ func TestAPI(t *testing.T) {
 		"GET /api/sites/site/log":                                "resuming the unfinished run",
 		"GET /api/sites/..%2Fsite":                               "404 ",
 		`POST /api/sites/site/run {"script":"emit{}"}`:           "400 ",
-		"POST /api/sites emit{}":                                 "405 ",
+		"POST /api/sites emit{}":                                 `404 {"error":"there is no route`,
 		"POST /api/sites/site/stop":                              "409 ",
 		"PUT /api/cache/v1/" + strings.Repeat("0", 32) + " junk": "400 ",
 		"GET /metrics": `scrape_runs_total{outcome="failed",site="site"} 1`,

@@ -24,7 +24,7 @@ func TestTeamFetchesEachPageOnce(t *testing.T) {
 		}
 		return heading(hit)
 	})
-	s, member := teamOf(t, `site { start = "$1/", delay = 0.01 }`+followAll, site)
+	s, member := teamOf(t, `site { start = "$1/", delay = 0.01, cache = { share = true } }`+followAll, site)
 	items := itemsFor(numbered("/", 30))
 	for _, run := range []*process{member().start("--cache", s.url), member().start("--cache", s.url)} {
 		run.exits(0).printsInAnyOrder(items...)
@@ -61,9 +61,10 @@ func TestTeamHasTheScheduledRunsPages(t *testing.T) {
 func TestPersonalPagesAreNotShared(t *testing.T) {
 	t.Parallel()
 	site := Serve(t, func(w http.ResponseWriter, r *http.Request, hit Hit) string {
-		if r.URL.Path == "/enter" || r.URL.Path == "/login" || r.URL.Path == "/private" {
+		if r.URL.Path == "/enter" {
 			w.Header().Set("Set-Cookie", "id=1")
-			w.Header().Set("Cache-Control", "private")
+		} else if r.URL.Path == "/open" {
+			w.Header().Set("Set-Cookie", "__cf_bm=1")
 		}
 		return heading(hit)
 	})
@@ -75,10 +76,10 @@ func TestPersonalPagesAreNotShared(t *testing.T) {
 		"/d":         {`site { session = "me" } fetch(page)`},
 		"/e":         {`site { login = function() end } fetch(page)`},
 		"/f":         {`fetch(url.join(page, "/enter"), { form = { a = 1 } })`, `fetch(page)`},
-		"/g":         {`fetch(url.join(page, "/login")) fetch(page)`},
+		"/g":         {`fetch(url.join(page, "/enter?u=me")) fetch(page)`},
 		"/h":         {`site { cache = { share = false } } fetch(page)`},
 		"/i?token=1": {`fetch(page)`},
-		"/private":   {`fetch(page)`},
+		"/enter?v":   {`fetch(page)`},
 	}
 	for target, steps := range scripts {
 		for range 2 {
@@ -90,4 +91,10 @@ func TestPersonalPagesAreNotShared(t *testing.T) {
 		}
 		Equal(t, "requests for "+target, site.Count(target), 2)
 	}
+	for range 2 {
+		p := member()
+		p.write("site.lua", `fetch("`+site.URL+`/open")`)
+		p.run(0, "--cache", s.url)
+	}
+	Equal(t, "requests for a page with a CDN's cookie", site.Count("/open"), 1)
 }

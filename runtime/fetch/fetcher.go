@@ -32,7 +32,8 @@ type Config struct {
 	Retry       retry.Policy
 	Breaker     polite.BreakerPolicy
 
-	NoCache, NoSharing bool
+	NoCache bool
+	Sharing Sharing
 	// MaxAge is nil for the default, which counts from the end of the run that fetched a page.
 	MaxAge *time.Duration
 	// MaxCacheSize is 0 where there is no limit.
@@ -97,8 +98,8 @@ type Fetcher struct {
 	inFlight             keyLocks
 	requests             atomic.Int64
 	runExtended          atomic.Int64 // Unix seconds
-	signedIn             atomic.Bool
-	saidUnshared         sync.Once
+
+	saidUnshared sync.Once
 }
 
 // New returns a Fetcher that carries on with the saved cookies and host timings.
@@ -116,9 +117,7 @@ func New(opts Options) (*Fetcher, error) {
 	if err := f.Notes.Notes(jarNotes, f.jar.restore); err != nil {
 		return nil, err
 	}
-	signedIn, err := f.Notes.Note(signInNotes, "")
-	f.signedIn.Store(signedIn != nil)
-	return f, cmp.Or(err, f.Notes.Notes(timingNotes, func(host string, _ []byte) { f.hosts.Store(host, nil) }), f.importCookies(), RestoreTimings(f.Notes, f.Gates))
+	return f, cmp.Or(f.Notes.Notes(timingNotes, func(host string, _ []byte) { f.hosts.Store(host, nil) }), f.importCookies(), RestoreTimings(f.Notes, f.Gates))
 }
 
 // RestoreTimings tells the gates of the requests and pauses that earlier processes have noted.

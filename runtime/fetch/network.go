@@ -112,9 +112,6 @@ func (f *Fetcher) takeHop(
 	if err != nil {
 		return nil, nil, f.limitRepeats(call, err)
 	}
-	if err := f.noteSignIn(call, h, got); err != nil {
-		return nil, nil, err
-	}
 	confirmed := conditional && got.status == http.StatusNotModified
 	if confirmed {
 		got.confirm(stale)

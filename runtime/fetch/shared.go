@@ -3,11 +3,10 @@ package fetch
 import (
 	"context"
 	"crypto/sha256"
+	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"scrape/cache"
@@ -25,8 +24,15 @@ type Shared interface {
 	Release(ctx context.Context, key cache.Key)
 }
 
-// signInNotes has a note once the site's cookies may stand for a person.
-const signInNotes = "signed-in"
+// Sharing is the setting cache.share.
+type Sharing int
+
+// By default a page that involves cookies is not shared, since any may stand for a person or a choice.
+const (
+	WithoutCookies Sharing = iota
+	DespiteCookies
+	Never
+)
 
 // isAnonymous goes by a list of headers that say nothing of who asks, since any other may be a key.
 func isAnonymous(url *weburl.URL, header http.Header) bool {
@@ -43,44 +49,53 @@ var anonymousHeaders = []string{
 	"Upgrade-Insecure-Requests",
 }
 
-var signInPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[^a-z])(log.?[io]n|sign.?in|o?auth(enticate|orize)?|sessions?|sso|token|magic|callback)([^a-z]|$)`)
-})
+// impersonalCookies begin the names of those that CDNs, load balancers and analytics set on any site.
+var impersonalCookies = []string{
+	"__cf_bm", "__cflb", "_cfuvid", "AWSALB", "AWSELB", "ARRAffinity", "BIGipServer", "ak_bmsc", "bm_", "_abck", "incap_ses_", "visid_incap_",
+	"nlbi_", "_ga_", "_gid", "_fbp",
+}
 
-// noteSignIn remembers an exchange by which a script may have logged in without the hook for it. The note outlasts the
-// run, as the cookies do. A link that was merely followed logs nobody in.
-func (f *Fetcher) noteSignIn(call *Call, h *hop, got *answer) error {
-	if f.signedIn.Load() {
-		return nil
+// holdsPersonal reports whether the jar has any other cookie for a host, or with "" for any.
+func (j *jar) holdsPersonal(host string) bool {
+	host, _ = weburl.SplitHost(host)
+	isPersonal := func(c Cookie) bool {
+		return c.Name != "_ga" && !slices.ContainsFunc(impersonalCookies, func(prefix string) bool { return strings.HasPrefix(c.Name, prefix) })
 	}
-	isChosen := call.InScope == nil
-	if (h.method == http.MethodGet || h.method == http.MethodHead) && (!isChosen || isAnonymous(h.url, h.header)) &&
-		(!isChosen || got.header["Set-Cookie"] == nil || !signInPath().MatchString(h.url.Path)) {
-		return nil
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if host == "" {
+		return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(j.domains))...), isPersonal)
 	}
-	f.signedIn.Store(true)
-	return f.Notes.PutNote(signInNotes, "", []byte{1})
+	for domain, more := host, true; more; _, domain, more = strings.Cut(domain, ".") {
+		if slices.ContainsFunc(j.domains[domain], isPersonal) {
+			return true
+		}
+	}
+	return false
 }
 
 // shares reports whether a request is one that anybody could have made.
 func (f *Fetcher) shares(request *Request) bool {
-	if f.Shared == nil || f.NoSharing || !f.caches(request) || request.Method != http.MethodGet || len(request.Body) > 0 || request.SaveTo != "" {
+	if f.Shared == nil || f.Sharing == Never || !f.caches(request) || request.Method != http.MethodGet || len(request.Body) > 0 || request.SaveTo != "" {
 		return false
 	}
-	if f.HasLogin || f.Session != "" || len(f.Cookies) > 0 || !isAnonymous(&weburl.URL{}, f.Header) ||
-		(f.signedIn.Load() && f.jar.wasUsed()) {
+	host := request.URL.Host
+	if request.Render != nil { // its scripts may ask any host
+		host = ""
+	}
+	switch {
+	case f.HasLogin || f.Session != "" || len(f.Cookies) > 0 || !isAnonymous(&weburl.URL{}, f.Header):
 		f.saidUnshared.Do(func() {
-			f.Log.Info("this site's pages stay out of the team cache, since it has credentials or may have logged in")
+			f.Log.Info("this site's pages stay out of the team cache, since it has a login, a session or a header that may be a key")
+		})
+		return false
+	case f.Sharing == WithoutCookies && f.jar.holdsPersonal(host):
+		f.saidUnshared.Do(func() {
+			f.Log.Info("pages stay out of the team cache, since the site has set cookies; if they are the same for all, add cache = { share = true }")
 		})
 		return false
 	}
 	return isAnonymous(request.URL, request.Header)
-}
-
-func (j *jar) wasUsed() bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return len(j.domains) > 0
 }
 
 // sharedKey adds the site's own headers, which its own cache can take for granted.
@@ -136,7 +151,7 @@ func (f *Fetcher) throughShared(ctx context.Context, call *Call, key cache.Key, 
 	}
 	begun := time.Now()
 	response, err := f.fromSite(ctx, call, key, stale)
-	if entry := f.lookUp(call.Request, key); entry != nil && !entry.FetchedAt.Before(begun.Truncate(time.Microsecond)) && f.shares(call.Request) && f.isForAnybody(entry) {
+	if entry := f.lookUp(call.Request, key); entry != nil && !entry.FetchedAt.Before(begun.Truncate(time.Microsecond)) && f.isForAnybody(call.Request, entry) {
 		delete(entry.Header, "Set-Cookie")
 		f.Shared.Put(ctx, f.sharedKey(key), entry)
 	} else {
@@ -145,7 +160,6 @@ func (f *Fetcher) throughShared(ctx context.Context, call *Call, key cache.Key, 
 	return response, err
 }
 
-func (f *Fetcher) isForAnybody(entry *cache.Entry) bool {
-	isPrivate := strings.Contains(strings.ToLower(strings.Join(entry.Header["Cache-Control"], ",")), "private")
-	return (!isPrivate || !f.jar.wasUsed()) && !slices.ContainsFunc(entry.Redirects, func(url string) bool { return weburl.Redact(url) != url })
+func (f *Fetcher) isForAnybody(request *Request, entry *cache.Entry) bool {
+	return f.shares(request) && !slices.ContainsFunc(entry.Redirects, func(url string) bool { return !f.shares(request.At(weburl.FromSerialized(url))) })
 }

@@ -115,6 +115,9 @@ func (t Target) Check() error {
 	return nil
 }
 
+// ErrBusy says that a file cannot be written just now.
+var ErrBusy = errors.New("another scrape is writing it")
+
 // Destination is an open target. A file is written as FILE.part, and gets its name only when it is whole.
 type Destination struct {
 	Target
@@ -168,7 +171,7 @@ func (d *Destination) open() (out io.Writer, err error) {
 	if runtime.GOOS != "windows" && !d.format.needsFile { // elsewhere the lock would bar our own writes, or SQLite's
 		lock := flock.New(part, flock.SetPermissions(0o666))
 		if locked, err := lock.TryLock(); err == nil && !locked {
-			return nil, errors.New("another scrape is writing it")
+			return nil, ErrBusy
 		}
 		d.lock = lock
 	}

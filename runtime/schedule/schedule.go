@@ -74,7 +74,9 @@ func readCron(fields []string) (s *Schedule, err error) {
 		return nil, err
 	}
 	if constant, isConstant := s.cron.(cron.ConstantDelaySchedule); isConstant {
-		s.Every = constant.Delay
+		if s.Every, _ = time.ParseDuration(fields[len(fields)-1]); s.Every <= 0 || constant.Delay == 0 {
+			return nil, errors.New("the interval is not positive")
+		}
 	} else if s.Next(time.Now()).IsZero() {
 		return nil, errors.New("that day never comes")
 	}

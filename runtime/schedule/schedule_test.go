@@ -37,7 +37,7 @@ func TestNext(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
-		"daily": "want a duration", "0s": "want a duration", "61 * * * *": "above maximum", "0 0 30 2 *": "never comes",
+		"@every 0s": "not positive", "daily": "want a duration", "0s": "want a duration", "61 * * * *": "above maximum", "0 0 30 2 *": "never comes",
 		"0 0 * * * Oslo": "Oslo is no time zone", "* * * * * *": "five fields", "TZ=UTC TZ=@": "two time zones",
 	} {
 		if _, err := Read(text); err == nil || !strings.Contains(err.Error(), want) {

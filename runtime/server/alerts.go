@@ -34,7 +34,7 @@ type Alert struct {
 	Run  *Run   `json:"run,omitempty"`
 }
 
-// letter is an alert on its way. Delivered holds the hashes of the webhooks that have it; their URLs are secrets.
+// letter is an alert on its way. Delivered holds the hashes of the webhooks that have it.
 type letter struct {
 	Alert     Alert    `json:"alert"`
 	Delivered []string `json:"delivered,omitempty"`
@@ -61,7 +61,7 @@ func (s *site) alertOfRun(l *ledger, run *Run) {
 var inChat = strings.NewReplacer("<", "‹", ">", "›")
 
 func (s *site) alert(l *ledger, event, detail string, run *Run) {
-	if l.Watch.Alerts++; len(s.serving.Notify) == 0 {
+	if l.Watch.Alerts++; len(l.Webhooks) == 0 {
 		return
 	}
 	text := inChat.Replace(fmt.Sprintf("%s: %s: %s", s.name, strings.ReplaceAll(event, "_", " "), detail))
@@ -87,13 +87,13 @@ func (s *site) sendAlerts(ctx context.Context) {
 // deliver reports whether nothing is left to send. One webhook's fault does not hold up another's alerts.
 func (s *site) deliver(ctx context.Context) (isDone bool) {
 	var letters []letter
-	var webhooks []*weburl.URL
-	if s.locked(func() { letters, webhooks = slices.Clone(s.ledger.Outbox), s.serving.Notify }); len(letters) == 0 || len(webhooks) == 0 {
+	var webhooks []string
+	if s.locked(func() { letters, webhooks = slices.Clone(s.ledger.Outbox), s.ledger.Webhooks }); len(letters) == 0 || len(webhooks) == 0 {
 		return true
 	}
 	isDone = true
-	for _, url := range webhooks {
-		hash := runtime.SourceHash([]byte(url.String()))
+	for _, webhook := range webhooks {
+		url, hash := weburl.FromSerialized(webhook), runtime.SourceHash([]byte(webhook))
 		for _, waiting := range letters {
 			if slices.Contains(waiting.Delivered, hash) || time.Since(waiting.Alert.Time) > letterLife {
 				continue

@@ -118,7 +118,7 @@ func (s *site) sendItems(w http.ResponseWriter, r *http.Request, format string) 
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder) //nolint:errcheck // it is temporary
+	defer os.RemoveAll(folder)
 	path, err := spool.Deliver(output.Target{File: filepath.Join(folder, "items."+format)}, true)
 	if err == nil {
 		w.Header().Set("Content-Type", "application/octet-stream")

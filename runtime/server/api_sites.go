@@ -14,7 +14,7 @@ import (
 // State is what a site is doing.
 type State string
 
-// The states. A waiting site has a run that is to begin.
+// The states. A waiting site has a run that is to begin, or a script that is loading.
 const (
 	Idle    State = "idle"
 	Waiting State = "waiting"
@@ -61,7 +61,7 @@ func (s *site) describe() Description {
 		d.State, d.Progress = Running, &Progress{s.ledger.Current.Started, p.Pages, p.Queued, p.Failed, p.Items, p.Rate, p.Waiting}
 	case d.Error != "":
 		d.State = Broken
-	case s.asked != "" || s.ledger.Current != nil:
+	case s.asked != "" || s.ledger.Current != nil || s.stopLoading != nil || !s.loaded:
 		d.State = Waiting
 	}
 	if plan := s.serving.Schedule; plan != nil {

@@ -27,12 +27,17 @@ type ledger struct {
 	// Current is a run that has begun and is not in Runs yet, which are oldest first.
 	Current *order `json:"current,omitempty"`
 	Runs    []Run  `json:"runs"`
+	// Unfinished is the start of the run that the next will carry on.
+	Unfinished time.Time `json:"unfinished,omitzero"`
 	// Counts are of all runs ever, by outcome.
 	Counts  map[Outcome]int64 `json:"counts,omitempty"`
 	Outputs []string          `json:"outputs,omitempty"`
 	Pruned  lastPrune         `json:"pruned,omitzero"`
 	Watch   watch             `json:"watch,omitzero"`
 	Outbox  []letter          `json:"outbox,omitempty"`
+	// Webhooks are from when the script last loaded, and IsBroken says that they have been told that it no longer does.
+	Webhooks []string `json:"webhooks,omitempty"`
+	IsBroken bool     `json:"broken,omitempty"`
 }
 
 // Trigger is what has started a run.

@@ -50,6 +50,9 @@ func (s *server) handler() http.Handler {
 		})
 	}
 	s.team.AddRoutes(mux)
+	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
+		refuse(w, http.StatusNotFound, "there is no route "+r.Method+" "+r.URL.Path)
+	})
 	return s.Access.guard(mux)
 }
 

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func (s *site) run(serving context.Context, file scriptFile, trigger Trigger) {
 	if wasBegun {
 		summary = s.finishedMeanwhile()
 	}
-	for summary == nil && (err == nil || errors.Is(err, runtime.ErrRunning)) {
+	for summary == nil && (err == nil || errors.Is(err, runtime.ErrRunning) || errors.Is(err, output.ErrBusy)) {
 		if err != nil && !sleep(ctx, 2*time.Second) { // somebody is running the script from the command line
 			err = context.Cause(ctx)
 		} else {
@@ -60,23 +61,32 @@ func (s *site) run(serving context.Context, file scriptFile, trigger Trigger) {
 	}
 }
 
-// finishedMeanwhile returns the current run if it had finished when the server was killed, or else nil.
+// finishedMeanwhile delivers the current run if it has finished unrecorded, just before a kill or from the command
+// line, and else returns nil.
 func (s *site) finishedMeanwhile() (summary *runtime.Summary) {
-	err := s.ask(inspect.Question{Kind: inspect.RunItems}, func(answer inspect.Answer) error {
+	spool, err := output.NewSpool()
+	if err != nil {
+		return nil
+	}
+	defer spool.Close()
+	err = s.ask(inspect.Question{Kind: inspect.RunItems}, func(answer inspect.Answer) error {
 		switch status := answer.Status; {
 		case status == nil:
 			summary.Fills.Add(answer.Item)
+			return spool.Add(answer.Item)
 		case status.Trial || status.Finished.Before(s.ledger.Current.Started):
 			return inspect.ErrNeverRun
 		default:
 			summary = &runtime.Summary{Totals: status.Totals}
 			summary.Missed = slices.DeleteFunc(status.Warnings, func(line string) bool { return !runtime.IsMissedExpect(line) })
-			summary.Output = s.outputPath(s.snapshot().serving, status.Started)
 		}
 		return nil
 	})
 	if err != nil {
 		return nil
+	}
+	if path := s.outputPath(s.snapshot().serving, s.firstStart()); path != "" {
+		summary.Output, summary.Stopped = spool.Deliver(output.Target{File: path}, len(summary.Missed) == 0 && (summary.Items > 0 || summary.Failed == 0))
 	}
 	return summary
 }
@@ -114,6 +124,7 @@ func (s *site) execute(ctx context.Context, file scriptFile, trigger Trigger) (*
 	defer script.Close()
 	serving := script.Settings().Serving
 	s.locked(func() { s.serving = serving })
+	s.adoptWebhooks()
 	if opts.Output = (output.Target{File: s.outputPath(serving, s.firstStart()), Stdout: io.Discard}); opts.Output.File != "" {
 		if err := os.MkdirAll(filepath.Dir(opts.Output.File), 0o777); err != nil {
 			return nil, fmt.Errorf("output: %w", err)
@@ -125,10 +136,10 @@ func (s *site) execute(ctx context.Context, file scriptFile, trigger Trigger) (*
 
 // firstStart is when the current run began, or the one that it carries on or retries; its file is named after that.
 func (s *site) firstStart() time.Time {
-	if last := s.ledger.last(); last != nil && (s.ledger.Current.Trigger == ByRetry || (!last.Finished && last.Pages+last.Items > 0)) {
+	if last := s.ledger.last(); last != nil && s.ledger.Current.Trigger == ByRetry {
 		return last.Started
 	}
-	return s.ledger.Current.Started
+	return cmp.Or(s.ledger.Unfinished, s.ledger.Current.Started)
 }
 
 func (s *site) outputPath(serving runtime.Serving, started time.Time) string {
@@ -165,8 +176,16 @@ func (s *site) conclude(file scriptFile, summary *runtime.Summary) {
 		l.Counts[run.Outcome]++
 		l.Current, l.Runs = nil, append(l.Runs[max(0, len(l.Runs)+1-s.serving.KeepRuns):], run)
 		s.stop, s.progress = nil, nil
+		if run.Finished {
+			l.Unfinished = time.Time{}
+		} else if run.Pages+run.Items > 0 {
+			l.Unfinished = run.Started
+		}
+		if errors.Is(summary.Stopped, errStoppedByHand) && s.serving.Schedule != nil && s.nextScheduled().Before(run.Ended) {
+			l.Mark = run.Ended // or the run that fell due meanwhile would undo the stop
+		}
 		s.alertOfRun(l, &run)
-		s.pruneOutputs(l, run.Output)
+		s.pruneOutputs(l, &run)
 	})
 	figures := []any{"pages", run.Pages, "items", run.Items, "failed", run.Failed, logging.DetailKey, strings.Join(run.Problems, "\n")}
 	if message := fmt.Sprintf("run %d: %s", run.Number, run.Outcome); run.Outcome == OK || run.Outcome == Stopped {
@@ -186,14 +205,15 @@ func forRecord(lines []string) []string {
 	return kept
 }
 
-// pruneOutputs removes only files that runs have written while keep.outputs was set.
-func (s *site) pruneOutputs(l *ledger, written string) {
+// pruneOutputs removes only files that runs have written while keep.outputs was set, and none for a bad run's sake.
+func (s *site) pruneOutputs(l *ledger, run *Run) {
+	written, isGood := run.Output, run.Outcome != MissedExpect && (run.Items > 0 || run.Outcome == OK)
 	path, err := filepath.Abs(written)
 	if s.serving.KeepOutputs == 0 || written == "" || err != nil || strings.HasSuffix(written, ".part") {
 		return
 	}
 	l.Outputs = append(slices.DeleteFunc(l.Outputs, func(known string) bool { return known == path }), path)
-	for ; len(l.Outputs) > s.serving.KeepOutputs; l.Outputs = l.Outputs[1:] {
+	for ; isGood && len(l.Outputs) > s.serving.KeepOutputs; l.Outputs = l.Outputs[1:] {
 		if err := os.Remove(l.Outputs[0]); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			s.log.Warn("an old output is not removed", "error", err.Error())
 		}

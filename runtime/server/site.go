@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -29,7 +30,7 @@ type site struct {
 
 // siteState is what a site has in memory only.
 type siteState struct {
-	// file is the script as the folder has it; its path is "" once that is gone.
+	// file is the script as the folder last had it.
 	file scriptFile
 	// serving and required are from the last load that worked, and fault is why the latest has not.
 	serving  runtime.Serving
@@ -40,7 +41,11 @@ type siteState struct {
 	asked    Trigger
 	stop     context.CancelCauseFunc
 	progress *runtime.Progress
-	retired  bool
+	// stopLoading is set while the script's top level runs.
+	stopLoading context.CancelFunc
+	// goneSince is when the file was first missed.
+	goneSince time.Time
+	retired   bool
 }
 
 func (s *server) newSite(file scriptFile) *site {
@@ -81,16 +86,30 @@ func (s *site) record(change func(*ledger)) {
 // folder returns a handle of its own on the site's stores.
 func (s *site) folder() *runtime.Site { return &runtime.Site{Name: s.name, Root: s.Root} }
 
-// offer passes on the script's present state, and reports whether the site is still there. One whose script has gone
-// ends its run first, since editors remove a file while they save it.
+// offer passes on the script's present state, and reports whether the site is still there. A file with no path
+// is gone, though editors remove one for a moment while they save it.
 func (s *site) offer(file scriptFile) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !sameFile(s.file, file) {
-		s.file = file
-		signal(s.wake)
+	isEdited := file.path != "" && !sameFile(s.file, file)
+	if file.path != "" {
+		s.file, s.goneSince = file, time.Time{}
+	} else if s.goneSince.IsZero() {
+		s.goneSince = time.Now()
+	}
+	if s.isGone() && s.stop != nil {
+		s.stop(&runtime.Stop{Reason: "its script was removed", Planned: true})
+	}
+	if isEdited || s.isGone() {
+		if signal(s.wake); s.stopLoading != nil {
+			s.stopLoading()
+		}
 	}
 	return !s.retired
+}
+
+func (s *siteState) isGone() bool {
+	return !s.goneSince.IsZero() && time.Since(s.goneSince) > lookEvery
 }
 
 func sameFile(a, b scriptFile) bool {
@@ -125,14 +144,16 @@ func (s *site) work(ctx context.Context) {
 	var loadedAt time.Time
 	for ctx.Err() == nil {
 		state := s.snapshot()
-		if state.file.path == "" {
+		if state.isGone() {
 			s.log.Info("the script is gone")
 			s.locked(func() { s.retired = true })
 			return
 		}
 		if !sameFile(seen, state.file) || anyEdited(state.required) || (state.fault != nil && time.Since(loadedAt) > reloadBrokenEvery) {
-			s.reload(ctx, state.file)
-			seen, loadedAt = state.file, time.Now()
+			if seen, loadedAt = state.file, time.Now(); !s.reload(ctx, state.file) {
+				seen = scriptFile{}
+				continue
+			}
 		}
 		wait := lookEvery
 		if trigger, due := s.due(); trigger != "" && !due.After(time.Now()) {
@@ -164,8 +185,12 @@ func (s *site) options() *runtime.Options {
 	return &opts
 }
 
-// reload learns the script's schedule, or that it is broken.
-func (s *site) reload(ctx context.Context, file scriptFile) {
+// reload learns the script's schedule, or that it is broken, unless an edit cuts that short.
+func (s *site) reload(ctx context.Context, file scriptFile) (isDone bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.locked(func() { s.stopLoading = cancel })
+	defer s.locked(func() { s.stopLoading = nil })
 	var script Script
 	err := s.openLedger()
 	if err == nil {
@@ -178,7 +203,7 @@ func (s *site) reload(ctx context.Context, file scriptFile) {
 		}
 	}
 	if ctx.Err() != nil {
-		return
+		return false
 	}
 	before := s.snapshot()
 	s.locked(func() {
@@ -194,15 +219,32 @@ func (s *site) reload(ctx context.Context, file scriptFile) {
 	switch {
 	case err == nil:
 		s.adoptSchedule()
-		signal(s.post)
+		if len(script.Settings().Serving.Notify) > 0 || len(script.Handlers()) > 0 { // a plain script's may be computed, and known only from its runs
+			s.adoptWebhooks()
+		}
 		if before.loaded {
 			s.log.Info("the script is loaded anew")
 		}
 	case faultText(err) != faultText(before.fault):
 		headline, detail, _ := strings.Cut(faultText(err), "\n")
-		if s.log.Error("the script is broken: "+headline, logging.DetailKey, detail); before.loaded && before.fault == nil && s.ledger.Format != 0 {
-			s.record(func(l *ledger) { s.alert(l, brokenEvent, headline, nil) })
+		if s.log.Error("the script is broken: "+headline, logging.DetailKey, detail); len(s.ledger.Webhooks) > 0 && !s.ledger.IsBroken {
+			s.record(func(l *ledger) {
+				l.IsBroken = true
+				s.alert(l, brokenEvent, headline, nil)
+			})
 		}
+	}
+	signal(s.post)
+	return true
+}
+
+func (s *site) adoptWebhooks() {
+	var webhooks []string
+	for _, url := range s.snapshot().serving.Notify {
+		webhooks = append(webhooks, url.String())
+	}
+	if !slices.Equal(webhooks, s.ledger.Webhooks) || s.ledger.IsBroken {
+		s.record(func(l *ledger) { l.Webhooks, l.IsBroken = webhooks, false })
 	}
 }
 
@@ -238,7 +280,7 @@ func (s *site) due() (Trigger, time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.fault != nil || !s.loaded:
+	case s.fault != nil || !s.loaded || !s.goneSince.IsZero():
 		return "", time.Time{}
 	case s.ledger.Current != nil:
 		return s.ledger.Current.Trigger, time.Time{}

@@ -45,7 +45,7 @@ func (w *watch) judge(summary *runtime.Summary, script string) (Outcome, []strin
 		}
 		w.Drifts++
 		return Drifted, declines
-	} else if len(declines) > 0 && script == w.Script {
+	} else if len(declines) > 0 && w.Drifts > 0 {
 		w.Alerts = 0 // nothing has recovered
 	}
 	fields := summary.Fills.Fields

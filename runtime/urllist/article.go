@@ -21,7 +21,8 @@ func (s *Script) articleOf(page *runtime.Page) ([]string, error) {
 		s.log.Warn("no article is taken from " + file.Path + ", which is larger than max_body")
 		return nil, nil
 	}
-	saved, err := *page.Entry, error(nil)
+	var err error
+	saved := *page.Entry
 	if saved.Body, err = os.ReadFile(file.Path); err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func (p *parser) rest() string { return p.text[p.at:] }
 
 // skipComment reports whether there was one.
 func (p *parser) skipComment() bool {
-	closer := ""
+	var closer string
 	switch rest := p.rest(); {
 	case strings.HasPrefix(rest, "//"):
 		closer = "\n"
