@@ -27,6 +27,22 @@ const (
 
 func (k Key) under(prefix byte) []byte { return append([]byte{prefix}, k[:]...) }
 
+// Store is what Cache offers, and another database may.
+type Store interface {
+	Get(key Key) (entry *Entry, direct bool, err error)
+	Stamp(key Key) (stamp Stamp, found bool)
+	Stamps(keys ...Key) []Stamp
+	Put(key Key, entry *Entry, aliases ...Key) error
+	Delete(key Key) error
+	ExtendRun(run int64, until time.Time) error
+	RunEnd(stamp Stamp) time.Time
+	Each(visit func(Listing) error) error
+	Size() int64
+	Prune(policy Policy) (Pruned, error)
+	Trim(limit int64) error
+	Close() error
+}
+
 // Cache is an open response cache, safe for concurrent use.
 type Cache struct {
 	dir string
@@ -88,10 +104,19 @@ func (c *Cache) Get(key Key) (entry *Entry, direct bool, err error) {
 // Stamp returns the stamp of the entry that Get would return, without unpacking it.
 func (c *Cache) Stamp(key Key) (stamp Stamp, found bool) {
 	_, err := c.view(key, func(record []byte) error {
-		stamp, found = decodeStamp(kv.NewDecoder(record)), true
+		stamp, found = DecodeStamp(kv.NewDecoder(record)), true
 		return nil
 	})
 	return stamp, found && err == nil
+}
+
+// Stamps is Stamp for many keys, with the zero value for those that are not found.
+func (c *Cache) Stamps(keys ...Key) []Stamp {
+	stamps := make([]Stamp, len(keys))
+	for i, key := range keys {
+		stamps[i], _ = c.Stamp(key)
+	}
+	return stamps
 }
 
 func (c *Cache) view(key Key, use func(record []byte) error) (direct bool, err error) {

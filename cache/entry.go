@@ -82,14 +82,15 @@ func reuse(buffer *[]byte) {
 	}
 }
 
-func decodeStamp(in *kv.Decoder) Stamp {
+// DecodeStamp reads the start of what Encode wrote.
+func DecodeStamp(in *kv.Decoder) Stamp {
 	return Stamp{FetchedAt: in.Time(), Run: in.Int(), Since: in.Time(), Lasted: time.Duration(in.Int())}
 }
 
 // decodeHead reads all but the body, which it returns as it is packed, or as nil if its codec is unknown.
 func decodeHead(in *kv.Decoder) (entry *Entry, packed []byte) {
 	entry = &Entry{
-		Stamp: decodeStamp(in), Method: in.Text(), URL: in.Text(), Redirects: in.Texts(),
+		Stamp: DecodeStamp(in), Method: in.Text(), URL: in.Text(), Redirects: in.Texts(),
 		Halted: in.Bool(), Public: in.Bool(), Status: int(in.Int()), Header: in.Header(), Extra: in.Bytes(),
 	}
 	if in.Int() != codecS2 {

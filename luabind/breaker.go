@@ -34,7 +34,7 @@ func breakerNew(c *call) int {
 	return c.give(&lua.LUserData{Value: handle, Metatable: c.in.metatables.breaker})
 }
 
-func (c *call) breaker() (*breakerHandle, *polite.Breaker) {
+func (c *call) breaker() (*breakerHandle, polite.Circuit) {
 	handle := receiver[*breakerHandle](c)
 	breaker, err := c.task().Breaker(handle.name)
 	c.check(err)

@@ -45,6 +45,8 @@ type checker struct {
 	// unread holds the settings that are computed or faulty.
 	unread           map[string]bool
 	hasFaultySetting bool
+	// computedRequires counts the uses of require that name no module outright.
+	computedRequires int
 }
 
 type checkedSource struct {
@@ -150,6 +152,11 @@ func (k *checker) readDefinitions(f *file) error {
 			}
 		} else if name := requiredName(expr); name != "" && k.api.Loaded().RawGetString(name) == lua.LNil {
 			required = append(required, expr)
+		} else if ident, isIdent := expr.(*ast.IdentExpr); isIdent && ident.Value == "require" {
+			k.computedRequires++
+		}
+		if requiredName(expr) != "" {
+			k.computedRequires--
 		}
 		return expr
 	}}

@@ -24,17 +24,20 @@ import (
 // file is a compiled source file.
 type file struct {
 	// name is how messages refer to it.
-	name  string
-	text  string
-	proto *lua.FunctionProto
+	name   string
+	text   string
+	source []byte
+	proto  *lua.FunctionProto
 	findings
 }
 
 // files are a script's sources. Each is read once, so that an edit cannot change a run that is under way.
 type files struct {
 	folder string
-	mu     sync.Mutex
-	byName map[string]*file
+	// packed, if set, stands for the disk, and packedSettings for the files that settings name.
+	packed, packedSettings map[string][]byte
+	mu                     sync.Mutex
+	byName                 map[string]*file
 	// modules remembers which file each search of require has found.
 	modules sync.Map
 	// sought holds every path that require has tried, with what it read there.
@@ -89,7 +92,7 @@ func NameOf(path string, source []byte) (string, error) {
 // add compiles a file; key is its path among the script's sources.
 func (fs *files) add(name, key string, source []byte) (*file, error) {
 	saved, isUnicode := savedAs(source)
-	f := &file{name: name, text: saved.Decode(source)}
+	f := &file{name: name, text: saved.Decode(source), source: source}
 	chunk, err := lua51.Parse(f.text, name)
 	if err == nil {
 		f.findings = instrument(chunk)
@@ -127,7 +130,7 @@ func (fs *files) find(module, searchPath string) (*file, error) {
 		if found = fs.byName[name]; found != nil {
 			break
 		}
-		source, err := os.ReadFile(fs.path(name))
+		source, err := fs.read(name)
 		if fs.sought.Store(fs.path(name), string(source)); err == nil {
 			if found, err = fs.add(name, name, source); err != nil {
 				return nil, err
@@ -146,8 +149,17 @@ func (fs *files) path(name string) string {
 	return filepath.Join(fs.folder, name)
 }
 
+func (fs *files) read(name string) ([]byte, error) {
+	if fs.packed == nil {
+		return os.ReadFile(fs.path(name))
+	} else if source, isPacked := fs.packed[name]; isPacked {
+		return source, nil
+	}
+	return nil, os.ErrNotExist
+}
+
 func (fs *files) hashOnDisk(name string) string {
-	source, err := os.ReadFile(fs.path(name))
+	source, err := fs.read(name)
 	if err != nil {
 		return ""
 	}

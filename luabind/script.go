@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 
@@ -76,6 +77,7 @@ type plainRun struct {
 // Load runs the script's top level, as far as it goes without the engine. Close must follow.
 func (s *Script) Load(ctx context.Context, env Environment) error {
 	s.Environment, s.settings = env, runtime.DefaultSettings(s.files.folder)
+	s.settings.Files = maps.Clone(s.files.packedSettings)
 	if err := s.applyOverrides(); err != nil {
 		return err
 	}

@@ -174,6 +174,9 @@ func sourcesAsFacts(sources map[string]string) (facts []store.Fact) {
 
 // submit commits c, with the script's files if it has loaded more of them, and any news of its selectors.
 func (e *engine) submit(c *store.Commit) <-chan store.Receipt {
+	if e.lease != nil {
+		e.chooseLanes(c.Visits)
+	}
 	e.submitting.Lock()
 	defer e.submitting.Unlock()
 	if sources := e.script.Sources(); len(sources) > e.sourcesRecorded {

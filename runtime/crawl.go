@@ -3,7 +3,6 @@ package runtime
 import (
 	"context"
 	"fmt"
-	goruntime "runtime"
 	"strconv"
 	"time"
 
@@ -62,8 +61,8 @@ type scheduler struct {
 	stalled []*lane
 	events  chan event
 	crew    crew
-	// computing holds a token for each handler that is using a processor.
-	computing chan struct{}
+	// until is when a slice is to end, or zero.
+	until time.Time
 
 	// maxWorking bounds the pages in flight over all hosts, and with them sockets and memory.
 	working, cachedWorking, maxWorking int
@@ -73,24 +72,30 @@ type scheduler struct {
 
 // crawl works through the frontier. It returns nil when the run is finished, or else what stopped it.
 func (e *engine) crawl() error {
-	maxWorking := max(1, fetch.MaxSockets()/(1+e.Beside))
-	s := &scheduler{
-		engine: e, hosts: map[string]*host{}, events: make(chan event, 2*maxWorking), maxWorking: maxWorking, crew: make(crew),
-		computing: make(chan struct{}, goruntime.GOMAXPROCS(0)),
-		pages:     int(e.run.Totals().Pages), maxPages: e.pageLimit(),
-	}
-	defer s.crew.dismiss()
+	s := e.newScheduler(max(1, fetch.MaxSockets()/(1+e.Beside)))
+	s.pages, s.maxPages = int(e.run.Totals().Pages), e.pageLimit()
 	if err := s.restore(); err != nil {
+		s.crew.dismiss()
 		return err
 	}
+	return s.loop(nil, s.isOver)
+}
+
+func (e *engine) newScheduler(maxWorking int) *scheduler {
+	return &scheduler{engine: e, hosts: map[string]*host{}, events: make(chan event, 2*maxWorking), maxWorking: maxWorking, crew: make(crew)}
+}
+
+// loop starts pages until isOver, which it asks when none is in flight. At each tick it looks at every lane anew.
+func (s *scheduler) loop(ticks <-chan time.Time, isOver func() (bool, error)) error {
+	defer s.crew.dismiss()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for stopping := e.stopping.Done(); ; {
-		if e.stopping.Err() == nil {
+	for stopping := s.stopping.Done(); ; {
+		if s.stopping.Err() == nil {
 			s.wakeDue()
 		}
 		if s.working == 0 {
-			if over, err := s.isOver(); over {
+			if over, err := isOver(); over {
 				return err
 			}
 		}
@@ -106,6 +111,10 @@ func (e *engine) crawl() error {
 				s.take(<-s.events)
 			}
 		case <-due:
+		case <-ticks:
+			for name := range s.hosts {
+				s.fillBoth(name)
+			}
 		case <-stopping:
 			stopping = nil
 		}
@@ -172,6 +181,11 @@ func (s *scheduler) lane(id store.Lane) *lane {
 		*slot = &lane{Lane: id, host: h, heapIndex: -1}
 	}
 	return *slot
+}
+
+func (s *scheduler) fillBoth(host string) {
+	s.fill(s.lane(store.Lane{Host: host, Cached: true}))
+	s.fill(s.lane(store.Lane{Host: host}))
 }
 
 func (s *scheduler) wakeDue() {
@@ -250,6 +264,9 @@ func (s *scheduler) fill(l *lane) {
 	for s.stopping.Err() == nil {
 		s.reviewHeld(l)
 		var started bool
+		if wakeAt = (time.Time{}); s.isClosing() {
+			break
+		}
 		if started, wakeAt = s.startNext(l); !started {
 			break
 		}

@@ -99,6 +99,15 @@ func (e *engine) logIn(call *fetch.Call) (count int, ran bool, err error) {
 	if l.valid || e.stopping.Err() != nil {
 		return l.count, false, context.Cause(e.stopping)
 	}
+	latest, unlock, err := e.lockCluster(call.Waiting, "login")
+	if err != nil {
+		return 0, false, err
+	}
+	defer func() { unlock(max(latest, l.count)) }()
+	if latest > l.count { // another worker has logged in, and the jar is shared
+		l.count, l.valid = latest, true
+		return l.count, false, nil
+	}
 	if l.fruitless++; l.fruitless > mostFruitlessLogins {
 		e.stop(&Stop{Reason: fmt.Sprintf("pages are still logged out after %d logins in a row; check login and its password", mostFruitlessLogins)})
 		return 0, false, context.Cause(e.stopping)

@@ -152,7 +152,7 @@ func (w *worker) handle(response *fetch.Response) {
 	}
 	page, counts := &Page{Response: response, Depth: j.Depth, Data: j.Data}, countsOf(response)
 	committed, err := w.runTask(page, func(t *Task) error {
-		t.pending.Claim, t.pending.Facts = claim, facts
+		t.pending.Claim, t.pending.IfClaimed, t.pending.Facts = claim, skipDuplicate, facts
 		t.pending.Counts = counts
 		t.pending.Counts.Pages = 1
 		defer func() { counts.Retries = t.pending.Counts.Retries }()

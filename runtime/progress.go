@@ -46,6 +46,9 @@ func (l *waitLog) note(wait polite.Wait) {
 
 // currentWaits returns one wait for each host that has any, those out of the routine first.
 func (e *engine) currentWaits() []polite.Wait {
+	if remote, isRemote := e.run.(inspect.RemoteView); isRemote && !e.script.Plain() {
+		return remote.Waits()
+	}
 	now := time.Now()
 	e.waits.mu.Lock()
 	maps.DeleteFunc(e.waits.byHost, func(_ string, wait polite.Wait) bool { return !wait.Until.After(now) })
@@ -159,6 +162,9 @@ func (m *rateMeter) add(pages int64) (perSecond float64) {
 
 // answerInspectors serves status, export and cache beside the run, until the returned function is called.
 func (e *engine) answerInspectors() (stop func()) {
+	if e.Site.Remote != nil {
+		return func() {}
+	}
 	service := &inspect.Service{Store: e.Site.store, Cache: e.Site.cache, Live: e.run, Waits: e.currentWaits}
 	stop, err := service.Listen(e.Site.Dir())
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
+	goruntime "runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -73,24 +73,42 @@ func (s *Stop) Error() string { return s.Reason }
 // stopGrace is how long a stopping run lets requests and handlers in flight go on.
 const stopGrace = 2 * time.Second
 
-// engine is one process's work on one run.
+// engine works on a run: on all of it, or in a cluster, on one host's pages for a while.
 type engine struct {
+	*process
+	// lease is nil, or the same as run.
+	run   store.Run
+	lease store.Lease
+	// stopping ends waiting and starting; aborting, which follows it, ends everything.
+	stopping, aborting context.Context
+	stop               context.CancelCauseFunc
+}
+
+func newEngine(script Script, opts *Options) *engine {
+	return &engine{process: &process{
+		Options: opts, script: script, settings: script.Settings(), stateLock: make(chan struct{}, 1),
+		computing: make(chan struct{}, goruntime.GOMAXPROCS(0)),
+	}}
+}
+
+// process is what one process has for one run.
+type process struct {
 	*Options
 	script   Script
 	settings *Settings
-	run      store.Run
 	fetcher  *fetch.Fetcher
 	scope    scope
 	stream   *stream
 	// reprints is set where the output repeats items from before this process.
 	reprints bool
 
-	// stopping ends waiting and starting; aborting, which follows it, ends everything.
-	stopping, aborting context.Context
-	stop               context.CancelCauseFunc
+	// computing holds a token for each handler that is using a processor.
+	computing chan struct{}
+	// spreadRequests are those of all a cluster's workers.
+	spreadRequests int64
 
 	stateLock chan struct{}
-	breakers  sync.Map // name: *polite.Breaker
+	breakers  sync.Map // name: polite.Circuit
 	login     loginState
 	browser   browser.Browser
 	problems  problemLog
@@ -121,7 +139,7 @@ func Run(ctx context.Context, script Script, opts *Options) (summary *Summary, e
 		return nil, err
 	}
 	defer destination.Close()
-	e := &engine{Options: opts, script: script, settings: script.Settings(), stateLock: make(chan struct{}, 1)}
+	e := newEngine(script, opts)
 	if e.Sample != nil {
 		e.settings = impatient(e.settings)
 	}
@@ -158,7 +176,7 @@ func Run(ctx context.Context, script Script, opts *Options) (summary *Summary, e
 func (e *engine) prepare(now time.Time) (err error) {
 	info := e.run.Info()
 	e.login.turn = make(chan struct{}, 1)
-	if e.browser.Profile, err = filepath.Abs(filepath.Join(e.Site.Dir(), "browser")); err != nil {
+	if e.browser.Profile, err = e.Site.browserProfile(); err != nil {
 		return err
 	}
 	e.browser.Program = e.settings.Browser
@@ -176,21 +194,32 @@ func (e *engine) prepare(now time.Time) (err error) {
 	return cmp.Or(e.scope.load(e.settings.Hosts, e.run), e.selectors.load(e.run, e.script.Sources()))
 }
 
-// work runs the script until it has no more to do, and returns nil, or the cause that stopped it.
-func (e *engine) work(ctx context.Context, destination *output.Destination) error {
+// stopWith makes the engine's contexts, and returns the function that ends them.
+func (e *engine) stopWith(ctx context.Context) (end func()) {
 	e.stopping, e.stop = context.WithCancelCause(ctx)
-	defer e.stop(nil)
 	var abort context.CancelCauseFunc
 	e.aborting, abort = context.WithCancelCause(context.WithoutCancel(ctx))
-	defer abort(nil)
 	go func() {
 		<-e.stopping.Done()
+		grace := stopGrace
+		if errors.Is(context.Cause(e.stopping), store.ErrFenced) { // nothing more could be committed
+			grace = 0
+		}
 		select {
-		case <-time.After(stopGrace):
+		case <-time.After(grace):
 			abort(context.Cause(e.stopping))
 		case <-e.aborting.Done():
 		}
 	}()
+	return func() {
+		abort(nil)
+		e.stop(nil)
+	}
+}
+
+// work runs the script until it has no more to do, and returns nil, or the cause that stopped it.
+func (e *engine) work(ctx context.Context, destination *output.Destination) error {
+	defer e.stopWith(ctx)()
 	if limit := e.settings.MaxTime; limit > 0 {
 		defer time.AfterFunc(limit, func() { e.stop(&Stop{Reason: fmt.Sprintf("max_time (%s) is up", limit), Planned: true}) }).Stop()
 	}
@@ -198,9 +227,12 @@ func (e *engine) work(ctx context.Context, destination *output.Destination) erro
 	defer e.reportProgress()()
 	e.stream = e.startStream(destination)
 	var stopped error
-	if e.script.Plain() {
+	switch {
+	case e.script.Plain():
 		stopped = e.runPlain()
-	} else {
+	case e.Site.Remote != nil:
+		stopped = e.spread()
+	default:
 		stopped = e.crawl()
 	}
 	return cmp.Or(stopped, e.stream.finish())

@@ -31,12 +31,16 @@ func (s *scope) load(patterns []string, run store.Run) error {
 
 // extend adds a start page's host, and returns the fact that records it.
 func (s *scope) extend(url *weburl.URL) store.Fact {
+	s.add(withoutWWW(url.Host))
+	return store.Fact{Kind: scopeFacts, Name: withoutWWW(url.Host)}
+}
+
+func (s *scope) add(host string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.fixed {
-		s.hosts[withoutWWW(url.Host)] = true
+		s.hosts[host] = true
 	}
-	return store.Fact{Kind: scopeFacts, Name: withoutWWW(url.Host)}
 }
 
 func (s *scope) contains(url *weburl.URL) bool {

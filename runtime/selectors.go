@@ -59,7 +59,13 @@ const matchedMark = "matched"
 
 func (l *selectorLog) load(run store.View, sources map[string]string) error {
 	files, _ := json.Marshal(sources) // strings cannot fail
-	l.known, l.kind = Selectors{}, "selectors "+SourceHash(files)
+	l.kind = "selectors " + SourceHash(files)
+	return l.reload(run)
+}
+
+// reload must not be called while handlers run.
+func (l *selectorLog) reload(run store.View) error {
+	l.known = Selectors{}
 	return run.Facts(l.kind, func(name, value string) {
 		var use SelectorUse
 		if json.Unmarshal([]byte(name), &use) == nil {
@@ -79,7 +85,7 @@ func (t *Task) NoteSelector(use SelectorUse, matched bool) {
 	}
 	l.known[use] = matched
 	name, _ := json.Marshal(use) // strings and a number cannot fail
-	fact := store.Fact{Kind: l.kind, Name: string(name)}
+	fact := store.Fact{Kind: l.kind, Name: string(name), IsWeak: !matched}
 	if matched {
 		fact.Value = matchedMark
 	}

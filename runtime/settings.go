@@ -51,6 +51,8 @@ type Settings struct {
 
 	// Folder is where relative paths in settings start from.
 	Folder string
+	// Files holds those that settings have named, by their paths as written. Any that it has are not read again.
+	Files map[string][]byte
 }
 
 // DefaultSettings are those of a script in folder that sets nothing.

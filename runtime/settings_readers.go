@@ -65,10 +65,19 @@ func (s *Settings) readFile(v setting.Value) (path string, content []byte, err e
 	if path, err = setting.String(v); err != nil {
 		return "", nil, err
 	}
+	written := path
+	if content, isKnown := s.Files[written]; isKnown {
+		return path, content, nil
+	}
 	if _, typed := v.(setting.Typed); !typed && !filepath.IsAbs(path) {
 		path = filepath.Join(s.Folder, path)
 	}
-	content, err = os.ReadFile(path)
+	if content, err = os.ReadFile(path); err == nil {
+		if s.Files == nil {
+			s.Files = map[string][]byte{}
+		}
+		s.Files[written] = content
+	}
 	return path, content, err
 }
 

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,10 +23,12 @@ type Site struct {
 	Name string
 	// Root holds the folders of all sites.
 	Root string
+	// Remote, if set, has the stores in place of the folder.
+	Remote Remote
 
 	lock  *flock.Flock
 	store store.Store
-	cache *cache.Cache
+	cache cache.Store
 }
 
 // Dir returns the site's folder.
@@ -36,13 +39,18 @@ func (s *Site) Open() error {
 	if s.store != nil {
 		return nil
 	}
+	if s.Remote != nil {
+		return s.openRemote(true)
+	}
 	if err := s.lockFolder(); err != nil {
 		return err
 	}
 	cacheOpened := make(chan error, 1)
 	go func() {
-		var err error
-		s.cache, err = cache.Open(filepath.Join(s.Dir(), "cache"))
+		opened, err := cache.Open(filepath.Join(s.Dir(), "cache"))
+		if err == nil {
+			s.cache = opened
+		}
 		cacheOpened <- err
 	}()
 	var err error
@@ -54,6 +62,21 @@ func (s *Site) Open() error {
 		_ = s.Close() // the first fault is the one to report
 	}
 	return err
+}
+
+func (s *Site) openRemote(exclusively bool) (err error) {
+	s.store, s.cache, err = s.Remote.Open(s.Name, exclusively)
+	return err
+}
+
+// Share opens a remote site's stores beside the process that holds it. Close must follow.
+func (s *Site) Share() error { return s.openRemote(false) }
+
+func (s *Site) browserProfile() (string, error) {
+	if s.Remote != nil {
+		return filepath.Join(os.TempDir(), "scrape-browser-"+rand.Text()), nil
+	}
+	return filepath.Abs(filepath.Join(s.Dir(), "browser"))
 }
 
 // MakeFolder makes sure of a folder that only its owner can read, and git ignores.
@@ -96,6 +119,12 @@ var ErrRunning = errors.New("already running")
 // Ask answers a question about the site, through the process that is running it if there is one. It holds the site
 // only during the call, and creates nothing for one that has never run.
 func (s *Site) Ask(question inspect.Question, receive func(inspect.Answer) error) error {
+	if s.Remote != nil {
+		if err := s.Share(); err != nil {
+			return err
+		}
+		return cmp.Or((&inspect.Service{Store: s.store, Cache: s.cache}).Answer(question, receive), s.Close())
+	}
 	if _, err := os.Stat(s.Dir()); errors.Is(err, fs.ErrNotExist) {
 		return inspect.ErrNeverRun
 	}

@@ -63,6 +63,9 @@ func (e *engine) startStream(destination *output.Destination) *stream {
 
 // notify says that items have been committed.
 func (s *stream) notify() {
+	if s == nil { // a cluster's worker writes no output
+		return
+	}
 	select {
 	case s.news <- struct{}{}:
 	default:

@@ -34,7 +34,7 @@ type Summary struct {
 	// Unsampled says that a sample left pages out, and Secrets are those of its requests.
 	Unsampled bool
 	Secrets   []string
-	// Requests and Elapsed are this process's.
+	// Requests and Elapsed are this command's.
 	Requests int64
 	Elapsed  time.Duration
 	// Output is the file that was written, or "".
@@ -76,7 +76,7 @@ const (
 )
 
 func (e *engine) summarize(finished bool) (*Summary, error) {
-	summary := &Summary{Totals: e.run.Totals(), Requests: e.fetcher.Requests(), Selectors: e.selectors.all(), Unsampled: e.sampler.leftOut}
+	summary := &Summary{Totals: e.run.Totals(), Requests: max(e.fetcher.Requests(), e.spreadRequests), Selectors: e.selectors.all(), Unsampled: e.sampler.leftOut}
 	if e.Sample != nil {
 		summary.Secrets = e.secrets()
 	}

@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,6 +40,8 @@ type Task struct {
 	state     map[string][]byte
 	changes   []stateChange
 	holdsLock bool
+	// unlockCluster is set while the task holds a cluster's state too.
+	unlockCluster func(count int)
 	// refetching makes requests bypass the cache.
 	refetching bool
 	// inLogin is set for the login hook's task.
@@ -66,6 +69,9 @@ func (e *engine) newTask(w *worker, page *Page) *Task {
 
 func (t *Task) close() {
 	t.cancel(nil)
+	if t.unlockCluster != nil {
+		t.unlockCluster(0)
+	}
 	if t.holdsLock {
 		<-t.engine.stateLock
 	}
@@ -176,7 +182,11 @@ func (t *Task) stepAside() {
 }
 
 // Breaker returns the run's breaker of that name.
-func (t *Task) Breaker(name string) (*polite.Breaker, error) {
+func (t *Task) Breaker(name string) (polite.Circuit, error) {
+	if e := t.engine; e.lease != nil && !e.Offline {
+		shared, _ := e.breakers.LoadOrStore(name, e.Gates.SharedCircuit(fmt.Sprintf("breaker %d %s", e.fetcher.Run, SourceHash([]byte(name)))))
+		return shared.(polite.Circuit), nil
+	}
 	stored, _ := t.engine.breakers.LoadOrStore(name, &polite.Breaker{})
 	breaker := stored.(*polite.Breaker)
 	if t.plain != nil {

@@ -22,10 +22,14 @@ func (t *Task) LockState() error {
 	select {
 	case t.engine.stateLock <- struct{}{}:
 		t.holdsLock = true
-		return nil
 	case <-t.ctx.Done():
 		return context.Cause(t.ctx)
 	}
+	var err error
+	if _, t.unlockCluster, err = t.engine.lockCluster(t.ctx, "state"); err != nil {
+		return t.interrupt(err)
+	}
+	return nil
 }
 
 // HoldsState reports whether LockState has returned.

@@ -39,7 +39,7 @@ func (t *Task) Visit(v Visit) {
 		return
 	}
 	if visit.Skip = t.reasonToSkip(&j); visit.Skip == "" {
-		visit.Entry = j.entry(e.fetcher.LooksCached(j.Request, key), e.settings.DepthFirst)
+		visit.Entry = j.entry(e.lease == nil && e.fetcher.LooksCached(j.Request, key), e.settings.DepthFirst)
 	} else { // counted once, and still free to be queued from elsewhere
 		visit.ID = fingerprint(key, "\x00"+visit.Skip)
 	}

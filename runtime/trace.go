@@ -97,11 +97,8 @@ func (e *engine) secrets() []string {
 // Replay calls a script once for each recorded trace, with that trace's inputs and with no store and no network,
 // and returns the new traces. A plain script takes only one.
 func Replay(ctx context.Context, script Script, log *slog.Logger, recorded []*Trace) ([]*Trace, Selectors, error) {
-	e := &engine{
-		Options: &Options{Offline: true, Log: log, Sample: &Sample{Observe: func(*Trace) {}}},
-		script:  script, settings: script.Settings(), stopping: ctx, aborting: ctx, stateLock: make(chan struct{}, 1),
-		selectors: selectorLog{known: Selectors{}},
-	}
+	e := newEngine(script, &Options{Offline: true, Log: log, Sample: &Sample{Observe: func(*Trace) {}}})
+	e.stopping, e.aborting, e.selectors.known = ctx, ctx, Selectors{}
 	var traces []*Trace
 	for _, inputs := range recorded {
 		trace, err := e.replay(inputs)

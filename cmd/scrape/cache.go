@@ -23,6 +23,7 @@ import (
 type cacheFlags struct {
 	dir    string
 	asJSON bool
+	storeFlags
 }
 
 func cacheCommand() *cobra.Command {
@@ -50,6 +51,7 @@ func (f *cacheFlags) subcommand(use, short string, least, most int, run func(*co
 		return nil
 	}
 	addDirFlag(command, &f.dir)
+	f.addStoreTo(command)
 	return command
 }
 
@@ -62,7 +64,7 @@ func (f *cacheFlags) ask(path string, question inspect.Question, receive func(in
 	}
 	site, err := siteOf(path, f.dir)
 	if err == nil {
-		err = site.Ask(question, func(answer inspect.Answer) error {
+		err = f.askAt(site, question, func(answer inspect.Answer) error {
 			receive(answer)
 			return nil
 		})

@@ -23,6 +23,7 @@ type runFlags struct {
 	runtime.Options
 	scriptFlags
 	teamCache string
+	storeFlags
 }
 
 func runCommand() *cobra.Command {
@@ -65,6 +66,7 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 	flags.BoolVar(&f.Changed, "changed", false, "give only the items added, changed or removed since the last finished run")
 	flags.IntVar(&f.Limit, "limit", 0, "make a trial of at most so many `PAGES`")
 	flags.StringVar(&f.teamCache, "cache", "", "share pages through the scrape serve at `URL`, with the token in SCRAPE_TOKEN")
+	f.addWorkingTo(command)
 	f.addTo(command)
 	return command
 }
@@ -80,6 +82,9 @@ func (f *runFlags) run(paths []string) error {
 	if err := cmp.Or(f.Check(), f.checkSharedOutput(len(paths))); err != nil {
 		return err
 	}
+	if f.store != "" && f.teamCache != "" {
+		return errors.New("with --store the cache is shared already, so it cannot go with --cache")
+	}
 	var scripts []*luabind.Script
 	var sites []*runtime.Site
 	for _, path := range paths {
@@ -87,7 +92,6 @@ func (f *runFlags) run(paths []string) error {
 		if err != nil {
 			return err
 		}
-		defer site.Close()
 		if i := slices.IndexFunc(sites, func(other *runtime.Site) bool { return other.Name == site.Name }); i >= 0 {
 			return fmt.Errorf("%s and %s are both the site %s; give one a name of its own in site { }", paths[i], path, site.Name)
 		}
@@ -101,15 +105,23 @@ func (f *runFlags) run(paths []string) error {
 		return err
 	}
 	defer s.end()
+	remote, leave, err := f.join(s)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	if f.teamCache != "" {
 		if s.options.Shared, err = team.NewClient(f.teamCache, os.Getenv(tokenVariable), s.options.Log); err != nil {
 			return fmt.Errorf("--cache: %w", err)
 		}
 	}
 	ctx := untilInterrupted(s.options.Log)
+	defer f.giveUpAfter(ctx)()
 	var jobs []*job
 	for i, script := range scripts {
 		j := &job{script, s.options}
+		sites[i].Remote = remote
+		defer sites[i].Close()
 		j.opts.Site, j.opts.Output, j.opts.Beside = sites[i], f.outputOf(sites[i]), len(scripts)-1
 		if j.opts.Output.Stdout = s.stdout; len(scripts) > 1 {
 			s.share(&j.opts)

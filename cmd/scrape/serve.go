@@ -24,6 +24,7 @@ const tokenVariable = "SCRAPE_TOKEN"
 type serveFlags struct {
 	server.Options
 	scriptFlags
+	storeFlags
 	listen, teamMaxAge, teamMaxSize string
 }
 
@@ -57,6 +58,7 @@ loopback address can be listened on.`,
 	flags.IntVar(&f.Parallel, "parallel", 16, "make at most so many `RUNS` at once")
 	flags.StringVar(&f.teamMaxAge, "team-max-age", "30d", "drop pages from the team cache after `DURATION`")
 	flags.StringVar(&f.teamMaxSize, "team-max-size", "10GB", "keep the team cache within `SIZE`")
+	f.addWorkingTo(command)
 	f.addTo(command)
 	return command
 }
@@ -117,6 +119,11 @@ func (f *serveFlags) serve(dir string) error {
 		return err
 	}
 	defer listener.Close()
+	var leave func()
+	if f.Remote, leave, err = f.join(s); err != nil {
+		return err
+	}
+	defer leave()
 	f.Dir, f.Root, f.Runs = dir, cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), filepath.Join(dir, ".scrape")), s.options
 	f.Compile = func(path string, source []byte) (server.Script, string, error) {
 		script, err := luabind.Compile(path, source)
@@ -126,7 +133,9 @@ func (f *serveFlags) serve(dir string) error {
 		}
 		return servedScript{script, s}, script.Name(), nil
 	}
-	return server.Serve(untilInterrupted(s.options.Log), listener, f.Options)
+	ctx := untilInterrupted(s.options.Log)
+	defer f.giveUpAfter(ctx)()
+	return server.Serve(ctx, listener, f.Options)
 }
 
 // servedScript loads with the session's environment.

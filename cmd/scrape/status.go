@@ -22,12 +22,14 @@ type runChoice struct {
 	args  []string
 	trial bool
 	dir   string
+	storeFlags
 }
 
 func (c *runChoice) addTo(command *cobra.Command) {
 	command.Flags().StringArrayVarP(&c.args, "arg", "a", nil, "choose the run that was given `NAME=VALUE`")
 	command.Flags().BoolVar(&c.trial, "trial", false, "choose the latest trial, such as a run with --limit or --offline")
 	addDirFlag(command, &c.dir)
+	c.addStoreTo(command)
 }
 
 // ask puts a question about the chosen run of a script's site.
@@ -40,7 +42,7 @@ func (c *runChoice) ask(path string, kind inspect.Kind, receive func(inspect.Ans
 	if err != nil {
 		return nil, err
 	}
-	return site, site.Ask(inspect.Question{Kind: kind, Args: args, ByArgs: len(args) > 0, Trial: c.trial}, receive)
+	return site, c.askAt(site, inspect.Question{Kind: kind, Args: args, ByArgs: len(args) > 0, Trial: c.trial}, receive)
 }
 
 func (c *runChoice) noRun(site *runtime.Site) string {

@@ -99,6 +99,18 @@ func (f *Fetcher) LooksCached(request *Request, key cache.Key) bool {
 	return found && f.isFresh(request, stamp)
 }
 
+// WhichLookCached is LooksCached for many requests at once.
+func (f *Fetcher) WhichLookCached(requests []*Request) []bool {
+	keys, cached := make([]cache.Key, len(requests)), make([]bool, len(requests))
+	for i, request := range requests {
+		keys[i] = f.keyOf(request)
+	}
+	for i, stamp := range f.Cache.Stamps(keys...) {
+		cached[i] = f.Offline || (f.caches(requests[i]) && !stamp.FetchedAt.IsZero() && f.isFresh(requests[i], stamp))
+	}
+	return cached
+}
+
 // Stored returns the cached response to a request whatever its age, or nil.
 func (f *Fetcher) Stored(request *Request) *Response {
 	if entry := f.lookUp(request, f.keyOf(request)); entry != nil && !entry.Halted {

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func (f *Fetcher) importCookies() error {
 	for _, cookie := range f.Cookies {
 		if cookie.expired(time.Now()) {
 			expired++
-		} else if err := f.jar.set(cookie); err != nil {
+		} else if err := cmp.Or(f.jar.refresh(&weburl.URL{Host: cookie.Domain}), f.jar.set(cookie)); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+
+	"scrape/runtime/polite"
 )
 
 // Network is how connections are made. Its zero value uses the system's resolver and sockets.
@@ -15,6 +17,43 @@ type Network struct {
 	Builtin func(host string) (address string, err error)
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial    func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+	// Slots, if set, bounds the requests under way by its capacity.
+	Slots chan struct{}
+	// MaySend, if set, is asked before each write: a process that was paused may have lost its turn at a host.
+	MaySend func() bool
+}
+
+var errLapsed = errors.New("this process's lease has lapsed")
+
+type guardedConn struct {
+	net.Conn
+	maySend func() bool
+}
+
+func (c guardedConn) Write(data []byte) (int, error) {
+	if !c.maySend() {
+		return 0, errLapsed
+	}
+	return c.Conn.Write(data)
+}
+
+// takeSlot takes a new start at the host's gate if it has had to wait.
+func (n Network) takeSlot(ctx context.Context, permit *polite.Permit) error {
+	select {
+	case n.Slots <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case n.Slots <- struct{}{}:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	select {
+	case <-time.After(permit.Resend()):
+	case <-ctx.Done():
+	}
+	return nil
 }
 
 var errPrivateAddress = errors.New("a public page may not lead to a private address")
@@ -49,7 +88,11 @@ func (n Network) connect(ctx context.Context, hostPort string, publicOnly bool) 
 			return nil, errPrivateAddress
 		}
 	}
-	return n.dialFirst(ctx, addresses, uint16(port))
+	conn, err := n.dialFirst(ctx, addresses, uint16(port))
+	if err == nil && n.MaySend != nil {
+		conn = guardedConn{conn, n.MaySend}
+	}
+	return conn, err
 }
 
 func (n Network) resolve(ctx context.Context, host string) ([]netip.Addr, error) {

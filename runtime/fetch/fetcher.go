@@ -62,6 +62,12 @@ type Notes interface {
 	PutNote(kind, name string, value []byte) error
 }
 
+// SharedNotes are Notes that other processes change too.
+type SharedNotes interface {
+	// NotesAmong visits those of some names.
+	NotesAmong(kind string, names []string, visit func(name string, value []byte)) error
+}
+
 const (
 	cookieNotes = "cookies"
 	timingNotes = "timing"
@@ -75,7 +81,7 @@ const (
 type Options struct {
 	Config
 	Freshness
-	Cache *cache.Cache
+	Cache cache.Store
 	// Shared may be nil.
 	Shared  Shared
 	Gates   *polite.Gates
@@ -114,6 +120,12 @@ func New(opts Options) (*Fetcher, error) {
 	})
 	jarNotes := cookieNotes + weburl.Escape(f.Session)
 	f.jar.save = func(domain string, record []byte) error { return f.Notes.PutNote(jarNotes, domain, record) }
+	if shared, isShared := f.Notes.(SharedNotes); isShared {
+		f.jar.load = func(domains []string, visit func(string, []byte)) error {
+			return shared.NotesAmong(jarNotes, domains, visit)
+		}
+		return f, f.importCookies()
+	}
 	if err := f.Notes.Notes(jarNotes, f.jar.restore); err != nil {
 		return nil, err
 	}
@@ -134,6 +146,9 @@ func RestoreTimings(notes Notes, gates *polite.Gates) error {
 }
 
 func (f *Fetcher) saveTiming(host string, gate *polite.Gate) error {
+	if f.Gates.Board != nil {
+		return nil
+	}
 	timing := gate.Timing()
 	var record kv.Encoder
 	record.Time(timing.LastStart)

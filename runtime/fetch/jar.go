@@ -39,6 +39,9 @@ type jar struct {
 	domains map[string][]Cookie
 	// save is called, under the lock, with each domain that has changed.
 	save func(domain string, record []byte) error
+	// load is set where other processes share the jar, and changes counts this one's own.
+	load    func(domains []string, visit func(domain string, record []byte)) error
+	changes int
 }
 
 // ParseSetCookie reads a Set-Cookie header that url sent, by RFC 6265's rules for user agents.
@@ -142,6 +145,11 @@ func (c Cookie) covers(path string) bool {
 
 // accept stores the cookies that a response sets.
 func (j *jar) accept(url *weburl.URL, header http.Header) error {
+	if header["Set-Cookie"] != nil {
+		if err := j.refresh(url); err != nil {
+			return err
+		}
+	}
 	for _, line := range header["Set-Cookie"] {
 		if cookie, ok := ParseSetCookie(line, url, time.Now()); ok {
 			if err := j.set(cookie); err != nil {
@@ -169,6 +177,7 @@ func (j *jar) set(cookie Cookie) error {
 	cookies = slices.DeleteFunc(cookies, func(c Cookie) bool { return c.expired(now) })
 	cookies = cookies[max(0, len(cookies)-maxCookiesPerDomain):]
 	j.domains[cookie.Domain] = cookies
+	j.changes++
 	var record kv.Encoder
 	for _, c := range cookies {
 		record.Text(c.Name)
@@ -180,6 +189,34 @@ func (j *jar) set(cookie Cookie) error {
 		record.Time(c.Expires)
 	}
 	return j.save(cookie.Domain, record)
+}
+
+// refresh reads a shared jar's cookies for a URL anew. It holds the lock while it waits only if it has been overtaken.
+func (j *jar) refresh(url *weburl.URL) error {
+	if j.load == nil {
+		return nil
+	}
+	var domains []string
+	host, _ := weburl.SplitHost(url.Host)
+	for domain, more := host, true; more; _, domain, more = strings.Cut(domain, ".") {
+		domains = append(domains, domain)
+	}
+	records := map[string][]byte{}
+	read := func() error { return j.load(domains, func(domain string, record []byte) { records[domain] = record }) }
+	j.mu.Lock()
+	changes := j.changes
+	j.mu.Unlock()
+	err := read()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.changes != changes {
+		err = read()
+	}
+	for domain, record := range records {
+		delete(j.domains, domain)
+		j.restore(domain, record)
+	}
+	return err
 }
 
 // restore loads a record that save was given.

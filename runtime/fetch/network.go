@@ -161,7 +161,7 @@ func (f *Fetcher) acquire(call *Call, url *weburl.URL, crawlDelay time.Duration,
 	gate := f.Gates.For(url.Host)
 	permit, err := gate.Acquire(call.Waiting, polite.Ticket{
 		Delay: delay, FromRobots: crawlDelay > f.Delay.Min, Adapts: f.Delay.Max > 0,
-		Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience,
+		Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience, Since: f.Opened,
 	})
 	if deferral := (*polite.Deferral)(nil); errors.As(err, &deferral) {
 		deferral.Host = url.Host
@@ -182,6 +182,15 @@ func (f *Fetcher) acquire(call *Call, url *weburl.URL, crawlDelay time.Duration,
 
 // send makes the exchange, and pauses the host if its answer asks for that.
 func (f *Fetcher) send(ctx context.Context, h *hop, permit *polite.Permit) (*answer, error) {
+	if f.Network.Slots != nil {
+		if err := f.Network.takeSlot(ctx, permit); err != nil {
+			return nil, err
+		}
+		defer func() { <-f.Network.Slots }()
+	}
+	if err := f.jar.refresh(h.url); err != nil {
+		return nil, err
+	}
 	start := time.Now()
 	got, err := f.exchangeByAnyRoute(ctx, h, permit)
 	if err != nil {

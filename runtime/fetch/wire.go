@@ -94,6 +94,10 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 			}
 		},
 		GotConn: func(info httptrace.GotConnInfo) {
+			if permit.HasLapsed() {
+				cancel(errLapsed)
+				_ = info.Conn.Close()
+			}
 			connected.Store(true)
 			public.Store(isPublicConn(info.Conn))
 		},

@@ -66,7 +66,7 @@ var ErrNeverRun = errors.New("there is no such run")
 // Service answers from a site's open stores.
 type Service struct {
 	Store store.Store
-	Cache *cache.Cache
+	Cache cache.Store
 	// Live and Waits are nil unless this process is running the site.
 	Live  store.View
 	Waits func() []polite.Wait

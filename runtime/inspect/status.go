@@ -43,6 +43,13 @@ type Failure struct {
 	Reason string `json:"reason"`
 }
 
+// RemoteView is a run that processes on other machines may be working on.
+type RemoteView interface {
+	IsRunning() bool
+	// Waits leaves out the routine ones.
+	Waits() []polite.Wait
+}
+
 // WarningFacts is the kind of the one fact that holds a finished run's warnings, a line each.
 const WarningFacts = "warnings"
 
@@ -55,7 +62,12 @@ func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 		}
 	}
 	var err error
+	remote, isRemote := run.(RemoteView)
 	switch {
+	case isRemote && info.Finished.IsZero():
+		if status.Waits = remote.Waits(); remote.IsRunning() {
+			status.State = Running
+		}
 	case run == s.Live:
 		status.State, status.Waits = Running, s.Waits()
 	case info.Finished.IsZero():

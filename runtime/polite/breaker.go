@@ -126,6 +126,16 @@ func (b *Breaker) Hasten(by time.Duration) {
 	}
 }
 
+// forgive closes a breaker that nobody waits for, if it has not failed since a time.
+func (b *Breaker) forgive(policy BreakerPolicy, since time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.state.Open && !b.state.Probing && !b.state.Waits(policy) && b.state.ProbeAt.Add(-policy.Reset).Before(since) {
+		b.epoch++
+		b.state, b.streak, b.failing = BreakerState{Successes: b.state.Successes}, 0, nil
+	}
+}
+
 func (b *Breaker) trip(policy BreakerPolicy) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -12,6 +12,9 @@ import (
 
 // Gates holds one Gate for each host. The zero value is ready, and may be shared by several sites.
 type Gates struct {
+	// Board, if set, shares the gates with other processes.
+	Board Board
+
 	mu    sync.Mutex
 	hosts map[string]*Gate
 }
@@ -25,10 +28,14 @@ func (g *Gates) For(host string) *Gate {
 		if g.hosts == nil {
 			g.hosts = map[string]*Gate{}
 		}
-		gate = &Gate{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1)}
+		gate = g.newGate(host)
 		g.hosts[host] = gate
 	}
 	return gate
+}
+
+func (g *Gates) newGate(host string) *Gate {
+	return &Gate{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), sharing: sharing{board: g.Board, host: host}}
 }
 
 // Gate spaces and counts the requests to one host, first come first served.
@@ -45,6 +52,7 @@ type Gate struct {
 	pace   pace
 	// gapReason and lastFailure serve to say why the host waits.
 	gapReason, lastFailure string
+	sharing
 }
 
 // Timing is the part of a gate that must outlive the process.
@@ -68,6 +76,8 @@ type Ticket struct {
 	Free bool
 	// Patience is the longest pause or open breaker that the request will wait out.
 	Patience time.Duration
+	// Since is when its run was taken up. A breaker that was given up on before then is tried afresh.
+	Since time.Time
 }
 
 // ErrOpen refuses a request that is not to wait for an open breaker.
@@ -95,6 +105,10 @@ func (g *Gate) Timing() Timing {
 func (g *Gate) Advance(t Timing) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.advance(t)
+}
+
+func (g *Gate) advance(t Timing) {
 	g.timing.LastStart = latest(g.timing.LastStart, t.LastStart)
 	if t.PausedUntil.After(g.timing.PausedUntil) {
 		g.timing.PausedUntil, g.timing.PausedBy = t.PausedUntil, t.PausedBy
@@ -112,7 +126,10 @@ func (g *Gate) Gap() time.Duration {
 func (g *Gate) Trip(policy BreakerPolicy) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.Breaker.trip(policy)
+	_ = g.update(func() bool { // a board that fails shows at the next request
+		g.Breaker.trip(policy)
+		return true
+	})
 }
 
 // ReadyAt returns the time before which no request could start.
@@ -153,9 +170,27 @@ func (g *Gate) Acquire(ctx context.Context, ticket Ticket) (*Permit, error) {
 }
 
 // try returns a permit, a refusal, or the time to wait; 0 means until a permit is released.
-func (g *Gate) try(ticket Ticket) (*Permit, time.Duration, error) {
+func (g *Gate) try(ticket Ticket) (permit *Permit, wait time.Duration, refusal error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	active := g.active
+	err := g.update(func() bool {
+		if permit, wait, refusal = g.decide(ticket); permit == nil && wait == 0 && (len(g.others) > 0 || g.isPromisedToAnother(time.Now())) {
+			wait = boardPoll
+		}
+		return permit != nil || (wait > 0 && g.askForTurn(wait))
+	})
+	if err != nil {
+		g.active = active
+		return nil, 0, err
+	} else if permit != nil && g.board != nil {
+		permit.member, g.contended = g.board.Member(), false
+	}
+	return permit, wait, refusal
+}
+
+func (g *Gate) decide(ticket Ticket) (*Permit, time.Duration, error) {
+	g.Breaker.forgive(ticket.Breaker, ticket.Since)
 	now, state := time.Now(), g.Breaker.State()
 	if state.Open && !state.Waits(ticket.Breaker) && (state.Probing || now.Before(state.ProbeAt)) {
 		return nil, 0, ErrOpen
@@ -167,7 +202,7 @@ func (g *Gate) try(ticket Ticket) (*Permit, time.Duration, error) {
 	if wait := latest(heldUntil, g.timing.LastStart.Add(max(g.gap, ticket.Delay.Min))).Sub(now); wait > 0 {
 		return nil, wait, nil
 	}
-	if g.active >= ticket.Concurrency {
+	if g.active+len(g.others) >= ticket.Concurrency || g.isPromisedToAnother(now) {
 		return nil, 0, nil
 	}
 	pass, admitted := g.Breaker.Admit()
@@ -175,6 +210,7 @@ func (g *Gate) try(ticket Ticket) (*Permit, time.Duration, error) {
 		return nil, 0, nil
 	}
 	g.active++
+	g.promisedUntil = time.Time{}
 	permit := &Permit{Pass: pass, gate: g, ticket: ticket}
 	if !ticket.Free {
 		permit.startDelay()
@@ -192,6 +228,12 @@ type Permit struct {
 	Overloaded bool
 	gate       *Gate
 	ticket     Ticket
+	member     int64
+}
+
+// HasLapsed reports whether other processes may have taken the holder for dead, so that it must send nothing.
+func (p *Permit) HasLapsed() bool {
+	return p.gate.board != nil && (p.member == 0 || p.gate.board.Member() != p.member)
 }
 
 func (p *Permit) startDelay() {
@@ -220,7 +262,10 @@ func (p *Permit) Sent() {
 func (p *Permit) Resend() time.Duration {
 	p.gate.mu.Lock()
 	defer p.gate.mu.Unlock()
-	p.gate.timing.LastStart = latest(time.Now(), p.gate.timing.LastStart.Add(max(p.gate.gap, p.ticket.Delay.Min)))
+	_ = p.gate.update(func() bool { // a board that fails lets the permit lapse
+		p.gate.timing.LastStart = latest(time.Now(), p.gate.timing.LastStart.Add(max(p.gate.gap, p.ticket.Delay.Min)))
+		return true
+	})
 	return time.Until(p.gate.timing.LastStart)
 }
 
@@ -229,6 +274,20 @@ func (p *Permit) Resend() time.Duration {
 func (p *Permit) Release(outcome Outcome, url string) (opened bool) {
 	g := p.gate
 	g.mu.Lock()
+	_ = g.update(func() bool { // a board that fails frees the slot with the process's lease
+		opened = p.settle(outcome, url)
+		return true
+	})
+	g.mu.Unlock()
+	select {
+	case g.changed <- struct{}{}:
+	default:
+	}
+	return opened
+}
+
+func (p *Permit) settle(outcome Outcome, url string) (opened bool) {
+	g := p.gate
 	g.active--
 	if p.ticket.Free && outcome == Failure {
 		p.startDelay()
@@ -240,13 +299,7 @@ func (p *Permit) Release(outcome Outcome, url string) (opened bool) {
 	if outcome == Failure {
 		g.lastFailure = p.Cause
 	}
-	opened = g.Breaker.Record(p.Pass, outcome, url, p.ticket.Breaker)
-	g.mu.Unlock()
-	select {
-	case g.changed <- struct{}{}:
-	default:
-	}
-	return opened
+	return g.Breaker.Record(p.Pass, outcome, url, p.ticket.Breaker)
 }
 
 func latest(a, b time.Time) time.Time {

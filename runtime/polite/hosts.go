@@ -26,8 +26,16 @@ func (g *Gates) all() map[string]*Gate {
 
 // States describes every host, in no order.
 func (g *Gates) States() (states []HostState) {
-	now := time.Now()
-	for host, gate := range g.all() {
+	now, gates := time.Now(), g.all()
+	if g.Board != nil {
+		postings, _ := g.Board.Recent() // without them there is nothing to show
+		gates = map[string]*Gate{}
+		for host, posting := range postings {
+			gates[host] = &Gate{}
+			gates[host].adopt(posting)
+		}
+	}
+	for host, gate := range gates {
 		state := HostState{Host: host, Breaker: "closed"}
 		if wait := gate.wait(now); wait.Until.After(now) {
 			state.Until, state.Reason = wait.Until, wait.Reason
@@ -38,28 +46,13 @@ func (g *Gates) States() (states []HostState) {
 			state.Breaker = "open"
 		}
 		gate.mu.Lock()
-		state.Active, state.LastRequest, state.LastFailure = gate.active, gate.timing.LastStart, gate.lastFailure
+		state.Active, state.LastRequest, state.LastFailure = gate.active+len(gate.others), gate.timing.LastStart, gate.lastFailure
 		gate.mu.Unlock()
 		if host != "" {
 			states = append(states, state)
 		}
 	}
 	return states
-}
-
-// Forgive closes the breakers that nobody has probed since they fell due, so that a new run meets those hosts as a
-// new process would.
-func (g *Gates) Forgive() {
-	const unattended = time.Second
-	for _, gate := range g.all() {
-		b := &gate.Breaker
-		b.mu.Lock()
-		if b.state.Open && !b.state.Probing && time.Since(b.state.ProbeAt) > unattended {
-			b.epoch++
-			b.state, b.streak, b.failing = BreakerState{Successes: b.state.Successes}, 0, nil
-		}
-		b.mu.Unlock()
-	}
 }
 
 // Forget drops the hosts that have been ready and unasked for some time. No run may be under way.

@@ -28,9 +28,13 @@ func (g *Gates) Waits() (waits []Wait) {
 }
 
 func (g *Gate) wait(now time.Time) Wait {
-	breaker := g.Breaker.State()
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	return g.waitLocked(now)
+}
+
+func (g *Gate) waitLocked(now time.Time) Wait {
+	breaker := g.Breaker.State()
 	delayEnd := g.timing.LastStart.Add(g.gap)
 	switch {
 	case g.timing.PausedUntil.After(latest(now, breaker.ProbeAt)):

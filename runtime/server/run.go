@@ -130,7 +130,6 @@ func (s *site) execute(ctx context.Context, file scriptFile, trigger Trigger) (*
 			return nil, fmt.Errorf("output: %w", err)
 		}
 	}
-	opts.Gates.Forgive()
 	return runtime.Run(ctx, script, opts)
 }
 
@@ -230,12 +229,12 @@ func (s *site) pruneCache() {
 	}
 	maxAge := s.snapshot().serving.KeepCache
 	isFragmented := int64(len(files)) > 20+size>>20 // each run adds a file, which the next holds open
-	if len(files) == 0 || (!isFragmented && !s.ledger.Pruned.isDue(size, maxAge)) {
+	if (len(files) == 0 && s.Remote == nil) || (!isFragmented && !s.ledger.Pruned.isDue(size, maxAge)) {
 		return
 	}
 	question := inspect.Question{Kind: inspect.PruneCache, Policy: cache.Policy{FetchedBefore: time.Now().Add(-maxAge)}, SparesUnfinished: true}
 	err := s.ask(question, func(answer inspect.Answer) error {
-		size = answer.Pruned.After
+		size = min(size, answer.Pruned.After)
 		return nil
 	})
 	if err != nil {

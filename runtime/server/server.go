@@ -46,6 +46,8 @@ type Options struct {
 	Compile func(path string, source []byte) (script Script, name string, err error)
 	// Runs is the template for every run.
 	Runs runtime.Options
+	// Remote, if set, holds the sites' stores; their runs then use no team cache.
+	Remote runtime.Remote
 	// Parallel bounds the runs at once.
 	Parallel int
 	Access   Access

@@ -84,7 +84,9 @@ func (s *site) record(change func(*ledger)) {
 }
 
 // folder returns a handle of its own on the site's stores.
-func (s *site) folder() *runtime.Site { return &runtime.Site{Name: s.name, Root: s.Root} }
+func (s *site) folder() *runtime.Site {
+	return &runtime.Site{Name: s.name, Root: s.Root, Remote: s.Remote}
+}
 
 // offer passes on the script's present state, and reports whether the site is still there. A file with no path
 // is gone, though editors remove one for a moment while they save it.
@@ -181,7 +183,9 @@ func anyEdited(files map[string]string) bool {
 
 func (s *site) options() *runtime.Options {
 	opts := s.Runs
-	opts.Site, opts.Log, opts.Shared, opts.Beside = s.folder(), s.log, s.team, s.Parallel-1
+	if opts.Site, opts.Log, opts.Beside = s.folder(), s.log, s.Parallel-1; s.Remote == nil {
+		opts.Shared = s.team
+	}
 	return &opts
 }
 

@@ -22,7 +22,7 @@ const (
 	areaPrefix    = 'A' // area number, then one of the sections below
 )
 
-// The sections of an area. An area holds what is dropped together: a run, a journal, keyed items, or a layer of state.
+// The sections of an area.
 const (
 	totalsSection  = 't'
 	queueSection   = 'q' // lane, order
@@ -38,61 +38,27 @@ const (
 	heldSection    = 'h' // the same, for an item that is carried over
 )
 
-type area uint64
-
-func (a area) prefix() []byte {
+func (a Area) prefix() []byte {
 	return binary.BigEndian.AppendUint64(append(make([]byte, 0, 32), areaPrefix), uint64(a))
 }
 
-func (a area) key(section byte, rest ...byte) []byte {
+func (a Area) key(section byte, rest ...byte) []byte {
 	return append(append(a.prefix(), section), rest...)
 }
 
-func (a area) numbered(section byte, n int64) []byte {
+func (a Area) numbered(section byte, n int64) []byte {
 	return binary.BigEndian.AppendUint64(a.key(section), uint64(n))
 }
 
 // catalog hands out areas, and lists those to delete so that a kill leaves no garbage.
 type catalog struct {
-	LastArea area   `json:"last_area"`
-	Dropped  []area `json:"dropped,omitempty"`
+	LastArea Area   `json:"last_area"`
+	Dropped  []Area `json:"dropped,omitempty"`
 }
 
-func (c *catalog) newArea() area {
+func (c *catalog) newArea() Area {
 	c.LastArea++
 	return c.LastArea
-}
-
-// lineage is a variant's runs.
-type lineage struct {
-	Main  *runRecord `json:"main,omitempty"`
-	Trial *runRecord `json:"trial,omitempty"`
-	// Settled are the layers of state that the latest run had when it last finished, oldest first. They are
-	// folded into the variant's state when the next run begins.
-	Settled []area `json:"settled,omitempty"`
-	// Baseline holds the keyed items that the next run is compared with.
-	Baseline area `json:"baseline,omitempty"`
-}
-
-type runRecord struct {
-	Info     Info `json:"info"`
-	Area     area `json:"area"`
-	Journal  area `json:"journal"`
-	Keyed    area `json:"keyed"`
-	Baseline area `json:"baseline,omitempty"`
-	// Layers hold the run's changes to state, oldest first; each reopening adds one.
-	Layers []area `json:"layers"`
-}
-
-func (l *lineage) areas() []area {
-	areas := append(slices.Clone(l.Settled), l.Baseline)
-	for _, run := range []*runRecord{l.Main, l.Trial} {
-		if run != nil {
-			areas = append(append(areas, run.Area, run.Journal, run.Keyed, run.Baseline), run.Layers...)
-		}
-	}
-	slices.Sort(areas)
-	return slices.DeleteFunc(slices.Compact(areas), func(a area) bool { return a == 0 })
 }
 
 type badgerStore struct{ db *kv.DB }
@@ -139,7 +105,7 @@ func setJSON[T any](batch *kv.Batch, key []byte, value T) {
 	batch.Set(key, encoded)
 }
 
-func (s *badgerStore) lineage(variant string) (l lineage, err error) {
+func (s *badgerStore) lineage(variant string) (l Lineage, err error) {
 	return l, readJSON(s.db, variantKey(variantPrefix, variant), &l)
 }
 
@@ -156,8 +122,8 @@ func (s *badgerStore) Last(variant string) (Run, error) {
 	return run, nil
 }
 
-func (s *badgerStore) load(variant string, record runRecord) (*badgerRun, error) {
-	run := s.newRun(variant, record, false)
+func (s *badgerStore) load(variant string, record RunRecord) (*badgerRun, error) {
+	run := s.newRun(variant, record)
 	if err := readJSON(s.db, run.record.Area.key(totalsSection), &run.progress); err != nil {
 		return nil, err
 	}
@@ -169,18 +135,16 @@ func (s *badgerStore) load(variant string, record runRecord) (*badgerRun, error)
 
 func (s *badgerStore) Views() (views []View, err error) {
 	err = s.db.Scan([]byte{variantPrefix}, nil, func(key, _ []byte) error {
-		var l lineage
+		var l Lineage
 		if err := readJSON(s.db, key, &l); err != nil {
 			return err
 		}
-		for _, record := range []*runRecord{l.Main, l.Trial} {
-			if record != nil {
-				view, err := s.load("", *record)
-				if err != nil {
-					return err
-				}
-				views = append(views, view)
+		for _, record := range l.Runs() {
+			view, err := s.load("", *record)
+			if err != nil {
+				return err
 			}
+			views = append(views, view)
 		}
 		return nil
 	})
@@ -189,20 +153,12 @@ func (s *badgerStore) Views() (views []View, err error) {
 
 func (s *badgerStore) Begin(spec RunSpec) (Run, error) {
 	var run *badgerRun
-	err := s.amend(spec.Variant, func(l *lineage, c *catalog, batch *kv.Batch) error {
-		record := &runRecord{Info: spec.Info, Area: c.newArea(), Journal: c.newArea(), Keyed: c.newArea(), Baseline: l.Baseline, Layers: []area{c.newArea()}}
-		switch {
-		case spec.Trial:
-			l.Trial = record
-		case spec.Replay && l.Main != nil:
-			record.Journal, record.Baseline, l.Main = l.Main.Journal, l.Main.Baseline, record
-		default:
-			if err := s.foldState(spec.Variant, l.Settled, batch); err != nil {
-				return err
-			}
-			l.Main, l.Trial, l.Settled = record, nil, nil
+	err := s.amend(spec.Variant, func(l *Lineage, c *catalog, batch *kv.Batch) error {
+		record, toFold := l.Begin(spec, c.newArea)
+		if err := s.foldState(spec.Variant, toFold, batch); err != nil {
+			return err
 		}
-		run = s.newRun(spec.Variant, *record, spec.Trial)
+		run = s.newRun(spec.Variant, *record)
 		run.stored = new(kv.Filter)
 		first := run.newGroup(batch)
 		if _, err := first.add(spec.First); err != nil {
@@ -222,7 +178,7 @@ func (s *badgerStore) Begin(spec RunSpec) (Run, error) {
 }
 
 // amend changes a variant's lineage in one commit, and lists the areas that it no longer uses as dropped.
-func (s *badgerStore) amend(variant string, change func(*lineage, *catalog, *kv.Batch) error) error {
+func (s *badgerStore) amend(variant string, change func(*Lineage, *catalog, *kv.Batch) error) error {
 	l, err := s.lineage(variant)
 	if err != nil {
 		return err
@@ -231,13 +187,12 @@ func (s *badgerStore) amend(variant string, change func(*lineage, *catalog, *kv.
 	if err := readJSON(s.db, []byte{catalogKey}, &c); err != nil {
 		return err
 	}
-	before := l.areas()
+	before := l.Areas()
 	var batch kv.Batch
 	if err := change(&l, &c, &batch); err != nil {
 		return err
 	}
-	after := l.areas()
-	c.Dropped = append(c.Dropped, slices.DeleteFunc(before, func(a area) bool { return slices.Contains(after, a) })...)
+	c.Dropped = append(c.Dropped, l.Dropped(before)...)
 	setJSON(&batch, []byte{catalogKey}, c)
 	setJSON(&batch, variantKey(variantPrefix, variant), l)
 	return s.db.Write(&batch)
@@ -258,7 +213,7 @@ func (s *badgerStore) deleteDropped() error {
 	return s.db.Write(&batch)
 }
 
-func (s *badgerStore) foldState(variant string, layers []area, batch *kv.Batch) error {
+func (s *badgerStore) foldState(variant string, layers []Area, batch *kv.Batch) error {
 	for _, layer := range layers {
 		prefix := layer.key(stateSection)
 		err := s.db.Scan(prefix, nil, func(key, value []byte) error {
@@ -277,7 +232,7 @@ func (s *badgerStore) foldState(variant string, layers []area, batch *kv.Batch) 
 }
 
 // state reads through the layers, newest first, in which an empty value marks a deletion.
-func (s *badgerStore) state(variant string, layers []area, key string) ([]byte, error) {
+func (s *badgerStore) state(variant string, layers []Area, key string) ([]byte, error) {
 	for _, layer := range slices.Backward(layers) {
 		if value, found, err := s.db.Get(layer.key(stateSection, boundedName(key)...)); found || err != nil {
 			if len(value) == 0 {

@@ -75,7 +75,7 @@ func (r *badgerRun) writeGroup(submissions []submission, lanes [][]Lane) (err er
 // group turns commits into one batch.
 type group struct {
 	run         *badgerRun
-	record      runRecord
+	record      RunRecord
 	batch       *kv.Batch
 	progress    progress
 	added, done []*Entry
@@ -94,7 +94,7 @@ func (r *badgerRun) newGroup(batch *kv.Batch) *group {
 func (g *group) add(c *Commit) ([]Lane, error) {
 	run, firstAdded := g.record.Area, len(g.added)
 	if c.Done != nil {
-		g.batch.Delete([]byte(c.Done.ref))
+		g.batch.Delete([]byte(c.Done.Ref))
 		g.done = append(g.done, c.Done)
 		g.progress.Queued--
 	}
@@ -174,7 +174,7 @@ func (g *group) enqueue(entry Entry) {
 	g.progress.Sequence++
 	g.progress.Queued++
 	key := entryKey(g.record.Area, &entry, g.progress.Sequence)
-	entry.ref = string(key)
+	entry.Ref = string(key)
 	record := make(kv.Encoder, 0, len(entry.Payload)+len(entry.Lane.Host)+32)
 	encodeEntry(&record, &entry)
 	g.batch.Set(key, record)

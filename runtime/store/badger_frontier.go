@@ -17,7 +17,7 @@ const (
 	delayedQueue = 'd' // not-before time, sequence
 )
 
-func lanePrefix(run area, lane Lane) []byte {
+func lanePrefix(run Area, lane Lane) []byte {
 	kind := byte('n')
 	if lane.Cached {
 		kind = 'c'
@@ -26,7 +26,7 @@ func lanePrefix(run area, lane Lane) []byte {
 	return append(run.key(queueSection, kind, byte(len(name))), name...)
 }
 
-func entryKey(run area, entry *Entry, sequence int64) []byte {
+func entryKey(run Area, entry *Entry, sequence int64) []byte {
 	key := lanePrefix(run, entry.Lane)
 	if entry.NotBefore.IsZero() {
 		// Flipping these bits makes floats sort as bytes, the highest first.
@@ -62,7 +62,7 @@ func decodeEntry(in *kv.Decoder) *Entry {
 // walks over the deleted ones again.
 type frontier struct {
 	db   *kv.DB
-	area area
+	area Area
 
 	// writing keeps a head from being read off the disk between a commit and its notice here.
 	writing sync.Mutex
@@ -144,7 +144,7 @@ func (f *frontier) take(lane Lane, now time.Time) (*Entry, time.Time, error) {
 	}
 	entry := from.head[0]
 	from.head[0], from.head = nil, from.head[1:]
-	queues.leased[entry.ref] = struct{}{}
+	queues.leased[entry.Ref] = struct{}{}
 	return entry, time.Time{}, nil
 }
 
@@ -161,7 +161,7 @@ func (f *frontier) read(q *queue, leased map[string]struct{}) error {
 		}
 		if _, isLeased := leased[string(key)]; !isLeased {
 			entry := decodeEntry(kv.NewDecoder(record))
-			entry.ref = string(key)
+			entry.Ref = string(key)
 			q.head = append(q.head, entry)
 		}
 		return nil
@@ -178,7 +178,7 @@ func (f *frontier) update(batch *kv.Batch, added, done []*Entry) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, entry := range done {
-		delete(f.queues(entry.Lane).leased, entry.ref)
+		delete(f.queues(entry.Lane).leased, entry.Ref)
 	}
 	for _, entry := range added {
 		if queues := f.lanes[entry.Lane]; queues == nil {
@@ -193,12 +193,12 @@ func (f *frontier) update(batch *kv.Batch, added, done []*Entry) error {
 }
 
 func (q *queue) insert(entry *Entry, size int) {
-	if q.unread != "" && entry.ref >= q.unread {
+	if q.unread != "" && entry.Ref >= q.unread {
 		return
 	}
-	at, _ := slices.BinarySearchFunc(q.head, entry.ref, func(e *Entry, ref string) int { return strings.Compare(e.ref, ref) })
+	at, _ := slices.BinarySearchFunc(q.head, entry.Ref, func(e *Entry, ref string) int { return strings.Compare(e.Ref, ref) })
 	if q.head = slices.Insert(q.head, at, entry); len(q.head) > size {
-		q.unread = q.head[size].ref
+		q.unread = q.head[size].Ref
 		clear(q.head[size:])
 		q.head = q.head[:size]
 	}

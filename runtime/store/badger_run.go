@@ -21,7 +21,6 @@ type badgerRun struct {
 	store   *badgerStore
 	db      *kv.DB
 	variant string
-	trial   bool
 
 	submitted chan submission
 	stopped   chan struct{}
@@ -33,14 +32,14 @@ type badgerRun struct {
 	frontier frontier
 
 	mu       sync.Mutex
-	record   runRecord
+	record   RunRecord
 	progress progress
 	claims   map[Fingerprint]struct{}
 }
 
-func (s *badgerStore) newRun(variant string, record runRecord, trial bool) *badgerRun {
+func (s *badgerStore) newRun(variant string, record RunRecord) *badgerRun {
 	return &badgerRun{
-		store: s, db: s.db, variant: variant, trial: trial, record: record,
+		store: s, db: s.db, variant: variant, record: record,
 		submitted: make(chan submission, maxGroup), stopped: make(chan struct{}),
 		recentlySeen: map[Fingerprint]struct{}{}, claims: map[Fingerprint]struct{}{},
 		frontier: frontier{db: s.db, area: record.Area, lanes: map[Lane]*laneQueues{}},
@@ -54,7 +53,7 @@ func (r *badgerRun) Close() {
 	<-r.stopped
 }
 
-func (r *badgerRun) current() runRecord {
+func (r *badgerRun) current() RunRecord {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.record
@@ -117,7 +116,7 @@ func (r *badgerRun) State(key string) ([]byte, error) {
 	return r.store.state(r.variant, r.current().Layers, key)
 }
 
-func factsOf(run area, kind string) []byte { return append(run.key(factSection, []byte(kind)...), 0) }
+func factsOf(run Area, kind string) []byte { return append(run.key(factSection, []byte(kind)...), 0) }
 
 func (r *badgerRun) Facts(kind string, visit func(name, value string)) error {
 	return scanNamed(r.db, factsOf(r.frontier.area, kind), func(name string, value []byte) { visit(name, string(value)) })
@@ -172,15 +171,12 @@ func (r *badgerRun) Failures(visit func(Failure)) error {
 }
 
 // amend changes the run's record. No commit may be under way.
-func (r *badgerRun) amend(change func(record *runRecord, l *lineage, c *catalog, batch *kv.Batch) error) error {
+func (r *badgerRun) amend(change func(record *RunRecord, l *Lineage, c *catalog, batch *kv.Batch) error) error {
 	record := r.current()
-	err := r.store.amend(r.variant, func(l *lineage, c *catalog, batch *kv.Batch) error {
-		if r.trial {
-			l.Trial = &record
-		} else {
-			l.Main = &record
-		}
-		return change(&record, l, c, batch)
+	err := r.store.amend(r.variant, func(l *Lineage, c *catalog, batch *kv.Batch) error {
+		stored := l.Find(record.Area)
+		defer func() { record = *stored }()
+		return change(stored, l, c, batch)
 	})
 	if err == nil {
 		r.mu.Lock()
@@ -191,14 +187,8 @@ func (r *badgerRun) amend(change func(record *runRecord, l *lineage, c *catalog,
 }
 
 func (r *badgerRun) Finish(asBaseline bool) error {
-	return r.amend(func(record *runRecord, l *lineage, _ *catalog, _ *kv.Batch) error {
-		record.Info.Finished = time.Now()
-		if !r.trial {
-			l.Settled = record.Layers
-		}
-		if !r.trial && asBaseline {
-			l.Baseline = record.Keyed
-		}
+	return r.amend(func(record *RunRecord, l *Lineage, _ *catalog, _ *kv.Batch) error {
+		l.Finish(record, asBaseline)
 		return nil
 	})
 }
@@ -208,10 +198,8 @@ func (r *badgerRun) Reopen() error {
 		return errors.New("a run cannot be reopened while it is worked on")
 	}
 	var reopened progress
-	err := r.amend(func(record *runRecord, _ *lineage, c *catalog, batch *kv.Batch) error {
-		if !record.Info.Finished.IsZero() {
-			record.Info.Finished, record.Layers = time.Time{}, append(record.Layers, c.newArea())
-		}
+	err := r.amend(func(record *RunRecord, _ *Lineage, c *catalog, batch *kv.Batch) error {
+		record.Reopen(c.newArea)
 		g := r.newGroup(batch)
 		err := r.scanFailures(func(key []byte, failure Failure) {
 			batch.Delete(bytes.Clone(key))

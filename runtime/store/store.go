@@ -115,8 +115,8 @@ type Entry struct {
 	NotBefore time.Time
 	Payload   []byte
 
-	// ref locates a leased entry in its store.
-	ref string
+	// Ref locates a leased entry in its store, and means nothing to others.
+	Ref string
 }
 
 // Fingerprint identifies a request together with its handler.
@@ -141,7 +141,11 @@ type Failure struct {
 }
 
 // Fact is a small named value that lasts as long as its run.
-type Fact struct{ Kind, Name, Value string }
+type Fact struct {
+	Kind, Name, Value string
+	// IsWeak gives way to what another process has recorded under the name.
+	IsWeak bool
+}
 
 // Record is a key with its value.
 type Record struct{ Key, Value []byte }
@@ -161,9 +165,11 @@ type Commit struct {
 	// Done leaves the frontier, and Requeue enters it whether seen or not.
 	Done    *Entry
 	Requeue *Entry
-	Claim   *Fingerprint
-	Visits  []Visit
-	Items   [][]byte
+	// Where another process has committed the Claim first, only Done applies, with a skip for the reason IfClaimed.
+	Claim     *Fingerprint
+	IfClaimed string
+	Visits    []Visit
+	Items     [][]byte
 	// Keys, if set, has one for each item; an item whose key the run has had is dropped. They come from Page.
 	Keys []Fingerprint
 	Page Fingerprint
@@ -179,7 +185,7 @@ type Commit struct {
 
 // Receipt is a commit's result.
 type Receipt struct {
-	// Lanes are those that gained entries.
+	// Lanes include those that gained entries.
 	Lanes []Lane
 	Err   error
 }

@@ -1,0 +1,18 @@
+package store
+
+import "errors"
+
+// ErrFenced refuses the commits of a process whose work has been handed to another.
+var ErrFenced = errors.New("this work has been handed to another process")
+
+// Lease is a Run for the holder of one host's two lanes, where many processes work on the run. Take gives only that
+// host's entries, receipts name only its lanes, and commits fail with ErrFenced once another has them.
+type Lease interface {
+	Run
+	Host() string
+	// News visits the facts that have changed since this process last asked, through any lease.
+	News(visit func(Fact)) error
+	// Lock waits until no other process holds the run's lock of that name; callers in one process must take turns by
+	// themselves. The lock carries a count from one holder to the next.
+	Lock(done <-chan struct{}, name string) (count int, unlock func(count int), err error)
+}

@@ -1,0 +1,212 @@
+// Package postgres keeps sites' checkpoints, caches and host gates in PostgreSQL, for many processes at once.
+//
+// Whatever workers contend for is done in one statement, so that a paused process holds no lock. Every statement may
+// be repeated, and is while the server is away.
+package postgres
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Schema holds all the tables, River's too.
+const Schema = "scrape"
+
+// DB is a database. It is safe for concurrent use.
+type DB struct {
+	Pool *pgxpool.Pool
+	// OnTickets is told of the lanes that need a job. It may miss some, which Upkeep finds.
+	OnTickets func([]Ticket)
+
+	log      *slog.Logger
+	ctx      context.Context
+	giveUp   context.CancelFunc
+	patient  atomic.Bool
+	isAway   atomic.Bool
+	workers  sync.WaitGroup
+	joining  sync.Mutex
+	term     atomic.Pointer[term]
+	renewing sync.Map // the jobs in hand, as keys
+}
+
+// Connect opens a database, and brings its schema up to date. No error holds the password.
+func Connect(url string, log *slog.Logger) (*DB, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil || (!strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://")) || strings.Count(url, "@") > 1 {
+		return nil, errors.New("want a URL such as postgres://user:password@host:5432/database, with any @, / or # in the password percent-encoded")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = 6
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 10 * time.Second
+	}
+	// A plan is kept from when a table was empty, so it must use the index that the table will need.
+	for name, value := range map[string]string{
+		"search_path": Schema, "application_name": "scrape", "enable_seqscan": "off", "jit": "off", "default_transaction_isolation": "read committed",
+		"idle_in_transaction_session_timeout": "10s", "tcp_keepalives_idle": "10", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3",
+	} {
+		config.ConnConfig.RuntimeParams[name] = value
+	}
+	db := &DB{log: log}
+	db.ctx, db.giveUp = context.WithCancel(context.Background())
+	if db.Pool, err = pgxpool.NewWithConfig(db.ctx, config); err != nil {
+		return nil, err
+	}
+	if err := db.migrate(); err != nil {
+		db.Close()
+		c := config.ConnConfig
+		return nil, fmt.Errorf("cannot use the database %s at %s:%d: %s", c.Database, c.Host, c.Port, explain(err))
+	}
+	return db, nil
+}
+
+// explain leaves out the driver's list of attempts.
+func explain(err error) string {
+	var refusal *pgconn.PgError
+	var inNetwork *net.OpError
+	switch {
+	case errors.As(err, &refusal):
+		return refusal.Message
+	case errors.As(err, &inNetwork):
+		return inNetwork.Err.Error()
+	}
+	return err.Error()
+}
+
+// GiveUp makes every call fail that is waiting for the server, and all later ones.
+func (db *DB) GiveUp() { db.giveUp() }
+
+// IsAway reports whether the last statement has failed to reach the server.
+func (db *DB) IsAway() bool { return db.isAway.Load() }
+
+// Close ends the process's lease.
+func (db *DB) Close() {
+	db.giveUp()
+	db.workers.Wait()
+	if t := db.term.Load(); t != nil && !db.IsAway() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_, _ = db.Pool.Exec(ctx, "DELETE FROM members WHERE id = $1", t.member) // it lapses anyway
+	}
+	db.Pool.Close()
+}
+
+func isPassing(err error) bool {
+	var refusal *pgconn.PgError
+	var inNetwork net.Error
+	var inConnecting *pgconn.ConnectError
+	if errors.As(err, &refusal) { // connections, deadlocks, too many clients, shutdowns, and a standby that is not promoted yet
+		code := refusal.Code
+		return code[:2] == "08" || code[:2] == "40" || code[:2] == "57" || code == "53300" || code == "25P03" || code == "25006"
+	}
+	return errors.As(err, &inNetwork) || errors.As(err, &inConnecting) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
+		errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
+}
+
+// ErrGivenUp is the failure of every call after GiveUp.
+var ErrGivenUp = errors.New("the database is away")
+
+// Do calls attempt until it has reached the server. Only a process that has joined waits for one that is away.
+func (db *DB) Do(attempt func(ctx context.Context) error) error {
+	const longestAttempt, triesIfImpatient = 5 * time.Minute, 5
+	for pause, tries := 10*time.Millisecond, 1; ; pause, tries = min(2*pause, time.Second), tries+1 {
+		ctx, cancel := context.WithTimeout(db.ctx, longestAttempt)
+		err := attempt(ctx)
+		cancel()
+		switch {
+		case db.ctx.Err() != nil && err != nil:
+			return ErrGivenUp
+		case err == nil || !isPassing(err):
+			if db.isAway.Load() && db.isAway.Swap(false) {
+				db.log.Info("the database answers again")
+			}
+			return err
+		case tries == triesIfImpatient && !db.patient.Load():
+			return err
+		case tries > 2 && !db.isAway.Swap(true):
+			db.log.Warn("the database does not answer; waiting for it", "error", explain(err))
+		}
+		db.sleep(pause)
+	}
+}
+
+// sleep reports whether the database is still wanted.
+func (db *DB) sleep(duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+	case <-db.ctx.Done():
+	}
+	return db.ctx.Err() == nil
+}
+
+// values are a statement's arguments, or the variables for a row.
+type values = []any
+
+func (db *DB) exec(sql string, args ...any) (changed int64, err error) {
+	err = db.Do(func(ctx context.Context) error {
+		tag, err := db.Pool.Exec(ctx, sql, args...)
+		changed = tag.RowsAffected()
+		return err
+	})
+	return changed, err
+}
+
+// row leaves the variables as they are if there is none.
+func (db *DB) row(sql string, args, into values) error {
+	err := db.Do(func(ctx context.Context) error { return db.Pool.QueryRow(ctx, sql, args...).Scan(into...) })
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	}
+	return err
+}
+
+// all returns the rows as structs with a field for each column.
+func all[T any](db *DB, sql string, args ...any) (found []T, err error) {
+	err = db.Do(func(ctx context.Context) error {
+		rows, _ := db.Pool.Query(ctx, sql, args...) // the rows have its error
+		found, err = pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+		return err
+	})
+	return found, err
+}
+
+// inPages visits a long result in parts, so that no connection is held meanwhile. The statement's first argument is
+// the cursor, which visit moves.
+func inPages[T, C any](db *DB, sql string, cursor C, args values, visit func(row T) (C, error)) error {
+	for {
+		rows, err := all[T](db, sql, append(values{cursor}, args...)...)
+		if len(rows) == 0 || err != nil {
+			return err
+		}
+		for _, row := range rows {
+			if cursor, err = visit(row); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// lazily, as a statement's FROM, commits it without waiting for the disk. It is for what a crash may lose.
+const lazily = "set_config('synchronous_commit', 'off', true)"
+
+func hashOf(name string) []byte {
+	sum := sha256.Sum256([]byte(name))
+	return sum[:]
+}
+
+// hostKey keeps what is no real host's name within an index's limit.
+func hostKey(host string) string { return host[:min(len(host), 300)] }

@@ -1,0 +1,182 @@
+package postgres
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"scrape/runtime/store"
+)
+
+// lineage has the area of the state that its latest run started from.
+type lineage struct {
+	store.Lineage
+	variant []byte
+	base    store.Area
+}
+
+func (s *Site) lineages() (found []lineage, err error) {
+	rows, err := all[struct {
+		Variant []byte
+		Base    store.Area
+		Record  string
+	}](s.db, "SELECT variant, base, record FROM lineages WHERE site = $1", s.id)
+	for _, row := range rows {
+		l := lineage{variant: row.Variant, base: row.Base}
+		err = errors.Join(err, json.Unmarshal([]byte(row.Record), &l.Lineage))
+		found = append(found, l)
+	}
+	return found, err
+}
+
+func (s *Site) lineage(variant string) (l lineage, err error) {
+	l.variant = hashOf(variant)
+	record := "{}"
+	if err := s.db.row("SELECT base, record FROM lineages WHERE site = $1 AND variant = $2", values{s.id, l.variant}, values{&l.base, &record}); err != nil {
+		return l, err
+	}
+	err = json.Unmarshal([]byte(record), &l.Lineage)
+	return l, err
+}
+
+// Last implements store.Store.
+func (s *Site) Last(variant string) (store.Run, error) {
+	l, err := s.lineage(variant)
+	if err != nil || l.Main == nil {
+		return nil, err
+	}
+	return s.openAsHolder(l, l.Main)
+}
+
+func (s *Site) openAsHolder(l lineage, record *store.RunRecord) (store.Run, error) {
+	run := s.newRun(l, record)
+	err := s.db.row("WITH marked AS (UPDATE sites SET live = $2 WHERE id = $1 AND epoch = $3) SELECT serial FROM runs WHERE area = $2 FOR UPDATE",
+		values{s.id, record.Area, s.epoch}, values{&run.serial})
+	if err != nil {
+		return nil, err
+	}
+	run.start()
+	return run, nil
+}
+
+// Joined opens a run for a worker, or returns nil if it has been dropped.
+func (s *Site) Joined(area store.Area) (*Run, error) {
+	lineages, err := s.lineages()
+	for _, l := range lineages {
+		if record := l.Find(area); record != nil {
+			run := s.newRun(l, record)
+			run.start()
+			return run, nil
+		}
+	}
+	return nil, err
+}
+
+// Views implements store.Store.
+func (s *Site) Views() (views []store.View, err error) {
+	lineages, err := s.lineages()
+	for _, l := range lineages {
+		for _, record := range l.Runs() {
+			views = append(views, s.newRun(l, record))
+		}
+	}
+	return views, err
+}
+
+// Begin implements store.Store.
+func (s *Site) Begin(spec store.RunSpec) (store.Run, error) {
+	var record *store.RunRecord
+	l, err := s.amend(hashOf(spec.Variant), func(l *lineage, newArea func() store.Area, batch *pgx.Batch) error {
+		var toFold []store.Area
+		record, toFold = l.Begin(spec, newArea)
+		for _, layer := range toFold {
+			batch.Queue("INSERT INTO state SELECT $1, hash, value FROM state WHERE area = $2 ON CONFLICT (area, hash) DO UPDATE SET value = excluded.value", l.base, layer)
+			batch.Queue("DELETE FROM state WHERE area = $1 AND hash IN (SELECT hash FROM state WHERE area = $2 AND value IS NULL)", l.base, layer)
+		}
+		first := encodeCommit(spec.First)
+		first.Epoch, first.Serial = s.epoch, 1
+		batch.Queue("INSERT INTO runs (area, site) VALUES ($1, $2)", record.Area, s.id)
+		batch.Queue(applyCommits, record.Area, record.Journal, record.Keyed, record.Layers[0], []*commit{first})
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.deleteDropped(); err != nil {
+		return nil, err
+	}
+	return s.openAsHolder(l, record)
+}
+
+// amend changes a lineage in one transaction with the statements that change adds, and fences the runs that it drops.
+func (s *Site) amend(variant []byte, change func(l *lineage, newArea func() store.Area, batch *pgx.Batch) error) (l lineage, err error) {
+	err = s.db.Do(func(ctx context.Context) error {
+		return pgx.BeginFunc(ctx, s.db.Pool, func(tx pgx.Tx) error {
+			var areas []store.Area
+			var record []byte
+			l = lineage{variant: variant}
+			err := tx.QueryRow(ctx, `
+				SELECT ARRAY(SELECT nextval('numbers') FROM generate_series(1, 4)), coalesce(base, nextval('numbers')), coalesce(record, '{}')
+				FROM sites LEFT JOIN lineages ON site = id AND variant = $2 WHERE id = $1 AND epoch = $3 FOR UPDATE OF sites`,
+				s.id, variant, s.epoch).Scan(&areas, &l.base, &record)
+			if errors.Is(err, pgx.ErrNoRows) {
+				return store.ErrFenced
+			} else if err != nil {
+				return err
+			} else if err := json.Unmarshal(record, &l.Lineage); err != nil {
+				return err
+			}
+			before, batch := l.Areas(), &pgx.Batch{}
+			if err := change(&l, func() (area store.Area) { area, areas = areas[0], areas[1:]; return area }, batch); err != nil {
+				return err
+			}
+			record, _ = json.Marshal(l.Lineage) // it was read from JSON
+			dropped := l.Dropped(before)
+			batch.Queue("INSERT INTO lineages VALUES ($1, $2, $3, $4) ON CONFLICT (site, variant) DO UPDATE SET record = $4", s.id, variant, l.base, string(record))
+			batch.Queue("INSERT INTO dropped SELECT $1, unnest($2::bigint[])", s.id, dropped)
+			batch.Queue("DELETE FROM runs WHERE area = ANY ($1)", dropped)
+			batch.Queue("DELETE FROM orders WHERE area = ANY ($1)", dropped)
+			return tx.SendBatch(ctx, batch).Close()
+		})
+	})
+	return l, err
+}
+
+func (s *Site) deleteDropped() error {
+	var areas []store.Area
+	if err := s.db.row("SELECT array_agg(area) FROM dropped WHERE site = $1", values{s.id}, values{&areas}); err != nil || len(areas) == 0 {
+		return err
+	}
+	const perStatement = 100_000
+	for _, table := range []string{"lanes", "locks", "entries", "marks", "items", "keyed", "failures", "facts", "journal", "state"} {
+		for deleted := int64(perStatement); deleted == perStatement; {
+			var err error
+			deleted, err = s.db.exec("DELETE FROM "+table+" WHERE ctid = ANY (ARRAY(SELECT ctid FROM "+table+", "+lazily+" WHERE area = ANY ($1) LIMIT $2))", areas, perStatement)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	_, err := s.db.exec("DELETE FROM dropped WHERE site = $1 AND area = ANY ($2)", s.id, areas)
+	return err
+}
+
+// state reads through a base and its layers, newest first.
+func (s *Site) state(base store.Area, layers []store.Area, key string) (value []byte, err error) {
+	err = s.db.row("SELECT value FROM state WHERE area = ANY ($1) AND hash = $2 ORDER BY array_position($1, area) DESC LIMIT 1",
+		values{append([]store.Area{base}, layers...), hashOf(key)}, values{&value})
+	return value, err
+}
+
+// NextState implements store.Store.
+func (s *Site) NextState(variant, key string, current bool) ([]byte, error) {
+	l, err := s.lineage(variant)
+	if err != nil {
+		return nil, err
+	} else if current {
+		l.Settled = nil
+	}
+	return s.state(l.base, l.Settled, key)
+}

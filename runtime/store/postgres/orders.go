@@ -1,0 +1,107 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"scrape/runtime/store"
+)
+
+// OrderID names one holder's call for workers on a run.
+type OrderID struct {
+	Run   store.Area
+	Epoch int64
+}
+
+// Order asks for workers, and issues tickets for the lanes that no live one has. If the last order was never
+// withdrawn its holder has died, since this one has the site; so what that held need not wait for its lease.
+func (r *Run) Order(body []byte, pageLimit int) (OrderID, error) {
+	t, err := r.db.awaitTerm()
+	if err != nil {
+		return OrderID{}, err
+	}
+	err = r.db.Do(func(ctx context.Context) error {
+		batch := &pgx.Batch{}
+		batch.Queue("UPDATE runs SET page_limit = $2, requests = 0 WHERE area = $1", r.area, pageLimit)
+		batch.Queue("DELETE FROM members WHERE id <> $2 AND id = (SELECT member FROM orders WHERE area = $1 AND active)", r.area, t.member)
+		batch.Queue(`INSERT INTO orders VALUES ($1, $2, $3, true, NULL, $4)
+			ON CONFLICT (area) DO UPDATE SET epoch = $2, member = $3, active = true, halt = NULL, body = $4`, r.area, r.epoch, t.member, body)
+		batch.Queue("UPDATE locks SET count = 0 WHERE area = $1", r.area)
+		batch.Queue("INSERT INTO lanes (area, host) SELECT DISTINCT area, host FROM entries WHERE area = $1 ON CONFLICT DO NOTHING", r.area)
+		batch.Queue("UPDATE lanes SET stirred = true WHERE area = $1 AND fence IS NOT NULL", r.area)
+		return r.db.Pool.SendBatch(ctx, batch).Close()
+	})
+	if err == nil {
+		err = r.db.issue("UPDATE lanes SET "+reissue+" WHERE area = (SELECT area FROM runs WHERE area = $1 FOR UPDATE) AND NOT is_alive(member)", r.area)
+	}
+	return OrderID{r.area, r.epoch}, err
+}
+
+// Withdraw has the workers stop. With a reason, that is for the run's holder to report.
+func (db *DB) Withdraw(id OrderID, reason string) error {
+	_, err := db.exec("UPDATE orders SET active = false, halt = nullif($3, ''::bytea) WHERE area = $1 AND epoch = $2 AND active", id.Run, id.Epoch, []byte(reason))
+	return err
+}
+
+// Orders lists those that stand. It fails if a newer program has migrated the schema.
+func (db *DB) Orders() ([]OrderID, error) {
+	var version int
+	var runs []store.Area
+	var epochs []int64
+	err := db.row("SELECT (SELECT version FROM version), array_agg(area), array_agg(epoch) FROM orders WHERE active", nil, values{&version, &runs, &epochs})
+	orders := make([]OrderID, len(runs))
+	for i, run := range runs {
+		orders[i] = OrderID{run, epochs[i]}
+	}
+	return orders, cmp.Or(err, checkVersion(version))
+}
+
+// OrderBody returns nil for an order that no longer stands.
+func (db *DB) OrderBody(id OrderID) (body []byte, err error) {
+	err = db.row("SELECT body FROM orders WHERE area = $1 AND epoch = $2 AND active", values{id.Run, id.Epoch}, values{&body})
+	return body, err
+}
+
+// Standing is how far an order has got.
+type Standing struct {
+	// IsOwn is false once another process has taken the run over.
+	IsOwn, IsDone bool
+	// IsBusy says that a slice is under way, and IsStuck that none is due within the wait that was asked about.
+	IsBusy, IsStuck bool
+	Halt            []byte
+	Requests        int64
+}
+
+// Standing looks at an order.
+func (db *DB) Standing(id OrderID, within time.Duration) (s Standing, err error) {
+	err = db.row(`
+		SELECT true, queued = 0 OR (page_limit > 0 AND pages >= page_limit) OR NOT EXISTS (SELECT FROM lanes WHERE area = $1 AND wake_at < 'infinity'),
+			EXISTS (SELECT FROM lanes WHERE area = $1 AND fence IS NOT NULL AND is_alive(member)),
+			NOT EXISTS (SELECT FROM lanes WHERE area = $1 AND wake_at < clock_timestamp() + $3), halt, requests
+		FROM runs JOIN orders USING (area) WHERE area = $1 AND epoch = $2`,
+		values{id.Run, id.Epoch, within}, values{&s.IsOwn, &s.IsDone, &s.IsBusy, &s.IsStuck, &s.Halt, &s.Requests})
+	return s, err
+}
+
+// Upkeep issues tickets for the lanes whose jobs were never inserted, and deletes what is of no more use.
+func (db *DB) Upkeep(jobKind string) error {
+	const unfinishedJobs = "SELECT (args->'ticket')::bigint FROM river_job WHERE kind = $1 AND finalized_at IS NULL"
+	err := db.issue(`
+		UPDATE lanes SET `+reissue+` WHERE (area, host) IN (
+			SELECT area, host FROM lanes WHERE ticket = ANY (ARRAY(
+				SELECT ticket FROM lanes JOIN orders USING (area) WHERE active AND wake_at < 'infinity' AND issued < now() - interval '5 seconds'
+				EXCEPT `+unfinishedJobs+`
+			)) AND area IN (SELECT area FROM runs WHERE area = lanes.area FOR UPDATE) FOR UPDATE SKIP LOCKED
+		)`, jobKind)
+	if err != nil {
+		return err
+	}
+	_, err = db.exec(`
+		WITH members AS (DELETE FROM members WHERE expires < now() - interval '1 hour'),
+		gates AS (DELETE FROM gates WHERE posted < now() - interval '8 days')
+		DELETE FROM river_job WHERE kind = $1 AND state <> 'running' AND (args->'ticket')::bigint NOT IN (SELECT ticket FROM lanes)`, jobKind)
+	return err
+}

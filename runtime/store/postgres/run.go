@@ -1,0 +1,287 @@
+package postgres
+
+import (
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"scrape/runtime/polite"
+	"scrape/runtime/store"
+)
+
+// shared is what a process's handles on one run have in common.
+type shared struct {
+	*Site
+	area, base store.Area
+	variant    []byte
+
+	submitted chan *submission
+	stopped   chan struct{}
+
+	mu     sync.Mutex
+	record store.RunRecord
+	// totals are the last that could be read.
+	totals store.Totals
+	// seen are visits known to be committed, and claims the pages in hand.
+	seen, claims map[store.Fingerprint]bool
+	// factsKnown is how far News has got.
+	factsKnown int64
+}
+
+// Run implements store.Run, for the site's holder or through a Lease.
+type Run struct {
+	*shared
+	// lease is nil for the holder's own.
+	lease *Lease
+	// serial and broken belong to the writer.
+	serial   int64
+	broken   error
+	pending  sync.WaitGroup
+	frontier frontier
+}
+
+func (s *Site) newRun(l lineage, record *store.RunRecord) *Run {
+	return &Run{shared: &shared{Site: s, area: record.Area, base: l.base, variant: l.variant, record: *record}}
+}
+
+func (r *Run) start() {
+	r.seen, r.claims = map[store.Fingerprint]bool{}, map[store.Fingerprint]bool{}
+	r.submitted, r.stopped = make(chan *submission, maxGroup), make(chan struct{})
+	go r.write()
+}
+
+// Close implements store.Run.
+func (r *Run) Close() {
+	if r.pending.Wait(); r.lease == nil {
+		close(r.submitted)
+		<-r.stopped
+	}
+}
+
+func (r *shared) current() store.RunRecord {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.record
+}
+
+// Info implements store.View.
+func (r *Run) Info() store.Info { return r.current().Info }
+
+// Totals implements store.View.
+func (r *Run) Totals() store.Totals {
+	var t store.Totals
+	var oldest *time.Time
+	err := r.db.row("SELECT pages, cached, oldest, retries, misses, nullif(skipped, '{}'), items, failed, queued, repeats FROM runs WHERE area = $1",
+		values{r.area}, values{&t.Pages, &t.Cached, &oldest, &t.Retries, &t.Misses, &t.Skipped, &t.Items, &t.Failed, &t.Queued, &t.Repeats})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if oldest != nil {
+		t.OldestCached = *oldest
+	}
+	if err == nil { // otherwise the next call that has an error reports it
+		r.totals = t
+	}
+	t = r.totals
+	t.Skipped = maps.Clone(r.totals.Skipped)
+	return t
+}
+
+// Facts implements store.View.
+func (r *Run) Facts(kind string, visit func(name, value string)) error {
+	return r.visitNamed(func(name string, value []byte) { visit(name, string(value)) },
+		"SELECT name, value FROM facts WHERE area = $1 AND kind = $2 ORDER BY name", r.area, []byte(kind))
+}
+
+var errDropped = errors.New("the run was replaced by a new one meanwhile")
+
+// Items implements store.View.
+func (r *Run) Items(from int64, visit func(item []byte) error) error {
+	end := int64(-1)
+	if err := r.db.row("SELECT items FROM runs WHERE area = $1", values{r.area}, values{&end}); err != nil {
+		return err
+	} else if end < 0 {
+		return errDropped
+	}
+	for from < end {
+		// A part ends with the item that takes it past 16 MB.
+		rows, err := all[struct{ Item []byte }](r.db, `
+			SELECT item FROM (
+				SELECT item, position, sum(octet_length(item)) OVER (ORDER BY position) - octet_length(item) AS before
+				FROM items WHERE area = $1 AND position >= $2 AND position < $3
+			) AS part WHERE before < 16e6 ORDER BY position`, r.area, from, min(end, from+2000))
+		if err != nil {
+			return err
+		} else if len(rows) == 0 {
+			return errDropped
+		}
+		for _, row := range rows {
+			if err := visit(row.Item); err != nil {
+				return err
+			}
+		}
+		from += int64(len(rows))
+	}
+	return nil
+}
+
+// Failures implements store.View.
+func (r *Run) Failures(visit func(store.Failure)) error {
+	type row struct {
+		ID         int64
+		URL, Cause []byte
+		Host       string
+		Cached     bool
+		Priority   float64
+		Rank       int32
+		Payload    []byte
+	}
+	return inPages(r.db, "SELECT id, url, cause, host, cached, priority, rank, payload FROM failures WHERE area = $2 AND id > $1 ORDER BY id LIMIT 1000",
+		int64(0), values{r.area}, func(f row) (int64, error) {
+			retry := store.Entry{Lane: store.Lane{Host: f.Host, Cached: f.Cached}, Priority: f.Priority, Rank: f.Rank, Payload: f.Payload}
+			visit(store.Failure{URL: string(f.URL), Cause: string(f.Cause), Retry: retry})
+			return f.ID, nil
+		})
+}
+
+// IsRunning implements inspect.RemoteView: its holder is alive, or workers carry on without it.
+func (r *Run) IsRunning() (isRunning bool) {
+	_ = r.db.row(`
+		SELECT EXISTS (
+			SELECT FROM sites, pg_locks WHERE id = $1 AND live = $2 AND locktype = 'advisory' AND classid = $3::integer AND objid = id
+			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+		) OR EXISTS (
+			SELECT FROM orders, lanes WHERE orders.area = $2 AND active AND lanes.area = $2 AND lanes.member <> orders.member AND is_alive(lanes.member)
+		)`, values{r.id, r.area, siteLocks}, values{&isRunning}) // the next call that has an error reports it
+	return isRunning
+}
+
+// Waits implements inspect.RemoteView.
+func (r *Run) Waits() (waits []polite.Wait) {
+	rows, _ := all[struct {
+		Host   string
+		Left   time.Duration
+		Reason []byte
+	}](r.db, `SELECT host, held_until - clock_timestamp(), held_for FROM lanes JOIN gates USING (host)
+		WHERE area = $1 AND held_until > clock_timestamp() ORDER BY held_until LIMIT 1000`, r.area) // they only explain
+	for _, row := range rows {
+		waits = append(waits, polite.Wait{Host: row.Host, Until: time.Now().Add(row.Left), Reason: string(row.Reason)})
+	}
+	return waits
+}
+
+// HasSeen implements store.Run.
+func (r *Run) HasSeen(id store.Fingerprint) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.seen[id]
+}
+
+// Claim implements store.Run. Against other processes, it holds only from its commit on.
+func (r *Run) Claim(page store.Fingerprint) (bool, error) {
+	r.mu.Lock()
+	isTaken := r.claims[page]
+	r.claims[page] = true
+	r.mu.Unlock()
+	if isTaken {
+		return false, nil
+	}
+	err := r.db.row("SELECT true FROM marks WHERE area = $1 AND kind = 'c' AND id = $2", values{r.area, page[:]}, values{&isTaken})
+	if isTaken || err != nil {
+		r.Unclaim(page)
+	}
+	return !isTaken && err == nil, err
+}
+
+// Unclaim implements store.Run.
+func (r *Run) Unclaim(page store.Fingerprint) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.claims, page)
+}
+
+// State implements store.Run.
+func (r *Run) State(key string) ([]byte, error) { return r.state(r.base, r.current().Layers, key) }
+
+// Journal implements store.Run.
+func (r *Run) Journal(key []byte) (value []byte, err error) {
+	err = r.db.row("SELECT value FROM journal WHERE area = $1 AND key = $2", values{r.current().Journal, key}, values{&value})
+	return value, err
+}
+
+// Previous implements store.Run.
+func (r *Run) Previous(key store.Fingerprint) (item []byte, err error) {
+	err = r.db.row("SELECT item FROM keyed WHERE area = $1 AND key = $2 ORDER BY held LIMIT 1", values{r.current().Baseline, key[:]}, values{&item})
+	return item, err
+}
+
+// Vanished implements store.Run.
+func (r *Run) Vanished(visit func(item []byte, page store.Fate) (keep bool, err error)) error {
+	type row struct {
+		Key, Item []byte
+		Fate      int16
+	}
+	run, kept := r.current(), [][]byte{}
+	err := inPages(r.db, `
+		SELECT DISTINCT ON (key) key, item, coalesce((SELECT fate FROM marks WHERE area = $4 AND kind = 'p' AND id = old.page), 0::smallint)
+		FROM keyed AS old WHERE area = $2 AND key > $1 AND NOT EXISTS (SELECT FROM keyed WHERE area = $3 AND key = old.key AND NOT held)
+		ORDER BY key, held LIMIT 500`, []byte{}, values{run.Baseline, run.Keyed, run.Area}, func(old row) ([]byte, error) {
+		keep, err := visit(old.Item, store.Fate(old.Fate))
+		if keep {
+			kept = append(kept, old.Key)
+		}
+		return old.Key, err
+	})
+	if err != nil {
+		return err
+	}
+	_, err = r.db.exec(`
+		WITH gone AS (DELETE FROM keyed WHERE area = $2 AND held AND key NOT IN (SELECT unnest($3::bytea[])))
+		INSERT INTO keyed SELECT DISTINCT ON (key) $2::bigint, key, true, page, item FROM keyed WHERE area = $1 AND key = ANY ($3) ORDER BY key, held
+		ON CONFLICT DO NOTHING`, run.Baseline, run.Keyed, kept)
+	return err
+}
+
+func (r *Run) amendRecord(change func(l *lineage, record *store.RunRecord, newArea func() store.Area, batch *pgx.Batch)) error {
+	l, err := r.amend(r.variant, func(l *lineage, newArea func() store.Area, batch *pgx.Batch) error {
+		if l.Find(r.area) == nil {
+			return errDropped
+		}
+		change(l, l.Find(r.area), newArea, batch)
+		return nil
+	})
+	if err == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.record = *l.Find(r.area)
+	}
+	return err
+}
+
+// Finish implements store.Run. The script is not kept.
+func (r *Run) Finish(asBaseline bool) error {
+	return r.amendRecord(func(l *lineage, record *store.RunRecord, _ func() store.Area, batch *pgx.Batch) {
+		l.Finish(record, asBaseline)
+		batch.Queue("SELECT FROM runs WHERE area = $1 FOR UPDATE", r.area)
+		batch.Queue("DELETE FROM orders WHERE area = $1", r.area)
+		batch.Queue("DELETE FROM lanes WHERE area = $1", r.area)
+	})
+}
+
+// Reopen implements store.Run.
+func (r *Run) Reopen() error {
+	return r.amendRecord(func(_ *lineage, record *store.RunRecord, newArea func() store.Area, batch *pgx.Batch) {
+		record.Reopen(newArea)
+		batch.Queue("SELECT FROM runs WHERE area = $1 FOR UPDATE", r.area)
+		batch.Queue(`
+			WITH retried AS (DELETE FROM failures WHERE area = $1 RETURNING *),
+			queued AS (
+				INSERT INTO entries SELECT area, sequence + row_number() OVER (ORDER BY id), host, retried.cached, priority, rank, NULL, payload
+				FROM retried JOIN runs USING (area)
+			)
+			UPDATE runs SET sequence = sequence + n, queued = runs.queued + n, failed = failed - n, pages = pages - of_pages
+			FROM (SELECT count(*) AS n, count(*) FILTER (WHERE url <> '') AS of_pages FROM retried) AS counted WHERE area = $1`, r.area)
+	})
+}

@@ -1,0 +1,144 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Site is one site's checkpoints. It implements store.Store.
+type Site struct {
+	db *DB
+	id int32
+	// epoch is 0 unless this process holds the site.
+	epoch   int64
+	release func()
+}
+
+// The failures of opening a site.
+var (
+	ErrHeld   = errors.New("another scrape holds it in the database")
+	ErrNoSite = errors.New("the database has no such site")
+)
+
+// Share opens a site beside its holder. Only through a Lease can it be committed to.
+func (db *DB) Share(name string) (*Site, error) {
+	s := &Site{db: db, release: func() {}}
+	if err := db.row("SELECT id FROM sites WHERE name = $1", values{[]byte(name)}, values{&s.id}); err != nil {
+		return nil, err
+	} else if s.id == 0 {
+		return nil, ErrNoSite
+	}
+	return s, nil
+}
+
+// Hold opens or creates a site as its one holder. The lock ends with its connection, so a killed holder can be
+// followed at once; one that has lost it unawares is fenced by the epoch.
+func (db *DB) Hold(name string) (*Site, error) {
+	_, err := db.exec("INSERT INTO sites (name, epoch) SELECT $1, 0 WHERE NOT EXISTS (SELECT FROM sites WHERE name = $1) ON CONFLICT DO NOTHING", []byte(name))
+	if err != nil {
+		return nil, err
+	}
+	s, err := db.Share(name)
+	if err != nil {
+		return nil, err
+	}
+	var conn *pgx.Conn
+	if err := db.Do(func(ctx context.Context) (err error) { conn, err = s.lock(ctx); return err }); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(db.ctx)
+	var keeping sync.WaitGroup
+	keeping.Go(func() { s.keepLock(ctx, conn) })
+	s.release = func() {
+		cancel()
+		keeping.Wait()
+	}
+	if err := db.row("UPDATE sites SET epoch = nextval('numbers'), live = NULL WHERE id = $1 RETURNING epoch", values{s.id}, values{&s.epoch}); err != nil {
+		s.release()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Site) lock(ctx context.Context) (*pgx.Conn, error) {
+	conn, err := pgx.ConnectConfig(ctx, s.db.Pool.Config().ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	const patience = time.Second // for the server to notice that a holder has gone
+	for begun := time.Now(); err == nil; time.Sleep(20 * time.Millisecond) {
+		isLocked := false
+		if err = conn.QueryRow(ctx, "SELECT pg_try_advisory_lock($1, $2)", siteLocks, s.id).Scan(&isLocked); isLocked {
+			return conn, nil
+		} else if err == nil && time.Since(begun) > patience {
+			err = ErrHeld
+		}
+	}
+	_ = conn.Close(ctx)
+	return nil, err
+}
+
+// keepLock takes the lock again after the server has restarted.
+func (s *Site) keepLock(ctx context.Context, conn *pgx.Conn) {
+	for ctx.Err() == nil {
+		if conn != nil {
+			_, _ = conn.WaitForNotification(ctx) // none comes; it returns when the connection or ctx ends
+			closing, cancel := context.WithTimeout(context.Background(), time.Second)
+			_ = conn.Close(closing)
+			cancel()
+		} else {
+			time.Sleep(200 * time.Millisecond)
+		}
+		conn, _ = s.lock(ctx)
+	}
+	if conn != nil {
+		_ = conn.Close(context.Background())
+	}
+}
+
+// Close implements store.Store.
+func (s *Site) Close() error {
+	s.release()
+	return nil
+}
+
+type namedRow struct{ Name, Value []byte }
+
+func (s *Site) visitNamed(visit func(string, []byte), sql string, args ...any) error {
+	rows, err := all[namedRow](s.db, sql, args...)
+	for _, row := range rows {
+		visit(string(row.Name), row.Value)
+	}
+	return err
+}
+
+// Notes implements store.Store.
+func (s *Site) Notes(kind string, visit func(name string, value []byte)) error {
+	return s.visitNamed(visit, "SELECT name, value FROM notes WHERE site = $1 AND kind = $2", s.id, hashOf(kind))
+}
+
+// NotesAmong implements fetch.SharedNotes.
+func (s *Site) NotesAmong(kind string, names []string, visit func(name string, value []byte)) error {
+	hashes := make([][]byte, len(names))
+	for i, name := range names {
+		hashes[i] = hashOf(name)
+	}
+	return s.visitNamed(visit, "SELECT name, value FROM notes WHERE site = $1 AND kind = $2 AND hash = ANY ($3)", s.id, hashOf(kind), hashes)
+}
+
+// Note implements store.Store.
+func (s *Site) Note(kind, name string) (value []byte, err error) {
+	err = s.NotesAmong(kind, []string{name}, func(_ string, found []byte) { value = found })
+	return value, err
+}
+
+// PutNote implements store.Store.
+func (s *Site) PutNote(kind, name string, value []byte) error {
+	_, err := s.db.exec("INSERT INTO notes VALUES ($1, $2, $3, $4, $5) ON CONFLICT (site, kind, hash) DO UPDATE SET value = $5",
+		s.id, hashOf(kind), hashOf(name), []byte(name), value)
+	return err
+}
