@@ -151,11 +151,14 @@ func (s *scheduler) isOver() (bool, error) {
 	case len(s.timers) == 0 || s.run.Totals().Queued == 0 || (s.maxPages > 0 && s.pages >= s.maxPages):
 		return true, nil
 	}
-	next := s.timers[0]
-	if wait := time.Until(next.wakeAt); wait > max(s.settings.Retry.MaxWait, s.settings.Delay.Max, min(next.host.gate.Gap(), polite.LongestSlowdown)) {
+	if next := s.timers[0]; s.waitsTooLong(next) {
 		return true, beyondMaxWait(fmt.Sprintf("the pages of %s must wait until %s", next.Host, next.wakeAt.Format(time.DateTime)))
 	}
 	return false, nil
+}
+
+func (s *scheduler) waitsTooLong(l *lane) bool {
+	return time.Until(l.wakeAt) > max(s.settings.Retry.MaxWait, s.settings.Delay.Max, min(l.host.gate.Gap(), polite.LongestSlowdown))
 }
 
 func beyondMaxWait(wait string) *Stop {

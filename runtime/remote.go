@@ -74,7 +74,7 @@ func (e *engine) spread() error {
 	}
 	e.spreadRequests, err = e.Site.Remote.Spread(e.stopping, Work{
 		Run: e.run, Hand: newHand(e), PageLimit: e.pageLimit(), OnProgress: e.stream.notify,
-		MaxWait: max(e.settings.Retry.MaxWait, e.settings.Delay.Max, time.Minute),
+		MaxWait: e.settings.Retry.MaxWait,
 		Order: Order{
 			Site: e.Site.Name, Script: packed, Args: e.Args, Offline: e.Offline, Refresh: e.fetcher.Refresh, RetryFailed: e.RetryFailed,
 			Limit: e.Limit, Opened: e.fetcher.Opened,

@@ -45,17 +45,8 @@ type Slice struct {
 	Linger func() time.Duration
 }
 
-// SliceEnd says when a host needs its next slice.
-type SliceEnd struct {
-	Wait time.Duration
-	// IsFull says that it needs none, having had its max_pages_per_host.
-	IsFull bool
-	// Requests are all the hand's, since it last told of any.
-	Requests int64
-}
-
 // Work works on a slice, and returns the cause if that was stopped.
-func (h *Hand) Work(ctx context.Context, slice Slice) (end SliceEnd, err error) {
+func (h *Hand) Work(ctx context.Context, slice Slice) (end store.LeaseEnd, err error) {
 	e, name := &engine{process: h.process, run: slice.Lease, lease: slice.Lease}, slice.Lease.Host()
 	defer e.stopWith(ctx)()
 	s := e.newScheduler(cachedWindow + 3*max(minWaiting, e.settings.Concurrency))
@@ -68,10 +59,10 @@ func (h *Hand) Work(ctx context.Context, slice Slice) (end SliceEnd, err error) 
 	ticks := time.NewTicker(time.Second) // other workers add pages, and close breakers
 	defer ticks.Stop()
 	err = s.loop(ticks.C, func() (bool, error) {
-		if end.Wait = 0; len(s.timers) > 0 {
-			end.Wait = time.Until(s.timers[0].wakeAt)
+		if end = (store.LeaseEnd{}); len(s.timers) > 0 {
+			end.Wait, end.IsTooLong = time.Until(s.timers[0].wakeAt), s.waitsTooLong(s.timers[0])
 		}
-		isIdle := len(s.timers) == 0 || end.Wait > slice.Linger()
+		isIdle := len(s.timers) == 0 || end.IsTooLong || end.Wait > slice.Linger()
 		return e.stopping.Err() != nil || (isIdle && !s.isUndecided()), context.Cause(e.stopping)
 	})
 	limit := e.settings.MaxPagesPerHost

@@ -149,6 +149,7 @@ func (r *process) started() *process {
 func (p *project) tool(args ...string) *process {
 	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(p.timeout, time.Duration(Size(40, 180))*time.Second))
 	p.t.Cleanup(cancel)
+	args = p.withStore(args)
 	run := &process{t: p.t, Cmd: exec.CommandContext(ctx, binary, args...)}
 	run.Dir, run.Stdout, run.Stderr = p.dir, &run.stdout, &run.stderr
 	run.Env = append(os.Environ(), "GORACE="+raceOptions, "SCRAPE_DIR=", "SCRAPE_TOKEN=")

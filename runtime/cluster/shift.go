@@ -75,7 +75,7 @@ func (w *laneWorker) Work(_ context.Context, job *river.Job[laneJob]) error {
 		return err
 	}
 	end := c.workSlice(s, lease, time.Since(job.CreatedAt))
-	wait, goesOn, err := lease.End(end.Wait, end.IsFull, end.Requests)
+	wait, goesOn, err := lease.End(end)
 	if goesOn {
 		return river.JobSnooze(wait)
 	}
@@ -86,7 +86,7 @@ func (w *laneWorker) Work(_ context.Context, job *river.Job[laneJob]) error {
 // short, so that they do so soon.
 const shortestSlice, usualSlice = time.Second, 5 * time.Second
 
-func (c *Cluster) workSlice(s *shift, lease *postgres.Lease, age time.Duration) runtime.SliceEnd {
+func (c *Cluster) workSlice(s *shift, lease *postgres.Lease, age time.Duration) store.LeaseEnd {
 	s.slices.Add(1)
 	defer s.slices.Add(-1)
 	ctx, stop := context.WithCancelCause(s.ctx)

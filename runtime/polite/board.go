@@ -51,7 +51,8 @@ const boardPoll, promiseSlack = 20 * time.Millisecond, 300 * time.Millisecond
 // anything. The gate must be locked.
 func (g *Gate) update(change func() bool) error {
 	for isCurrent := false; ; isCurrent = true {
-		active, timing, changed := g.active, g.timing, change()
+		active, timing := g.active, g.timing
+		changed := change()
 		if g.board == nil || (!changed && isCurrent) {
 			return nil
 		}

@@ -1,6 +1,9 @@
 package store
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // ErrFenced refuses the commits of a process whose work has been handed to another.
 var ErrFenced = errors.New("this work has been handed to another process")
@@ -15,4 +18,13 @@ type Lease interface {
 	// Lock waits until no other process holds the run's lock of that name; callers in one process must take turns by
 	// themselves. The lock carries a count from one holder to the next.
 	Lock(done <-chan struct{}, name string) (count int, unlock func(count int), err error)
+}
+
+// LeaseEnd says when a host's lanes are to be leased again.
+type LeaseEnd struct {
+	Wait time.Duration
+	// IsTooLong says that the run is to stop if all hosts wait so, and IsFull that this one has had its share of pages.
+	IsTooLong, IsFull bool
+	// Requests are added to the run's count.
+	Requests int64
 }

@@ -42,6 +42,7 @@ var workloads = []workload{
 	{"start", (*bench).startUp},
 	{"dev", (*bench).dev},
 	{"hosts", (*bench).hosts},
+	{"cluster", (*bench).cluster},
 }
 
 func main() {

@@ -70,10 +70,10 @@ func (l *Lease) Context() context.Context { return l.term.ctx }
 func (l *Lease) Host() string { return l.host }
 
 // End gives the lanes up once the lease's commits are written, and says when its job is to run again, if at all.
-func (l *Lease) End(wait time.Duration, isFull bool, requests int64) (next time.Duration, goesOn bool, err error) {
+func (l *Lease) End(end store.LeaseEnd) (next time.Duration, goesOn bool, err error) {
 	l.Close()
 	var seconds *float64
-	err = l.db.row("SELECT end_slice($1, $2, $3, $4, $5, $6)", values{l.area, l.host, l.fence, wait.Seconds(), isFull, requests}, values{&seconds})
+	err = l.db.row("SELECT end_slice($1, $2, $3, $4, $5, $6, $7)", values{l.area, l.host, l.fence, end.Wait.Seconds(), end.IsTooLong, end.IsFull, end.Requests}, values{&seconds})
 	if seconds == nil {
 		return 0, false, err
 	}

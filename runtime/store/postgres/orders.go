@@ -16,8 +16,7 @@ type OrderID struct {
 	Epoch int64
 }
 
-// Order asks for workers, and issues tickets for the lanes that no live one has. If the last order was never
-// withdrawn its holder has died, since this one has the site; so what that held need not wait for its lease.
+// Order asks for workers, and issues tickets for the lanes that no live one has.
 func (r *Run) Order(body []byte, pageLimit int) (OrderID, error) {
 	t, err := r.db.awaitTerm()
 	if err != nil {
@@ -26,7 +25,6 @@ func (r *Run) Order(body []byte, pageLimit int) (OrderID, error) {
 	err = r.db.Do(func(ctx context.Context) error {
 		batch := &pgx.Batch{}
 		batch.Queue("UPDATE runs SET page_limit = $2, requests = 0 WHERE area = $1", r.area, pageLimit)
-		batch.Queue("DELETE FROM members WHERE id <> $2 AND id = (SELECT member FROM orders WHERE area = $1 AND active)", r.area, t.member)
 		batch.Queue(`INSERT INTO orders VALUES ($1, $2, $3, true, NULL, $4)
 			ON CONFLICT (area) DO UPDATE SET epoch = $2, member = $3, active = true, halt = NULL, body = $4`, r.area, r.epoch, t.member, body)
 		batch.Queue("UPDATE locks SET count = 0 WHERE area = $1", r.area)
@@ -80,7 +78,7 @@ func (db *DB) Standing(id OrderID, within time.Duration) (s Standing, err error)
 	err = db.row(`
 		SELECT true, queued = 0 OR (page_limit > 0 AND pages >= page_limit) OR NOT EXISTS (SELECT FROM lanes WHERE area = $1 AND wake_at < 'infinity'),
 			EXISTS (SELECT FROM lanes WHERE area = $1 AND fence IS NOT NULL AND is_alive(member)),
-			NOT EXISTS (SELECT FROM lanes WHERE area = $1 AND wake_at < clock_timestamp() + $3), halt, requests
+			NOT EXISTS (SELECT FROM lanes WHERE area = $1 AND wake_at < CASE WHEN too_long THEN clock_timestamp() + $3 ELSE 'infinity' END), halt, requests
 		FROM runs JOIN orders USING (area) WHERE area = $1 AND epoch = $2`,
 		values{id.Run, id.Epoch, within}, values{&s.IsOwn, &s.IsDone, &s.IsBusy, &s.IsStuck, &s.Halt, &s.Requests})
 	return s, err

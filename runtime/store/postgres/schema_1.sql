@@ -5,7 +5,8 @@ CREATE TABLE sites (
     id    integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name  bytea UNIQUE NOT NULL,
     epoch bigint NOT NULL, -- fences the site's earlier holders
-    live  bigint           -- the run that its holder has open
+    live  bigint,          -- the run that its holder has open
+    member bigint          -- its holder, until that lets go
 );
 CREATE TABLE lineages (site integer, variant bytea, base bigint NOT NULL, record text NOT NULL, PRIMARY KEY (site, variant));
 CREATE TABLE notes (site integer, kind bytea, hash bytea, name bytea NOT NULL, value bytea, PRIMARY KEY (site, kind, hash));
@@ -62,7 +63,7 @@ CREATE TABLE orders (area bigint PRIMARY KEY, epoch bigint NOT NULL, member bigi
 CREATE TABLE lanes (
     area bigint, host text, ticket bigint NOT NULL DEFAULT nextval('numbers'), issued timestamptz NOT NULL DEFAULT now(),
     wake_at timestamptz NOT NULL DEFAULT now(), fence bigint, member bigint, serial bigint NOT NULL DEFAULT 0,
-    stirred boolean NOT NULL DEFAULT false, reserved integer NOT NULL DEFAULT 0, PRIMARY KEY (area, host)
+    too_long boolean NOT NULL DEFAULT false, stirred boolean NOT NULL DEFAULT false, reserved integer NOT NULL DEFAULT 0, PRIMARY KEY (area, host)
 ) WITH (fillfactor = 50);
 CREATE TABLE locks (area bigint, name text, member bigint, count integer NOT NULL DEFAULT 0, PRIMARY KEY (area, name)) WITH (fillfactor = 10);
 
@@ -214,7 +215,7 @@ BEGIN
 END $$;
 
 -- end_slice gives a lane up, and returns the seconds until its next slice, or NULL if its job is over.
-CREATE FUNCTION end_slice(run_area bigint, own_host text, own_fence bigint, wait float8, is_full boolean, new_requests bigint)
+CREATE FUNCTION end_slice(run_area bigint, own_host text, own_fence bigint, wait float8, is_too_long boolean, is_full boolean, new_requests bigint)
 RETURNS float8 LANGUAGE plpgsql AS $$
 DECLARE
     is_stirred boolean; is_limited boolean;
@@ -228,7 +229,7 @@ BEGIN
         RETURN NULL;
     END IF;
     wait := CASE WHEN is_full OR is_limited THEN NULL WHEN is_stirred THEN 0 ELSE greatest(wait, 0) END;
-    UPDATE lanes SET fence = NULL, member = NULL, reserved = 0, issued = now(),
+    UPDATE lanes SET fence = NULL, member = NULL, reserved = 0, issued = now(), too_long = is_too_long,
         wake_at = coalesce(clock_timestamp() + make_interval(secs => wait), 'infinity') WHERE area = run_area AND host = own_host;
     RETURN wait;
 END $$;

@@ -57,7 +57,11 @@ func (db *DB) Hold(name string) (*Site, error) {
 		cancel()
 		keeping.Wait()
 	}
-	if err := db.row("UPDATE sites SET epoch = nextval('numbers'), live = NULL WHERE id = $1 RETURNING epoch", values{s.id}, values{&s.epoch}); err != nil {
+	// An earlier holder that never let go has died, so what it held need not wait for its lease to lapse.
+	err = db.row(`
+		WITH deposed AS (DELETE FROM members WHERE id <> $2 AND id = (SELECT member FROM sites WHERE id = $1))
+		UPDATE sites SET epoch = nextval('numbers'), live = NULL, member = $2 WHERE id = $1 RETURNING epoch`, values{s.id, db.Member()}, values{&s.epoch})
+	if err != nil {
 		s.release()
 		return nil, err
 	}
@@ -102,6 +106,9 @@ func (s *Site) keepLock(ctx context.Context, conn *pgx.Conn) {
 
 // Close implements store.Store.
 func (s *Site) Close() error {
+	if s.epoch != 0 {
+		_, _ = s.db.exec("UPDATE sites SET member = NULL WHERE id = $1 AND epoch = $2", s.id, s.epoch) // or the next holder ends this process's lease
+	}
 	s.release()
 	return nil
 }

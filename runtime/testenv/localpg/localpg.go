@@ -106,6 +106,9 @@ func (s *Server) Query(sql string) (string, error) {
 	return string(results[0].Rows[0][0]), nil
 }
 
+// PID returns the id of the process that starts all the server's others.
+func (s *Server) PID() int { return s.process.Process.Pid }
+
 // Crash stops the server with no checkpoint, so that it must recover.
 func (s *Server) Crash() {
 	if s.process != nil && s.process.Process != nil {
