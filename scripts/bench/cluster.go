@@ -13,6 +13,8 @@ import (
 	"scrape/runtime/testenv/localpg"
 )
 
+const clusterLatency = 250 * time.Millisecond
+
 const clusterScript = `local hosts = text.split(args.hosts, ",")
 site { delay = 0, start = function() for _, host in ipairs(hosts) do visit("http://" .. host .. "/1") end end }
 function on.start(page)
@@ -24,7 +26,7 @@ end`
 // cluster crawls slow hosts with one worker, which is scrape run itself, and with four. The last load has enough
 // connections to keep the machine busy.
 func (b *bench) cluster() error {
-	fmt.Printf("\ncluster: scrape run --store on hosts with %s of latency, from start to exit\n", hostLatency)
+	fmt.Printf("\ncluster: scrape run --store on hosts with %s of latency, from start to exit\n", clusterLatency)
 	db, err := localpg.Start("shared_preload_libraries=pg_stat_statements")
 	if err != nil {
 		return err
@@ -37,7 +39,8 @@ func (b *bench) cluster() error {
 		return err
 	}
 	var alone float64
-	for _, load := range []clusterLoad{{1, 8, b.size(8, 64), b.size(2, 60)}, {4, 8, b.size(8, 64), b.size(2, 60)}, {4, 64, b.size(8, 256), b.size(2, 80)}} {
+	hosts, pages := b.size(4, 128), b.size(2, 30)
+	for _, load := range []clusterLoad{{1, 8, hosts, pages}, {4, 8, hosts, pages}, {4, 128, 4 * hosts, pages}} {
 		rate, figures, err := b.crawlCluster(db, load)
 		if err != nil {
 			return err
@@ -51,7 +54,7 @@ func (b *bench) cluster() error {
 type clusterLoad struct{ workers, connections, hosts, pages int }
 
 func (b *bench) crawlCluster(db *localpg.Server, load clusterLoad) (rate float64, figures string, err error) {
-	f, err := newFarm(load.hosts, 0)
+	f, err := newFarm(load.hosts, 0, clusterLatency)
 	if err != nil {
 		return 0, "", err
 	}

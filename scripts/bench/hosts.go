@@ -22,16 +22,17 @@ const (
 
 // farm is many hosts on loopback, each on a port of its own, that note when they are asked for a page.
 type farm struct {
-	server *http.Server
-	hosts  []string
-	mu     sync.Mutex
-	asked  map[string][]time.Time
+	server  *http.Server
+	hosts   []string
+	latency time.Duration
+	mu      sync.Mutex
+	asked   map[string][]time.Time
 	// hanging hosts never answer.
 	hanging map[string]bool
 }
 
-func newFarm(count, hangingEvery int) (*farm, error) {
-	f := &farm{asked: map[string][]time.Time{}, hanging: map[string]bool{}}
+func newFarm(count, hangingEvery int, latency time.Duration) (*farm, error) {
+	f := &farm{latency: latency, asked: map[string][]time.Time{}, hanging: map[string]bool{}}
 	f.server = &http.Server{Handler: f, ReadHeaderTimeout: time.Minute}
 	var listeners []net.Listener
 	for i := range count {
@@ -58,7 +59,7 @@ func (f *farm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		f.asked[r.Host] = append(f.asked[r.Host], time.Now())
 		f.mu.Unlock()
 	}
-	time.Sleep(hostLatency)
+	time.Sleep(f.latency)
 	_, _ = fmt.Fprint(w, "<h1>A small page</h1>")
 }
 
@@ -80,7 +81,7 @@ func (b *bench) hosts() error {
 	fmt.Printf("\nhosts: scrape get, with a delay of 1 s and %s of latency, until the answering hosts' last item\n", hostLatency)
 	pages := b.size(2, pagesPerHost)
 	for _, load := range []struct{ hosts, pages, hangingEvery int }{{b.size(20, 1000), pages, 0}, {b.size(20, 1000), pages, 10}, {b.size(50, 10_000), 2, 0}} {
-		f, err := newFarm(load.hosts, load.hangingEvery)
+		f, err := newFarm(load.hosts, load.hangingEvery, hostLatency)
 		if err != nil {
 			return err
 		}

@@ -56,7 +56,8 @@ func Connect(url string, log *slog.Logger) (*DB, error) {
 	}
 	// A plan is kept from when a table was empty, so it must use the index that the table will need.
 	for name, value := range map[string]string{
-		"search_path": Schema, "application_name": "scrape", "enable_seqscan": "off", "jit": "off", "default_transaction_isolation": "read committed",
+		"search_path": Schema, "application_name": "scrape", "enable_seqscan": "off", "jit": "off", "plan_cache_mode": "force_generic_plan",
+		"default_transaction_isolation":       "read committed",
 		"idle_in_transaction_session_timeout": "10s", "tcp_keepalives_idle": "10", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3",
 	} {
 		config.ConnConfig.RuntimeParams[name] = value

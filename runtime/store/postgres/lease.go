@@ -55,7 +55,8 @@ func (r *Run) Lease(t Ticket) (*Lease, error) {
 	l.Run = &Run{shared: r.shared, lease: l}
 	err = r.db.row(`
 		UPDATE lanes SET fence = nextval('numbers'), member = $4, serial = 0, stirred = false, reserved = 0, wake_at = now()
-		FROM (SELECT page_limit FROM runs WHERE area = $1 FOR UPDATE) AS run WHERE area = $1 AND host = $2 AND ticket = $3 RETURNING fence, page_limit > 0`,
+		FROM (SELECT page_limit FROM runs WHERE area = $1) AS run, `+lazily+`
+		WHERE area = $1 AND host = $2 AND ticket = $3 RETURNING fence, page_limit > 0`,
 		values{r.area, t.Host, t.Number, term.member}, values{&l.fence, &l.isLimited})
 	if err != nil || l.fence == 0 {
 		return nil, err
@@ -73,7 +74,7 @@ func (l *Lease) Host() string { return l.host }
 func (l *Lease) End(end store.LeaseEnd) (next time.Duration, goesOn bool, err error) {
 	l.Close()
 	var seconds *float64
-	err = l.db.row("SELECT end_slice($1, $2, $3, $4, $5, $6, $7)", values{l.area, l.host, l.fence, end.Wait.Seconds(), end.IsTooLong, end.IsFull, end.Requests}, values{&seconds})
+	err = l.db.row("SELECT end_slice($1, $2, $3, $4, $5, $6, $7) FROM "+lazily, values{l.area, l.host, l.fence, end.Wait.Seconds(), end.IsTooLong, end.IsFull, end.Requests}, values{&seconds})
 	if seconds == nil {
 		return 0, false, err
 	}

@@ -24,9 +24,9 @@ func (r *Run) Order(body []byte, pageLimit int) (OrderID, error) {
 	}
 	err = r.db.Do(func(ctx context.Context) error {
 		batch := &pgx.Batch{}
-		batch.Queue("UPDATE runs SET page_limit = $2, requests = 0 WHERE area = $1", r.area, pageLimit)
+		batch.Queue("UPDATE runs SET page_limit = $2 WHERE area = $1", r.area, pageLimit)
 		batch.Queue(`INSERT INTO orders VALUES ($1, $2, $3, true, NULL, $4)
-			ON CONFLICT (area) DO UPDATE SET epoch = $2, member = $3, active = true, halt = NULL, body = $4`, r.area, r.epoch, t.member, body)
+			ON CONFLICT (area) DO UPDATE SET epoch = $2, member = $3, active = true, halt = NULL, body = $4, requests = 0`, r.area, r.epoch, t.member, body)
 		batch.Queue("UPDATE locks SET count = 0 WHERE area = $1", r.area)
 		batch.Queue("INSERT INTO lanes (area, host) SELECT DISTINCT area, host FROM entries WHERE area = $1 ON CONFLICT DO NOTHING", r.area)
 		batch.Queue("UPDATE lanes SET stirred = true WHERE area = $1 AND fence IS NOT NULL", r.area)

@@ -28,7 +28,6 @@ CREATE TABLE runs (
     failed     bigint NOT NULL DEFAULT 0,
     queued     bigint NOT NULL DEFAULT 0,
     repeats    bigint NOT NULL DEFAULT 0,
-    requests   bigint NOT NULL DEFAULT 0,
     page_limit bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 10);
 
@@ -52,11 +51,14 @@ CREATE TABLE state (area bigint, hash bytea, value bytea, PRIMARY KEY (area, has
 
 -- A member is a process while its lease lasts. One that has lapsed never comes back under its number.
 CREATE TABLE members (id bigint PRIMARY KEY, expires timestamptz NOT NULL);
-CREATE FUNCTION is_alive(member bigint) RETURNS boolean LANGUAGE sql
-    AS 'SELECT EXISTS (SELECT FROM members WHERE id = member AND expires > clock_timestamp())';
+CREATE FUNCTION is_alive(member bigint) RETURNS boolean LANGUAGE plpgsql
+    AS 'BEGIN RETURN EXISTS (SELECT FROM members WHERE id = member AND expires > clock_timestamp()); END';
 
 -- An order asks for workers on a run.
-CREATE TABLE orders (area bigint PRIMARY KEY, epoch bigint NOT NULL, member bigint NOT NULL, active boolean NOT NULL, halt bytea, body bytea NOT NULL);
+CREATE TABLE orders (
+    area bigint PRIMARY KEY, epoch bigint NOT NULL, member bigint NOT NULL, active boolean NOT NULL, halt bytea, body bytea NOT NULL,
+    requests bigint NOT NULL DEFAULT 0
+) WITH (fillfactor = 10);
 
 -- A host with entries has a lane, and unless that is parked at infinity, one job in River with the lane's ticket.
 -- fence is set while a slice works on it, and stirred if others have added entries meanwhile.
@@ -205,22 +207,25 @@ BEGIN
     UPDATE runs SET serial = r.serial, sequence = r.sequence, pages = r.pages, cached = r.cached, oldest = r.oldest, retries = r.retries,
         misses = r.misses, skipped = r.skipped, items = r.items, failed = r.failed, queued = r.queued, repeats = r.repeats WHERE area = r.area;
     IF cardinality(stirred_hosts) > 0 THEN
-        UPDATE lanes SET stirred = true WHERE area = r.area AND host = ANY (stirred_hosts) AND fence IS NOT NULL AND NOT stirred;
         WITH woken AS (
             INSERT INTO lanes (area, host) SELECT DISTINCT r.area, unnest(stirred_hosts)
-            ON CONFLICT (area, host) DO UPDATE SET ticket = excluded.ticket, issued = now(), wake_at = now()
-            WHERE lanes.fence IS NULL AND lanes.wake_at > clock_timestamp() + interval '1 second' RETURNING host, ticket
-        ) SELECT array_agg(host), array_agg(ticket) INTO hosts, tickets FROM woken;
+            ON CONFLICT (area, host) DO UPDATE
+            SET stirred = true, ticket = CASE WHEN lanes.fence IS NULL THEN excluded.ticket ELSE lanes.ticket END, issued = now(), wake_at = now()
+            WHERE CASE WHEN lanes.fence IS NULL THEN lanes.wake_at > clock_timestamp() + interval '1 second' ELSE NOT lanes.stirred END
+            RETURNING host, ticket, fence
+        ) SELECT array_agg(host), array_agg(ticket) INTO hosts, tickets FROM woken WHERE fence IS NULL;
     END IF;
 END $$;
 
--- end_slice gives a lane up, and returns the seconds until its next slice, or NULL if its job is over.
+-- end_slice gives a lane up, and returns the seconds until its next slice, or NULL if its job is over. A commit
+-- that adds entries locks their lane, so none is missed.
 CREATE FUNCTION end_slice(run_area bigint, own_host text, own_fence bigint, wait float8, is_too_long boolean, is_full boolean, new_requests bigint)
 RETURNS float8 LANGUAGE plpgsql AS $$
 DECLARE
     is_stirred boolean; is_limited boolean;
 BEGIN
-    UPDATE runs SET requests = requests + new_requests WHERE area = run_area RETURNING page_limit > 0 AND pages >= page_limit INTO is_limited;
+    UPDATE orders SET requests = requests + new_requests WHERE area = run_area AND new_requests > 0;
+    SELECT page_limit > 0 AND pages >= page_limit INTO is_limited FROM runs WHERE area = run_area;
     SELECT stirred INTO is_stirred FROM lanes WHERE area = run_area AND host = own_host AND fence = own_fence FOR UPDATE;
     IF NOT FOUND THEN
         RETURN NULL;
