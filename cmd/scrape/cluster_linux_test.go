@@ -172,11 +172,11 @@ func TestClusterSharesAHostsDelayPauseAndBreaker(t *testing.T) {
 	db := Postgres(t)
 	var requests atomic.Int64
 	host := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
-		switch n := requests.Add(1); {
-		case n == 5:
+		switch requests.Add(1) {
+		case 5:
 			w.Header().Set("Retry-After", "2")
 			return Status(w, 429)
-		case n == 8 || n == 9:
+		case 8, 9:
 			return Status(w, 500)
 		}
 		return heading(hit)

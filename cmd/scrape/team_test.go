@@ -61,9 +61,10 @@ func TestTeamHasTheScheduledRunsPages(t *testing.T) {
 func TestPersonalPagesAreNotShared(t *testing.T) {
 	t.Parallel()
 	site := Serve(t, func(w http.ResponseWriter, r *http.Request, hit Hit) string {
-		if r.URL.Path == "/enter" {
+		switch r.URL.Path {
+		case "/enter":
 			w.Header().Set("Set-Cookie", "id=1")
-		} else if r.URL.Path == "/open" {
+		case "/open":
 			w.Header().Set("Set-Cookie", "__cf_bm=1")
 		}
 		return heading(hit)

@@ -50,7 +50,7 @@ func (db *DB) migrate() error {
 	if err != nil {
 		return err
 	}
-	defer conn.Close(context.Background()) //nolint:errcheck // which frees the lock
+	defer conn.Close(context.Background()) // which frees the lock
 	if _, err := conn.Exec(db.ctx, "SELECT pg_advisory_lock($1, 0)", migrationLock); err != nil {
 		return err
 	}
