@@ -116,7 +116,7 @@ func openBadger(opts Options, mergeOnClose bool) (db *badger.DB, err error) {
 		WithValueLogFileSize(valueLogSize).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
-		WithChecksumVerificationMode(options.OnTableRead))
+		WithChecksumVerificationMode(options.NoVerification)) // checkTables has done it
 }
 
 // IsNew reports whether this Open created the store.

@@ -1,14 +1,18 @@
 package kv
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/fb"
 	"github.com/dgraph-io/badger/v4/pb"
 	"github.com/dgraph-io/badger/v4/y"
 	"google.golang.org/protobuf/proto"
@@ -80,7 +84,8 @@ func (db *DB) checkManifestSeal() error {
 	return nil
 }
 
-// checkTables verifies the index of every table that the manifest lists; Badger verifies their blocks.
+// checkTables verifies every table that the manifest lists. Badger parses an index or a block before it verifies it,
+// and on a damaged one panics in a goroutine of its own.
 func (db *DB) checkTables() error {
 	file, err := os.Open(filepath.Join(db.opts.Dir, badger.ManifestFilename))
 	if errors.Is(err, os.ErrNotExist) {
@@ -98,15 +103,15 @@ func (db *DB) checkTables() error {
 			db.looseTables++
 		}
 		name := fmt.Sprintf("%06d.sst", id)
-		if err := checkTableIndex(filepath.Join(db.opts.Dir, name)); err != nil {
+		if err := checkTable(filepath.Join(db.opts.Dir, name)); err != nil {
 			return db.Damaged(name + " is missing, cut or altered")
 		}
 	}
 	return nil
 }
 
-// checkTableIndex reads a table's footer: the index and its checksum, each followed by its length.
-func checkTableIndex(path string) error {
+// checkTable starts from the footer: the index and its checksum, each followed by its length.
+func checkTable(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -138,9 +143,38 @@ func checkTableIndex(path string) error {
 	if err != nil {
 		return err
 	}
+	if err := verify(index, encodedSum); err != nil {
+		return err
+	}
+	return checkBlocks(bufio.NewReaderSize(file, 64<<10), fb.GetRootAsTableIndex(index, 0))
+}
+
+// checkBlocks reads the blocks, which lie end to end. Each ends in its checksum and the length of that.
+func checkBlocks(table io.Reader, index *fb.TableIndex) error {
+	var block []byte
+	var place fb.BlockOffset
+	for i := range index.OffsetsLength() {
+		index.Offsets(&place, i)
+		block = slices.Grow(block[:0], int(place.Len()))[:place.Len()]
+		if _, err := io.ReadFull(table, block); err != nil {
+			return err
+		}
+		sumEnd := len(block) - 4
+		sumStart := sumEnd - int(binary.BigEndian.Uint32(block[sumEnd:]))
+		if sumStart < 0 || sumStart > sumEnd {
+			return errors.New("bad length")
+		}
+		if err := verify(block[:sumStart], block[sumStart:sumEnd]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func verify(data, encodedSum []byte) error {
 	var sum pb.Checksum
 	if err := proto.Unmarshal(encodedSum, &sum); err != nil || sum.Algo != pb.Checksum_CRC32C {
 		return errors.New("bad checksum")
 	}
-	return y.VerifyChecksum(index, &sum)
+	return y.VerifyChecksum(data, &sum)
 }

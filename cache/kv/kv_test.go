@@ -95,3 +95,30 @@ func TestShortRunsDoNotPileUpTables(t *testing.T) {
 		t.Errorf("%d tables, %d keys and the last value %s", len(tables), count(t, db, "k"), last)
 	}
 }
+
+func TestAnyAlteredByteOfATableIsAnError(t *testing.T) {
+	dir := t.TempDir()
+	db := open(t, dir)
+	var batch Batch
+	for i := range 150 {
+		batch.Set(fmt.Append(nil, "k", i), []byte("a value that fills two blocks"))
+	}
+	must(t, db.Write(&batch))
+	must(t, db.Close())
+	path := filepath.Join(dir, "000001.sst")
+	table, err := os.ReadFile(path)
+	must(t, err)
+	must(t, checkTable(path))
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	must(t, err)
+	defer file.Close()
+	for at, sound := range table {
+		_, err := file.WriteAt([]byte{sound ^ 0x40}, int64(at))
+		must(t, err)
+		if checkTable(path) == nil {
+			t.Errorf("byte %d of %d is not checked", at, len(table))
+		}
+		_, err = file.WriteAt([]byte{sound}, int64(at))
+		must(t, err)
+	}
+}
