@@ -36,7 +36,7 @@
 ---@field browser? string Chromium's path. The default is to search.
 ---@field key? string|string[] The fields that identify an item.
 ---@field traps? scrape.TrapSettings|boolean False follows endless links, and keeps tracking parameters apart.
----@field order? "breadth"|"depth"
+---@field order? "breadth"|"depth"|"yield"|"importance"
 ---@field max_depth? integer Start pages have depth 0.
 ---@field max_pages? integer
 ---@field max_pages_per_host? integer
@@ -183,6 +183,16 @@ function Node:text(css) end
 ---@return string[]
 function Node:texts(css) end
 
+---The text of the first match, or of the node itself, without that of its child elements.
+---@param css? string
+---@return string?
+function Node:own_text(css) end
+
+---The first piece of text after the first match, or after the node itself, as a value follows its label.
+---@param css? string
+---@return string?
+function Node:text_after(css) end
+
 ---An attribute of the first match, or of the node itself.
 ---@param css string
 ---@param name string
@@ -252,6 +262,15 @@ function Node:suggest(text) end
 ---@param css? string
 ---@return scrape.Article?
 function Node:article(css) end
+
+---@class scrape.Entity
+---@field type string Such as "ORG" or "TEL".
+---@field text string
+
+---The named entities, in order: contact details, or those of a model from `scrape train`.
+---@param model? string A path from the script's folder.
+---@return scrape.Entity[]
+function Node:entities(model) end
 
 ---@class scrape.Structured
 ---@field jsonld table[]

@@ -100,7 +100,7 @@ func TestCompletion(t *testing.T) {
 	shell := NewShell(runtime.DefaultSettings(""), Environment{Stderr: io.Discard}, nil)
 	Must(t, shell.Eval(t.Context(), `local doc, lib = html.parse(""), { inner = { first = 1 } }`, true))
 	for line, want := range map[string]string{
-		"x = js": "x = |json", "json.de": "json.|decode", "doc:te": "doc:|text texts", "lib.inner.": "lib.inner.|first",
+		"x = js": "x = |json", "json.de": "json.|decode", "doc:te": "doc:|text text_after texts", "lib.inner.": "lib.inner.|first",
 		`doc:find("a"):li`: `doc:find("a"):|link links`, "nothing.": "nothing.|",
 	} {
 		head, names := shell.Complete(line)

@@ -34,8 +34,8 @@ type instance struct {
 	metatables struct{ page, node, form, headers, failure, breaker *lua.LTable }
 	pristine   []tableSnapshot
 	uses       int
-	// noted holds the selectors that the engine has been told of, and whether they had matched.
-	noted map[runtime.SelectorUse]bool
+	// noted holds the selectors that the engine has been told of, and how many of their first matches.
+	noted map[runtime.SelectorUse]int
 	// shell is set for the instance behind a prompt.
 	shell *Shell
 
@@ -71,7 +71,7 @@ type session struct {
 func instanceOf(L *lua.LState) *instance { return lua51.Of(L).Owner.(*instance) }
 
 func (s *Script) newInstance() *instance {
-	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}, noted: map[runtime.SelectorUse]bool{}}
+	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}, noted: map[runtime.SelectorUse]int{}}
 	in.Owner = in
 	if s.Now != nil {
 		in.Now, in.Seed = s.Now, func() uint64 { return uint64(s.Now().Unix()) }

@@ -40,6 +40,7 @@ func nodeMethods() map[string]func(*call, node) int {
 		"text": singular(0, readText), "texts": plural(0, readText),
 		"attr": singular(1, readAttribute), "attrs": plural(1, readAttribute),
 		"link": singular(0, readLink), "links": plural(0, readLink),
+		"own_text": singular(0, readOwnText), "text_after": singular(0, readTextAfter), "entities": readEntities,
 		"html": singular(0, readHTML), "form": singular(0, readForm),
 		"parent": relative(dom.Node.Parent), "next": relative(dom.Node.Next), "prev": relative(dom.Node.Prev),
 		"children": func(c *call, n node) int { return c.give(c.every(n, n.Children(), readNode)) },
@@ -176,6 +177,13 @@ func detach(text string) lua.LValue { return lua.LString(strings.Clone(text)) }
 func readNode(c *call, n node) lua.LValue { return c.in.newNode(n) }
 
 func readText(_ *call, n node) lua.LValue { return lua.LString(n.Text()) }
+
+func readOwnText(_ *call, n node) lua.LValue { return lua.LString(n.OwnText()) }
+
+func readTextAfter(_ *call, n node) lua.LValue {
+	text, _ := n.TextAfter()
+	return textOrNil(text)
+}
 
 func readAttribute(c *call, n node) lua.LValue {
 	if value, found := n.Attr(c.text(c.count(), "name")); found {

@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"scrape/runtime"
+	"scrape/runtime/extract/entity"
 )
 
 // mostPacked bounds the files that are packed on the chance that a script requires them.
 const mostPacked = 1000
 
-// Pack implements runtime.Portable. Where a name for require is computed, it takes every Lua file under the folder.
+// Pack implements runtime.Portable, with the entity models that the script names. Where a name for require is computed, it takes every Lua file under the folder.
 func (s *Script) Pack() (*runtime.Package, error) {
 	twin, err := Compile(s.files.path(s.main.name), s.main.source)
 	if err != nil {
@@ -33,7 +34,28 @@ func (s *Script) Pack() (*runtime.Package, error) {
 	for _, f := range append(twin.files.loaded(), s.files.loaded()...) {
 		sources[f.name] = f.source
 	}
+	for literal := range twin.files.literals.Range {
+		if path := literal.(string); isModelFile(s.files.path(path)) {
+			if sources[path], err = s.files.read(path); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return &runtime.Package{Main: s.main.name, Sources: sources, Overrides: s.Overrides, SettingFiles: maps.Clone(s.settings.Files)}, nil
+}
+
+func isModelFile(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, 64)
+	_, _ = file.Read(start) // what cannot be read is no model
+	return entity.IsModel(start)
 }
 
 func luaFilesUnder(folder string) (map[string][]byte, error) {

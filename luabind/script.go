@@ -41,8 +41,9 @@ type Script struct {
 	// plain is the one run of a script with no handlers, which Load begins and Start carries on.
 	plain *plainRun
 
-	mu   sync.Mutex
-	idle []*instance
+	mu     sync.Mutex
+	idle   []*instance
+	models sync.Map
 	// warned holds the warnings that are given once.
 	warned sync.Map
 }

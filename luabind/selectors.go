@@ -26,27 +26,34 @@ func (c *call) matches(from node) iter.Seq[dom.Node] {
 				break
 			}
 		}
-		c.noteSelector(matched)
+		if use, wantsWitness := c.noteSelector(matched); wantsWitness {
+			c.witness(use, from, selector)
+		}
 	}
 }
 
 // noteSelector tells the engine of news about the selector that is the first argument. Hooks that only look at a
 // page have no task, and their selectors are meant not to match.
-func (c *call) noteSelector(matched bool) {
+func (c *call) noteSelector(matched bool) (use runtime.SelectorUse, wantsWitness bool) {
 	in, position, text := c.in, lua51.Where(c.L, 1), lua.LVAsString(c.arg(1))
 	if !matched {
 		const missesKept = 16
 		in.misses = append(in.misses[max(0, len(in.misses)-missesKept):], miss{position, text})
 	}
 	if in.task == nil || in.task.InLogin() || position.Source == "" {
-		return
+		return use, false
 	}
-	use := runtime.SelectorUse{File: position.Source, Line: position.Line}
+	use = runtime.SelectorUse{File: position.Source, Line: position.Line}
 	if literal, isLiteral := in.script.files.literals.Load(text); isLiteral {
 		use.Text = literal.(string)
 	}
-	if hadMatched, known := in.noted[use]; !known || (matched && !hadMatched) {
-		in.noted[use] = matched
+	matches, isKnown := in.noted[use]
+	if !isKnown || (matched && matches == 0) {
+		in.noted[use] = 0
 		in.task.NoteSelector(use, matched)
 	}
+	if wantsWitness = matched && matches < runtime.SightingsKept; wantsWitness {
+		in.noted[use]++
+	}
+	return use, wantsWitness
 }

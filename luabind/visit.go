@@ -78,7 +78,7 @@ func follow(c *call, from node) int {
 			count++
 		} else if link, isLink := match.Link(); isLink && link.IsHTTP() {
 			v.Request = c.request(options, link)
-			v.PublicOnly = from.public
+			v.PublicOnly, v.Anchor = from.public, match
 			c.queue(v)
 			queued[key] = true
 			count++

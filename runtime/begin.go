@@ -139,7 +139,7 @@ func (e *engine) resume(run store.Run) (store.Run, error) {
 func (e *engine) firstCommit() *store.Commit {
 	first := &store.Commit{Facts: sourcesAsFacts(e.script.Sources())}
 	if !e.script.Plain() {
-		first.Requeue = new((&job{}).entry(true, false))
+		first.Requeue = new((&job{}).entry(true, Breadth))
 	}
 	return first
 }

@@ -116,7 +116,8 @@ func (e *engine) judgeItems(summary *Summary, finished bool) error {
 	return e.Site.store.Notes(fillNotes, func(name string, record []byte) {
 		var before output.Fills
 		if name == variant && json.Unmarshal(record, &before) == nil {
-			summary.Warnings = append(summary.Warnings, Declines(&before, fills, whole)...)
+			declines := Declines(&before, fills, whole)
+			summary.Warnings, summary.hasDeclined = append(summary.Warnings, declines...), len(declines) > 0
 		}
 	})
 }
@@ -130,6 +131,11 @@ func (e *engine) finish(summary *Summary) error {
 	}
 	if err := e.run.Finish(e.settings.Key != nil && e.doubt(summary) == ""); err != nil || e.isTrial() || len(summary.Missed) > 0 {
 		return err
+	}
+	if !summary.hasDeclined {
+		if err := e.saveWitnesses(); err != nil {
+			e.Log.Warn("the selectors' values are not saved for learn --repair", "error", err.Error())
+		}
 	}
 	record, _ := json.Marshal(&summary.Fills) // strings and numbers cannot fail
 	if err := e.Site.store.PutNote(fillNotes, e.variant(), record); err != nil {

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -61,6 +62,7 @@ type scheduler struct {
 	stalled []*lane
 	events  chan event
 	crew    crew
+	guidance
 	// until is when a slice is to end, or zero.
 	until time.Time
 
@@ -74,11 +76,11 @@ type scheduler struct {
 func (e *engine) crawl() error {
 	s := e.newScheduler(max(1, fetch.MaxSockets()/(1+e.Beside)))
 	s.pages, s.maxPages = int(e.run.Totals().Pages), e.pageLimit()
-	if err := s.restore(); err != nil {
+	if err := cmp.Or(s.loadGuide(""), s.restore()); err != nil {
 		s.crew.dismiss()
 		return err
 	}
-	return s.loop(nil, s.isOver)
+	return cmp.Or(s.loop(nil, s.isOver), s.saveGuide())
 }
 
 func (e *engine) newScheduler(maxWorking int) *scheduler {
@@ -236,6 +238,7 @@ func (s *scheduler) take(news event) {
 // settle accounts for a worker that is done.
 func (s *scheduler) settle(w *worker) {
 	s.working--
+	s.rankAnew()
 	h := w.lane.host
 	h.answered = h.answered || w.answered
 	if w.held != nil {

@@ -7,6 +7,7 @@ import (
 	"scrape/cache"
 	"scrape/cache/kv"
 	"scrape/runtime/fetch"
+	"scrape/runtime/guide"
 	"scrape/runtime/store"
 	"scrape/runtime/trap"
 )
@@ -21,12 +22,14 @@ type job struct {
 	// retried is set by --retry-failed, and hookRan if the script's failed hook has seen this page.
 	retried, hookRan bool
 	trail            trap.Trail
+	// link is set where the order is learnt.
+	link guide.Link
 }
 
 // entry returns the job's frontier entry, in its host's lane for cached pages or for the network.
-func (j *job) entry(cached, depthFirst bool) store.Entry {
+func (j *job) entry(cached bool, order CrawlOrder) store.Entry {
 	entry := store.Entry{Lane: store.Lane{Cached: cached}, Priority: j.Priority, Rank: int32(j.Depth)}
-	if depthFirst {
+	if order == Depth {
 		entry.Rank = -entry.Rank
 	}
 	if j.Request == nil {
@@ -52,6 +55,15 @@ func (j *job) entry(cached, depthFirst bool) store.Entry {
 		out.Time(j.Sitemap.Since)
 		out.Int(int64(j.Sitemap.nesting))
 	}
+	if j.link.ID != 0 {
+		out.Int(int64(j.link.ID))
+		for _, clues := range [][]uint32{j.link.Clues, j.link.Referrer} {
+			out.Int(int64(len(clues)))
+			for _, clue := range clues {
+				out.Int(int64(clue))
+			}
+		}
+	}
 	entry.Payload = out
 	return entry
 }
@@ -71,6 +83,14 @@ func decodeJob(payload []byte) *job {
 	}
 	if in.Bool() {
 		j.Sitemap = &SitemapFilter{Pattern: in.Text(), Since: in.Time(), nesting: int(in.Int())}
+	}
+	if in.More() {
+		j.link.ID = uint64(in.Int())
+		for _, clues := range []*[]uint32{&j.link.Clues, &j.link.Referrer} {
+			for range in.Count() {
+				*clues = append(*clues, uint32(in.Int()))
+			}
+		}
 	}
 	return j
 }

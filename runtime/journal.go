@@ -18,6 +18,7 @@ const (
 	lookUpRecord  = 'c' // nth look into the cache: its outcome
 	choiceRecord  = 'n' // nth question whether a request needs the network: the answer
 	probeRecord   = 'b' // nth look at an open breaker: present if its probe was due
+	guideRecord   = 'g' // in a crawl, its order and any host: what that has learnt
 )
 
 // record writes to the journal, and waits: the script may act on the outcome at once. Trials never resume.

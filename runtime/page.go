@@ -171,7 +171,7 @@ func (w *worker) handle(response *fetch.Response) {
 func (w *worker) runStart() {
 	if _, err := w.runTask(nil, w.script.Start); err != nil {
 		w.report(err, "start")
-		w.commit(&store.Commit{Failure: &store.Failure{Cause: causeOf(err), Retry: w.job.entry(true, false)}})
+		w.commit(&store.Commit{Failure: &store.Failure{Cause: causeOf(err), Retry: w.job.entry(true, Breadth)}})
 	}
 }
 
@@ -196,6 +196,7 @@ func (w *worker) runTask(page *Page, function func(*Task) error) (committed bool
 			w.trace = t.trace
 		}
 		w.noteFate(&t.pending, w.job, t, w.hasFailed)
+		w.links = t.links
 		w.commit(t.takePending())
 		return true, nil
 	}
@@ -227,7 +228,7 @@ func (w *worker) fail(cause error, counts store.Counts) {
 		if inFetch != nil && inFetch.Kind == fetch.Offline {
 			c.Counts.Misses++
 		}
-		c.Failure = &store.Failure{URL: weburl.Redact(j.URL.String()), Cause: causeOf(cause), Retry: retry.entry(true, w.settings.DepthFirst)}
+		c.Failure = &store.Failure{URL: weburl.Redact(j.URL.String()), Cause: causeOf(cause), Retry: retry.entry(true, w.settings.Order)}
 	}
 	if w.settings.HasFailed {
 		_, err := w.runTask(nil, func(t *Task) error {

@@ -113,6 +113,7 @@ type process struct {
 	browser   browser.Browser
 	problems  problemLog
 	selectors selectorLog
+	witnesses witnessLog
 	waits     waitLog
 
 	submitting      sync.Mutex

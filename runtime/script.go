@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"scrape/runtime/dom"
 	"scrape/runtime/fetch"
 )
 
@@ -67,6 +68,8 @@ type Visit struct {
 	Followed, All bool
 	// Sitemap is set where the URL is a list of the pages to queue.
 	Sitemap *SitemapFilter
+	// Anchor is the link's element, if it has one. It is not kept.
+	Anchor dom.Node
 	// Depth is set by the engine.
 	Depth int
 }

@@ -31,7 +31,7 @@ type Settings struct {
 	// MaxDepth is negative, and the other limits are zero, where there is none.
 	MaxDepth, MaxPages, MaxPagesPerHost int
 	MaxTime                             time.Duration
-	DepthFirst                          bool
+	Order                               CrawlOrder
 	// MaxCompute bounds a script's own computing between two fetches.
 	MaxCompute time.Duration
 
@@ -128,8 +128,8 @@ func (s *Settings) fields() setting.Fields {
 		"max_pages_per_host": setting.To(&s.MaxPagesPerHost, setting.AtLeast(1)),
 		"max_time":           setting.To(&s.MaxTime, setting.PositiveDuration),
 		"order": func(v setting.Value) error {
-			order, err := setting.OneOf(v, "breadth", "depth")
-			s.DepthFirst = order == "depth"
+			order, err := setting.OneOf(v, string(Breadth), string(Depth), string(Yield), string(Importance))
+			s.Order = CrawlOrder(order)
 			return err
 		},
 		"max_body":      setting.To(&s.MaxBody, setting.Size),

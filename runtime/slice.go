@@ -51,7 +51,7 @@ func (h *Hand) Work(ctx context.Context, slice Slice) (end store.LeaseEnd, err e
 	defer e.stopWith(ctx)()
 	s := e.newScheduler(cachedWindow + 3*max(minWaiting, e.settings.Concurrency))
 	own := s.host(name)
-	if err := cmp.Or(h.catchUp(slice.Lease, own), own.gate.Refresh()); err != nil {
+	if err := cmp.Or(h.catchUp(slice.Lease, own), own.gate.Refresh(), s.loadGuide(name)); err != nil {
 		return end, err
 	}
 	s.until = time.Now().Add(slice.Length)
@@ -67,7 +67,7 @@ func (h *Hand) Work(ctx context.Context, slice Slice) (end store.LeaseEnd, err e
 	})
 	limit := e.settings.MaxPagesPerHost
 	end.IsFull, end.Requests = limit > 0 && own.pages >= limit && name != "", h.takeRequests()
-	return end, cmp.Or(err, s.returnBenched())
+	return end, cmp.Or(err, s.returnBenched(), s.saveGuide())
 }
 
 // catchUp learns what other processes have recorded, and fills in what that says of the lease's host.
@@ -127,7 +127,7 @@ func (s *scheduler) returnBenched() (err error) {
 	s.anyLane(func(l *lane) bool {
 		for _, page := range l.held {
 			if page.benched && err == nil {
-				err = (<-s.submit(&store.Commit{Done: page.entry, Requeue: new(page.job.entry(false, s.settings.DepthFirst))})).Err
+				err = (<-s.submit(&store.Commit{Done: page.entry, Requeue: new(page.job.entry(false, s.settings.Order))})).Err
 			}
 		}
 		return false

@@ -29,6 +29,7 @@ type Summary struct {
 	Selectors Selectors
 	// Missed lists what falls short of the setting expect, and Warnings the other signs that the site has changed.
 	Missed, Warnings []string
+	hasDeclined      bool
 	// Changes is set for a finished run with --changed.
 	Changes *Changes
 	// Unsampled says that a sample left pages out, and Secrets are those of its requests.

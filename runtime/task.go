@@ -50,6 +50,9 @@ type Task struct {
 	hasQueued      bool
 	hasFailedFetch atomic.Bool
 
+	// links identifies all the pages that the task has asked for, where their importance counts.
+	links []uint64
+
 	attempts []attemptMark
 	// requests and sleeps tell which requests are polls, and number them for a plain script's journal.
 	requests map[cache.Key]requestHistory

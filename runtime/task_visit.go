@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"scrape/runtime/fetch"
+	"scrape/runtime/guide"
 	"scrape/runtime/store"
 	"scrape/runtime/trap"
 	"scrape/runtime/weburl"
@@ -35,11 +36,20 @@ func (t *Task) Visit(v Visit) {
 	}
 	key := e.ignoringTracking(j.Request).Key()
 	visit := store.Visit{ID: fingerprint(key, j.purpose())}
+	if e.settings.Order == Importance && (!j.Followed || e.scope.contains(j.URL)) {
+		t.links = append(t.links, linkID(visit.ID))
+	}
 	if e.run.HasSeen(visit.ID) {
 		return
 	}
+	switch e.settings.Order {
+	case Yield:
+		j.link = guide.Link{ID: linkID(visit.ID), Clues: guide.Clues(j.URL, j.Handler, v.Anchor.Raw()), Referrer: from.link.Clues}
+	case Importance:
+		j.link.ID = linkID(visit.ID)
+	}
 	if visit.Skip = t.reasonToSkip(&j); visit.Skip == "" {
-		visit.Entry = j.entry(e.lease == nil && e.fetcher.LooksCached(j.Request, key), e.settings.DepthFirst)
+		visit.Entry = j.entry(e.lease == nil && e.fetcher.LooksCached(j.Request, key), e.settings.Order)
 	} else { // counted once, and still free to be queued from elsewhere
 		visit.ID = fingerprint(key, "\x00"+visit.Skip)
 	}

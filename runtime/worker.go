@@ -32,6 +32,8 @@ type worker struct {
 	countsAsPage bool
 	answered     bool
 
+	// links are those of the task that is committed.
+	links []uint64
 	// hasFailed is set once the page has failed for good.
 	hasFailed bool
 	// trace goes to a sample's observer with the commit.
@@ -116,6 +118,7 @@ func (w *worker) commit(c *store.Commit) {
 		c.Facts = append(c.Facts, store.Fact{Kind: answeredFacts, Name: w.lane.Host})
 	}
 	w.awaitTurn()
+	w.learn(c, w.links)
 	w.observe(w.trace)
 	pending := w.submit(c)
 	w.mu.Lock()
@@ -134,7 +137,7 @@ func (w *worker) commit(c *store.Commit) {
 
 // requeue puts the job back, in the lane for the network or for cached pages.
 func (w *worker) requeue(cached bool, notBefore time.Time, counts store.Counts) {
-	entry := w.job.entry(cached, w.settings.DepthFirst)
+	entry := w.job.entry(cached, w.settings.Order)
 	entry.NotBefore = notBefore
 	w.commit(&store.Commit{Requeue: &entry, Counts: counts})
 }

@@ -173,6 +173,7 @@ func TestExamples(t *testing.T) {
 		"changes":  {6, `,"copies":9}`},
 		"traps":    {37 - int(time.Now().Month()), fmt.Sprintf(`{"month":"Events in December %d"}`, time.Now().Year()+2)},
 		"proxies":  {3, `scrape/`},
+		"contacts": {6, `.demo.scrape.test`},
 		"reviews":  {12, `{"book":"The Odyssey","stars":3}`},
 	}
 	for _, name := range scripts.Names() {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -61,14 +60,8 @@ func (f *getFlags) readLines(urls []string) (lines []urllist.Line, err error) {
 		}
 		lines = append(lines, line)
 	}
-	for _, name := range f.lists {
-		var content []byte
-		if name == "-" {
-			name = "stdin"
-			content, err = io.ReadAll(os.Stdin)
-		} else {
-			content, err = os.ReadFile(name)
-		}
+	for _, path := range f.lists {
+		name, content, err := readInput(path)
 		listed, listErr := urllist.Read(name, content)
 		if err := cmp.Or(err, listErr); err != nil {
 			return nil, err

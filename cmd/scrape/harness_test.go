@@ -92,6 +92,7 @@ func newProject(t *testing.T, script string, servers ...*Server) *project {
 }
 
 func (p *project) write(name, content string) {
+	Must(p.t, os.MkdirAll(filepath.Dir(filepath.Join(p.dir, name)), 0o777))
 	Must(p.t, os.WriteFile(filepath.Join(p.dir, name), []byte(content), 0o666))
 }
 

@@ -27,9 +27,9 @@ type Server struct {
 	address string
 }
 
-// Address returns where the site listens if host is its name, and otherwise "".
+// Address returns where the site listens if host is its name or one below it, and otherwise "".
 func (s *Server) Address(host string) (string, error) {
-	if host != Host {
+	if host != Host && !strings.HasSuffix(host, "."+Host) {
 		return "", nil
 	}
 	s.mu.Lock()
@@ -73,6 +73,7 @@ func Handler() http.Handler {
 <li><a href="/covers/">Images to download</a></li>
 <li><a href="/stock/">A stock that changes every ten seconds</a></li>
 <li><a href="/events/">An endless calendar</a></li>
+<li><a href="/directory/">A directory of businesses, each with a site of its own</a></li>
 <li><a href="/whoami">Your address and user agent</a></li>
 <li><a href="/private/">A part that robots.txt disallows</a></li>
 </ul>`)
@@ -88,6 +89,7 @@ func Handler() http.Handler {
 	addTroubles(mux)
 	addMembers(mux)
 	addExtras(mux)
+	addDirectory(mux)
 	return mux
 }
 

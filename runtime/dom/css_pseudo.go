@@ -33,7 +33,9 @@ func (p *cssParser) pseudoClass(step *compound) (test, error) {
 	case "not", "is", "where", "has":
 		return parenthesised(p, func() (test, error) { return p.logical(name) })
 	case "contains":
-		return parenthesised(p, p.contains)
+		return parenthesised(p, func() (test, error) { return p.byText(strings.Contains) })
+	case "text":
+		return parenthesised(p, func() (test, error) { return p.byText(func(text, want string) bool { return text == want }) })
 	case "nth-child", "nth-last-child", "nth-of-type", "nth-last-of-type":
 		return parenthesised(p, func() (test, error) { return p.nth(fromEnd, ofType) })
 	case "first-child", "last-child", "first-of-type", "last-of-type":
@@ -117,8 +119,8 @@ func (p *cssParser) logical(name string) (test, error) {
 	return func(q *query, n *html.Node) bool { return q.matchesAny(inner.list, n) == wanted }, err
 }
 
-// contains matches by the text that Text would give, in any letter case.
-func (p *cssParser) contains() (test, error) {
+// byText matches by the text that Text would give, in any letter case.
+func (p *cssParser) byText(fits func(text, want string) bool) (test, error) {
 	var want string
 	var err error
 	if p.peek() == '"' || p.peek() == '\'' {
@@ -128,7 +130,7 @@ func (p *cssParser) contains() (test, error) {
 	}
 	want = strings.ToLower(want)
 	return func(q *query, n *html.Node) bool {
-		return strings.Contains(strings.ToLower(Node{q.doc, n}.Text()), want)
+		return fits(strings.ToLower(Node{q.doc, n}.Text()), want)
 	}, err
 }
 

@@ -3,6 +3,7 @@ package dom
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -258,3 +259,18 @@ func (n Node) pathTo(target *html.Node) (path string) {
 	}
 	return "> " + path
 }
+
+// Steps yields the compound selectors that describe an element without its place, each with how likely it is to
+// break: 1 for a marker such as an id, 2 for a class, 4 for a mere tag.
+func Steps(element *html.Node) iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		for _, step := range stepsFor(element) {
+			if !yield(step.css, step.cost) {
+				return
+			}
+		}
+	}
+}
+
+// AreAlike reports whether two elements lie in the same way, as the members of a list do.
+func AreAlike(a, b *html.Node) bool { return sameAncestry(a, b) }

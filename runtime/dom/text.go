@@ -123,3 +123,44 @@ func IsBlock(element atom.Atom) bool {
 	}
 	return false
 }
+
+// OwnText is Text without that of the node's child elements.
+func (n Node) OwnText() string {
+	var text textWriter
+	for child := range n.node.ChildNodes() {
+		if child.Type == html.TextNode {
+			text.writeText(child.Data)
+		} else {
+			text.spaceDue = true
+		}
+	}
+	return text.String()
+}
+
+// TextAfter returns the first visible piece of text that follows the node and has a letter or a digit, as a value
+// follows its label.
+func (n Node) TextAfter() (string, bool) {
+	for at := afterSubtree(n.node, n.doc.root); at != nil; {
+		switch {
+		case at.Type == html.TextNode && HasWord(at.Data):
+			return Fold(at.Data), true
+		case at.Type == html.ElementNode && !n.doc.isXML && IsInvisible(at):
+			at = afterSubtree(at, n.doc.root)
+		default:
+			at = following(at, n.doc.root)
+		}
+	}
+	return "", false
+}
+
+// HasWord reports whether a text is more than space and punctuation.
+func HasWord(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
+
+// Fold treats white space as Text does.
+func Fold(text string) string {
+	var folded textWriter
+	folded.writeText(text)
+	return folded.String()
+}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -202,4 +203,37 @@ func (q *queue) insert(entry *Entry, size int) {
 		clear(q.head[size:])
 		q.head = q.head[:size]
 	}
+}
+
+// rerank moves entries in batches that are small enough to be written beside others. Commits wait meanwhile.
+func (f *frontier) rerank(rank func(*Entry) int32) error {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, queues := range f.lanes {
+		queues.ready.head, queues.ready.unread = nil, string(queues.ready.prefix)
+	}
+	var batch kv.Batch
+	err := f.db.Scan(f.area.key(queueSection), nil, func(key, record []byte) error {
+		entry := decodeEntry(kv.NewDecoder(record))
+		if _, isLeased := f.queues(entry.Lane).leased[string(key)]; isLeased || !entry.NotBefore.IsZero() {
+			return nil
+		}
+		if ranked := rank(entry); ranked != entry.Rank {
+			var moved kv.Encoder
+			entry.Rank = ranked
+			encodeEntry(&moved, entry)
+			batch.Delete(slices.Clone(key))
+			batch.Set(entryKey(f.area, entry, int64(binary.BigEndian.Uint64(key[len(key)-8:]))), moved)
+		}
+		const batchSize = 128 << 10
+		if batch.Size() < batchSize {
+			return nil
+		}
+		full := batch
+		batch = kv.Batch{}
+		return f.db.Write(&full)
+	})
+	return cmp.Or(err, f.db.Write(&batch))
 }

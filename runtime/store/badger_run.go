@@ -75,6 +75,8 @@ func (r *badgerRun) Take(lane Lane, now time.Time) (*Entry, time.Time, error) {
 	return r.frontier.take(lane, now)
 }
 
+func (r *badgerRun) Rerank(rank func(*Entry) int32) error { return r.frontier.rerank(rank) }
+
 // HasSeen may know of a visit whose group is still being written. Any commit that relies on that comes later, so
 // it is stored only if that group is.
 func (r *badgerRun) HasSeen(id Fingerprint) bool {

@@ -23,7 +23,7 @@ import (
 func TestConformance(t *testing.T) {
 	suite := func(t *testing.T, open func(t *testing.T) (store.Store, cache.Store)) {
 		for name, test := range map[string]func(*testing.T, store.Store){
-			"frontier": frontierAgainstAModel, "delays": delayedEntries, "commits": commitsAreWhole, "large": largeCommit, "reopening": reopening,
+			"frontier": frontierAgainstAModel, "delays": delayedEntries, "ranks": reranking, "commits": commitsAreWhole, "large": largeCommit, "reopening": reopening,
 			"state": stateAcrossRuns, "dropped state": stateOfAReopenedRunThatIsDropped, "journal": journalOfAReplay, "baseline": baseline, "notes": notes,
 		} {
 			t.Run(name, func(t *testing.T) {
@@ -322,4 +322,22 @@ func responses(t *testing.T, c cache.Store) {
 	Equal(t, "the alias is found", found, false)
 	Must(t, c.Delete(young))
 	Equal(t, "deleted", left(cache.Policy{}), "")
+}
+
+func reranking(t *testing.T, s store.Store) {
+	run, lane, c := begin(t, s, store.RunSpec{}), store.Lane{Host: "h"}, store.Commit{}
+	defer run.Close()
+	for _, name := range "abcde" {
+		c.Visits = append(c.Visits, store.Visit{ID: store.Fingerprint{byte(name)}, Entry: store.Entry{Lane: lane, Payload: []byte{byte(name)}}})
+	}
+	commit(t, run, c)
+	order := ""
+	for range c.Visits {
+		entry, _, err := run.Take(lane, time.Now())
+		order += text(t)(entry.Payload, err)
+		Must(t, run.Rerank(func(e *store.Entry) int32 { return -int32(e.Payload[0] / 2) }))
+		commit(t, run, store.Commit{Done: entry})
+	}
+	lanes, err := run.Lanes()
+	Equal(t, "order, and what is left", fmt.Sprint(order, lanes, err), "adebc[] <nil>")
 }

@@ -69,6 +69,9 @@ type Run interface {
 	// Take leases a lane's next entry that is due. If none is, it returns when one will be, or the zero time if
 	// the lane has no more. An entry stays in the frontier until a commit names it as Done.
 	Take(lane Lane, now time.Time) (entry *Entry, due time.Time, err error)
+	// Rerank gives each entry that is due and not leased a new rank; in a Lease, each of its host's. It must not be
+	// called beside Take.
+	Rerank(rank func(*Entry) int32) error
 	// HasSeen reports whether a visit is known to be a repeat. It is a cheap hint: a commit drops all repeats.
 	HasSeen(id Fingerprint) bool
 	// Claim reserves the handling of a page, unless a commit has claimed it or another caller holds it. A commit

@@ -131,3 +131,34 @@ func (h *head) isChangedBy(e entry) bool {
 	priority, _ := strconv.ParseFloat(e.Priority, 64) // encodeEntry has written it
 	return cmp.Or(cmp.Compare(last.Priority, priority), cmp.Compare(e.Rank, last.Rank)) < 0
 }
+
+// Rerank implements store.Run.
+func (r *Run) Rerank(rank func(*store.Entry) int32) error {
+	type row struct {
+		ID      int64
+		Rank    int32
+		Payload []byte
+	}
+	sql, args := "SELECT id, rank, payload FROM entries WHERE area = $1 AND not_before IS NULL", values{r.area}
+	if r.lease != nil {
+		sql, args = sql+" AND host = $2", append(args, r.lease.host)
+	}
+	rows, err := all[row](r.db, sql, args...)
+	ids, ranks := []int64{}, []int32{}
+	for _, e := range rows {
+		if ranked := rank(&store.Entry{Rank: e.Rank, Payload: e.Payload}); ranked != e.Rank {
+			ids, ranks = append(ids, e.ID), append(ranks, ranked)
+		}
+	}
+	if len(ids) == 0 || err != nil {
+		return err
+	}
+	_, err = r.db.exec("UPDATE entries SET rank = ranked FROM unnest($2::bigint[], $3::integer[]) AS moved(own, ranked), "+lazily+
+		" WHERE area = $1 AND id = own", r.area, ids, ranks)
+	r.frontier.mu.Lock()
+	defer r.frontier.mu.Unlock()
+	for _, h := range r.frontier.heads {
+		h.readAt = time.Time{}
+	}
+	return err
+}

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"scrape/luabind"
+	"scrape/runtime"
+	"scrape/runtime/dom"
+	"scrape/runtime/learn"
+	"scrape/runtime/logging"
+	"scrape/runtime/weburl"
+)
+
+type learnFlags struct {
+	runtime.Options
+	scriptFlags
+	lists  []string
+	repair string
+}
+
+func learnCommand() *cobra.Command {
+	f := &learnFlags{}
+	command := &cobra.Command{
+		Use:   "learn [URL NAME=VALUE...]...",
+		Short: "Write a scraper from examples, or repair one after a redesign",
+		Long: `Print a script that gets the values of some examples, and the like from other pages.
+
+Give each value as the page shows it. One example of a list is enough to learn the list and
+its next link; for pages that each hold one item, three examples make the script much surer.
+
+With --repair, print a diff that makes a script's selectors find the values of its last
+good run again.`,
+		Example: `  scrape learn http://demo.scrape.test/books/ title=Dracula price=£15.99 > books.lua
+  scrape learn -i examples.jsonl > site.lua
+  scrape learn --repair site.lua | patch -p0`,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if f.repair != "" && len(args)+len(f.lists) > 0 {
+				return errors.New("--repair takes no examples: it uses the script's last good run")
+			}
+			s, err := f.begin(f.Options, slog.LevelWarn)
+			if err = cmp.Or(err, f.Check()); err != nil {
+				return err
+			}
+			defer s.end()
+			if f.repair != "" {
+				return s.repair(untilInterrupted(s.options.Log), f.repair)
+			}
+			return f.learn(untilInterrupted(s.options.Log), s, args)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVarP(&f.lists, "input", "i", nil, `read lines of {"url": ..., "item": {...}} from `+"`FILE`, or with - from standard input")
+	flags.StringVar(&f.repair, "repair", "", "find the values of `SCRIPT`'s last good run in its pages as they are now")
+	flags.BoolVar(&f.Refresh, "refresh", false, "revalidate cached pages")
+	flags.BoolVar(&f.Offline, "offline", false, "use only the cache")
+	f.addTo(command)
+	return command
+}
+
+// readInput reads a file, or for "-" standard input, and returns its name for messages.
+func readInput(path string) (name string, content []byte, err error) {
+	if path == "-" {
+		content, err = io.ReadAll(os.Stdin)
+		return "stdin", content, err
+	}
+	content, err = os.ReadFile(path)
+	return path, content, err
+}
+
+func (f *learnFlags) readExamples(args []string) ([]learn.Example, error) {
+	examples, err := learn.ReadArguments(args)
+	for i := 0; i < len(f.lists) && err == nil; i++ {
+		name, content, readErr := readInput(f.lists[i])
+		listed, listErr := learn.ReadFile(name, content)
+		examples, err = append(examples, listed...), cmp.Or(readErr, listErr)
+	}
+	if len(examples) == 0 && err == nil {
+		err = errors.New(`learn needs an example, as in: scrape learn URL title="Dune" price="£9.99"`)
+	}
+	return examples, err
+}
+
+func (f *learnFlags) learn(ctx context.Context, s *session, args []string) error {
+	examples, err := f.readExamples(args)
+	if err != nil {
+		return err
+	}
+	blank, err := luabind.Compile("learn.lua", nil)
+	if err != nil {
+		return err
+	}
+	opts := s.options
+	opts.Site = &runtime.Site{Name: "learn", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
+	var urls []string
+	for _, e := range examples {
+		urls = append(urls, e.URL.String())
+	}
+	pages, err := s.fetchDocuments(ctx, blank, opts, urls)
+	if err != nil {
+		return err
+	}
+	for i := range examples {
+		examples[i].Page = pages[urls[i]]
+	}
+	if examples = slices.DeleteFunc(examples, func(e learn.Example) bool { return e.Page == dom.Node{} }); len(examples) == 0 {
+		return exit(exitFailures)
+	}
+	scraper := learn.Learn(examples)
+	s.reportLearning(scraper)
+	if scraper.IsEmpty() {
+		s.tell("Nothing was learnt. If the page is made by JavaScript, add --set render=true.")
+		return exit(exitFailures)
+	}
+	_, err = io.WriteString(s.stdout, scraper.Script())
+	return err
+}
+
+// fetchDocuments loads a script for its settings, and returns the pages that it can get, by URL.
+func (s *session) fetchDocuments(ctx context.Context, script *luabind.Script, opts runtime.Options, addresses []string) (map[string]dom.Node, error) {
+	defer opts.Site.Close()
+	if err := script.Load(ctx, s.environment(&opts)); err != nil {
+		return nil, err
+	}
+	script.Close()
+	var urls []*weburl.URL
+	for _, address := range slices.Compact(slices.Sorted(slices.Values(addresses))) {
+		urls = append(urls, weburl.FromSerialized(address))
+	}
+	pages, errs, err := runtime.FetchPages(ctx, script, opts, urls)
+	if s.status != nil {
+		s.status.Show("")
+	}
+	if err != nil {
+		return nil, err
+	}
+	roots := map[string]dom.Node{}
+	for i, url := range urls {
+		var document *dom.Document
+		if err = errs[i]; err == nil {
+			document, err = pages[i].Document()
+		}
+		if err != nil {
+			opts.Log.Error(err.Error())
+		} else {
+			roots[url.String()] = document.Root()
+		}
+	}
+	return roots, nil
+}
+
+// tell writes a line of a report, which may hold a page's text.
+func (s *session) tell(format string, args ...any) {
+	_, _ = fmt.Fprintln(s.stderr, logging.Clean(fmt.Sprintf(format, args...))) // there is nobody to tell
+}
+
+func (s *session) reportLearning(scraper *learn.Scraper) {
+	if scraper.Records != "" {
+		s.tell("a list: %q, with %d on the first page", scraper.Records, scraper.RecordCount)
+	}
+	if scraper.HasNext {
+		s.tell("its next link: %s", cmp.Or(scraper.Next, "by page:next_page()"))
+	}
+	for _, f := range scraper.Fields {
+		if f.Rules == nil {
+			s.tell("%s: not learnt", f.Name)
+		} else {
+			s.tell("%s: %d of %d right, by %s", f.Name, f.Right, f.Examples, f.Expression(scraper.Receiver()))
+		}
+		for _, note := range f.Notes {
+			s.tell("  %s", note)
+		}
+	}
+}

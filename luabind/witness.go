@@ -1,0 +1,57 @@
+package luabind
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/runtime"
+	"scrape/runtime/dom"
+)
+
+// witness tells the engine what a selector has found, for learn --repair. Only a page that a URL alone brings back
+// will do.
+func (c *call) witness(use runtime.SelectorUse, from node, selector *dom.Selector) {
+	const valuesKept = 5
+	_, method, _ := strings.Cut(c.name, ":")
+	if from.page == nil || from.page.Method != http.MethodGet || use.Text == "" {
+		return
+	}
+	w := runtime.Witness{File: use.File, Line: use.Line, Method: method, Selector: use.Text}
+	sighting := runtime.Sighting{URL: from.page.URL}
+	if from.Node != from.Document().Root() {
+		if sighting.Within = strings.Clone(runtime.Excerpt(from.Text())); sighting.Within == "" {
+			return
+		}
+	}
+	isPlural := strings.HasSuffix(method, "s") || method == "all" || method == "follow"
+	for match := range from.Select(selector) {
+		var value string
+		switch strings.TrimSuffix(method, "s") {
+		case "attr":
+			w.Attribute = lua.LVAsString(c.arg(2))
+			value, _ = match.Attr(w.Attribute)
+		case "link", "follow":
+			if link, isLink := match.Link(); isLink {
+				value = link.String()
+			}
+		case "own_text":
+			value = match.OwnText()
+		case "text_after":
+			value, _ = match.TextAfter()
+		case "text", "all", "find", "html", "table", "form":
+			value = match.Text()
+		}
+		if value = runtime.Excerpt(value); value != "" && !slices.Contains(sighting.Values, value) {
+			sighting.Values = append(sighting.Values, strings.Clone(value))
+		}
+		if !isPlural || len(sighting.Values) == valuesKept {
+			break
+		}
+	}
+	if w.Sightings = []runtime.Sighting{sighting}; len(sighting.Values) > 0 {
+		c.in.task.NoteWitness(w)
+	}
+}
