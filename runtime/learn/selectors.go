@@ -19,6 +19,7 @@ import (
 const (
 	costUnit      = 10
 	costLabel     = 16
+	costHeading   = 26
 	costAddress   = 28 // the start of a link's address
 	costOddName   = 42 // an id or a class that looks generated, or is about looks
 	costAllOfIt   = 30 // the record itself, whose text takes in whatever is added to it
@@ -75,8 +76,13 @@ func stepsOf(n *html.Node) (steps []proposal) {
 			add("."+class, costOddName)
 		}
 	}
-	if n.DataAtom == atom.Title {
-		steps[len(steps)-1].cost = 2 * costUnit
+	if i := slices.IndexFunc(steps, func(p proposal) bool { return p.css == n.Data }); i >= 0 {
+		switch n.DataAtom {
+		case atom.Title:
+			steps[i].cost = 2 * costUnit
+		case atom.H1, atom.H2, atom.H3, atom.H4:
+			steps[i].cost = costHeading
+		}
 	}
 	for _, head := range addressHead().FindAllString(dom.Attr(n, "href"), 3) {
 		add(fmt.Sprintf("a[href*='%s']", head), costAddress)
