@@ -119,7 +119,7 @@ func (f *learnFlags) learn(ctx context.Context, s *session, args []string) error
 	scraper := learn.Learn(examples)
 	s.reportLearning(scraper)
 	if scraper.IsEmpty() {
-		s.tell("Nothing was learnt. If the page is made by JavaScript, add --set render=true.")
+		s.tell("Nothing was learnt. If the values are made by JavaScript, add --set render=true.")
 		return exit(exitFailures)
 	}
 	_, err = io.WriteString(s.stdout, scraper.Script())

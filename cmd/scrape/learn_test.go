@@ -90,3 +90,36 @@ func TestTrainAndUseAModel(t *testing.T) {
 		p.run(1, "--fresh", "-a", "model="+name).says(want)
 	}
 }
+
+func TestLearnATableFromOneRow(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(http.ResponseWriter, *http.Request, Hit) string {
+		return `<table><thead><tr><th>Model<th>Year<th>Price<tbody><tr><td>Golf<td>2019<td>$950
+<tr><td>Fiat 500<td>2018<td>$7,000<tr><td>Polo<td>2015<td>$400.50</table>`
+	})
+	p := newProject(t, "")
+	p.write("examples.jsonl", `{"url": "`+server.URL+`/", "item": {"model": "Golf", "year": "2019", "price": 950}}`)
+	p.write("site.lua", p.do(0, "learn", "-i", "examples.jsonl", "--set", "delay=0").stdout.String())
+	p.run(0, "--set", "delay=0").prints(`{"model":"Golf","year":"2019","price":950}`,
+		`{"model":"Fiat 500","year":"2018","price":7000}`, `{"model":"Polo","year":"2015","price":400.5}`)
+}
+
+func TestRepairFindsRowsThatHaveGrown(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) (page string) {
+		row := `<div class="card"><h4>Desk %s</h4><p class="price">$%d</p></div>`
+		if hit.Nth > 1 {
+			row = `<li class="tile"><a href="/cart">Add to cart</a><h4>Desk %s</h4><p class="price">$%d</p></li>`
+		}
+		for i, name := range []string{"lamp", "fan", "mat"} {
+			page += fmt.Sprintf(row, name, 10+i)
+		}
+		return page
+	})
+	p := newProject(t, `site { start = "$1/", delay = 0 }
+function on.start(page)
+  for _, row in ipairs(page:all(".card")) do emit { price = row:text(".price") } end
+end`, server)
+	p.run(0)
+	p.do(0, "learn", "--repair", "site.lua").shows(`page:all(".tile")`)
+}

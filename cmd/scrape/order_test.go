@@ -41,25 +41,25 @@ end`
 
 var tenthItem = regexp.MustCompile(`^/shop/\d/\d$`).MatchString
 
-// requestsFor returns how many requests it took to reach 80% of the pages with items, and how many there were in all.
-func requestsFor(server *Server, hasItem func(target string) bool) (needed, all int) {
+// requestsFor returns how many requests it took to reach 80% of the pages with items.
+func requestsFor(server *Server, hasItem func(target string) bool) int {
 	var found []int
 	for i, hit := range server.Hits() {
 		if hasItem(hit.Target) {
 			found = append(found, i+1)
 		}
 	}
-	return found[(8*len(found)+9)/10-1], server.Total()
+	return found[(8*len(found)+9)/10-1]
 }
 
 func TestYieldOrderFindsItemsSooner(t *testing.T) {
 	t.Parallel()
 	needed := map[string]int{}
 	for _, order := range []string{"breadth", "yield"} {
-		server, all := Serve(t, tenthSite), 0
+		server := Serve(t, tenthSite)
 		Equal(t, "items", newProject(t, orderedCrawl, server).run(0, "--set", "order="+order).itemCount(), 100)
-		needed[order], all = requestsFor(server, tenthItem)
-		t.Logf("%s: 80%% of the items after %d of %d requests", order, needed[order], all)
+		needed[order] = requestsFor(server, tenthItem)
+		t.Logf("%s: 80%% of the items after %d of %d requests", order, needed[order], server.Total())
 	}
 	Equal(t, "yield needs at most half the requests", 2*needed["yield"] <= needed["breadth"], true)
 }
@@ -83,10 +83,10 @@ function on.start(page)
   page:follow('a[href$=".html"], a[href*=".html#"]')
   if page.url:find("/library/") and page:find("section[id^=module-] > h1") then emit { url = page.url } end
 end`, server).run(0, "--set", "order="+order)
-		items, all := run.stdout.String(), 0
+		items := run.stdout.String()
 		Equal(t, "modules", run.itemCount(), 252)
-		needed[order], all = requestsFor(server, func(target string) bool { return strings.Contains(items, server.URL+target+`"`) })
-		t.Logf("%s: 80%% of %d modules after %d of %d requests", order, run.itemCount(), needed[order], all)
+		needed[order] = requestsFor(server, func(target string) bool { return strings.Contains(items, server.URL+target+`"`) })
+		t.Logf("%s: 80%% of %d modules after %d of %d requests", order, run.itemCount(), needed[order], server.Total())
 	}
 	// The index of modules is one link from the start, which is breadth-first's best case.
 	Equal(t, "yield needs at most a fifth more requests", 5*needed["yield"] <= 6*needed["breadth"], true)

@@ -61,6 +61,11 @@ func (s *session) repair(ctx context.Context, path string) error {
 	if len(repairs) == 0 {
 		s.tell("Nothing needs repair: each selector still matches on the %d pages tried.", len(pages))
 	}
+	if here, err := os.Getwd(); err == nil { // patch takes no absolute path
+		if relative, err := filepath.Rel(here, path); err == nil {
+			path = relative
+		}
+	}
 	for _, file := range slices.Sorted(maps.Keys(sources)) {
 		name := filepath.ToSlash(filepath.Join(filepath.Dir(path), file))
 		if _, err := s.stdout.Write(diff.Diff(name, []byte(sources[file]), name, []byte(mended[file]))); err != nil {

@@ -32,8 +32,8 @@ type Field struct {
 	Right, Examples int
 	// Notes tell of values that were not found, or not as given.
 	Notes []string
-	// isGrouped says that a number is written with separators.
-	isGrouped bool
+	// isUnlikeAnAmount says that a number has a sign or three decimals, which parse.price would misread.
+	isUnlikeAnAmount bool
 }
 
 // Learn takes at least one example.
@@ -77,7 +77,8 @@ func (s *Scraper) locate(e Example) (located []Value) {
 				near, _ := nearest(text, e.Page)
 				f.Notes = append(f.Notes, fmt.Sprintf("%.200q is not on %s; the nearest text is %.200q", text, e.URL, near))
 			case v.IsNumber:
-				f.isGrouped = f.isGrouped || strings.Contains(texts[i], ",")
+				_, decimals, _ := strings.Cut(text, ".")
+				f.isUnlikeAnAmount = f.isUnlikeAnAmount || text[0] == '-' || len(decimals) > 2
 			case texts[i] != text:
 				f.Notes = append(f.Notes, fmt.Sprintf("%.200q is taken as the page's %.200q", text, texts[i]))
 			}
@@ -104,7 +105,7 @@ func (s *Scraper) learnField(f *Field, examples []Example, list *listing) {
 			}
 		}
 	}
-	verdicts := rank(lessons, isPlural, anyRule)
+	verdicts := rank(lessons, isPlural, list.accepts)
 	if list != nil && len(verdicts) > 0 { // the other records are evidence too
 		for i := range verdicts {
 			verdicts[i].cost += int(4 * costUnit * (1 - list.fill(verdicts[i].Rule, sample)))
@@ -114,6 +115,8 @@ func (s *Scraper) learnField(f *Field, examples []Example, list *listing) {
 	}
 	if f.Rules, f.Right = induce(verdicts, lessons); f.Rules == nil && len(sample.Texts) > 0 {
 		f.Notes = append(f.Notes, "its values are there, and no selector gives just those")
+	} else if f.Rules == nil && f.Notes == nil {
+		f.Notes = append(f.Notes, "no example gives it a value")
 	}
 }
 

@@ -112,11 +112,24 @@ func (l *listing) repeats(e Example) bool {
 		if len(e.Values) == 1 && strings.Contains(verdicts[0].CSS, ":text(") && l.fill(verdicts[0].Rule, v) < 0.6 {
 			return false
 		}
+		verdicts = rank([]lesson{{l.records[0], v.Texts}}, false, l.accepts)
 		if !slices.ContainsFunc(verdicts, func(candidate verdict) bool { return l.fill(candidate.Rule, v) >= 0.6 }) {
 			return false
 		}
 	}
 	return true
+}
+
+// accepts refuses a rule that goes by a text which only one record has: that is a value, and no label.
+func (l *listing) accepts(rule Rule) bool {
+	if l == nil || !strings.Contains(rule.CSS, "('") {
+		return true
+	}
+	matching := 0
+	for i := 0; i < len(l.all) && matching < 2; i++ {
+		matching += min(1, len(rule.matches(l.all[i])))
+	}
+	return matching == 2
 }
 
 // fill is the share of the records in which a rule gives something like a value.

@@ -98,7 +98,7 @@ func (r *repairer) scopeOf(sighting runtime.Sighting) (dom.Node, bool) {
 	return mostAlike(sighting.Within, nodes)
 }
 
-// mostAlike goes by shared words, since a redesign adds and drops some. Of equals it takes the first.
+// mostAlike goes by shared words, since a redesign adds and drops some; a lost word weighs four added ones. Of equals it takes the first.
 func mostAlike(text string, nodes []dom.Node) (best dom.Node, found bool) {
 	wanted, most := strings.Fields(text), 0.5
 	set := markup.Set{}
@@ -112,7 +112,7 @@ func mostAlike(text string, nodes []dom.Node) (best dom.Node, found bool) {
 				shared++
 			}
 		}
-		if likeness := 2 * float64(min(shared, len(wanted))) / float64(len(words)+len(wanted)); likeness > most {
+		if likeness := 5 * float64(min(shared, len(wanted))) / float64(len(words)+4*len(wanted)); likeness > most {
 			best, found, most = n, true, likeness
 		}
 	}

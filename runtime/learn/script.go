@@ -20,7 +20,7 @@ func (f *Field) Expression(receiver string) string {
 		alternatives = append(alternatives, rule.lua(receiver))
 	}
 	switch text := strings.Join(alternatives, " or "); {
-	case f.IsNumber && f.isGrouped:
+	case f.IsNumber && !f.isUnlikeAnAmount:
 		return "(parse.price(" + text + ") or {}).amount"
 	case f.IsNumber:
 		return "tonumber(" + text + ` or "")`

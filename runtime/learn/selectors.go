@@ -101,10 +101,14 @@ func selectorsFor(n *html.Node, scope dom.Node) []proposal {
 	path, positions, pathCost, positionsCost := "", "", 0, 0
 	for at, depth := n, 0; at.Parent != nil && at != scope.Raw(); at, depth = at.Parent, depth+1 {
 		step, cost := stepWithPosition(at)
+		base := 4 * costUnit
+		if at.Parent == scope.Raw() && at.Parent.DataAtom == atom.Tr { // a column's place is what it means
+			base, cost = 2*costUnit, 0
+		}
 		path, positions = " > "+tagOf(at)+path, " > "+step+positions
 		pathCost, positionsCost = pathCost+costStep, positionsCost+costStep+cost
 		if at.Parent == scope.Raw() || at.Parent.DataAtom == atom.Body {
-			return append(proposals, proposal{strings.TrimPrefix(bodyOrScope(at.Parent, scope)+positions, " "), 4*costUnit + positionsCost})
+			return append(proposals, proposal{strings.TrimPrefix(bodyOrScope(at.Parent, scope)+positions, " "), base + positionsCost})
 		}
 		for _, outer := range stepsOf(at.Parent) {
 			proposals = append(proposals, proposal{outer.css + path, outer.cost + costUnit + pathCost}, proposal{outer.css + positions, outer.cost + costUnit + positionsCost})

@@ -157,7 +157,9 @@ func (r *reading) noteNames() {
 		}
 	}
 	for i, kind := range r.kinds {
-		switch start, end := i, i+1; kind {
+		var end int
+		start := i
+		switch kind {
 		case "copyright":
 			for start = i + 1; start < min(len(r.tokens), i+12) && (!r.isCapital(start) || r.kinds[start] == "copyright"); {
 				start++
