@@ -88,7 +88,9 @@ func TestClusterOutlastsItsWorkersAndItsDatabase(t *testing.T) {
 	time.Sleep(time.Second)
 	Must(t, db.Resume())
 
-	Equal(t, "the items", sortedLines(run.exits(0).says("the database answers again").stdout.String()) == sortedLines(want), true)
+	if got := run.exits(0).says("the database answers again").stdout.String(); sortedLines(got) != sortedLines(want) {
+		t.Errorf("the %d items differ from one machine's:\n%s", run.itemCount(), run.stderr.String())
+	}
 	shortest, longest := gapsAt(servers, begun)
 	t.Logf("handed on after %v; the gaps at a host are from %v to %v", handedOn, shortest, longest)
 	if shortest < delay*95/100 || longest > time.Minute {

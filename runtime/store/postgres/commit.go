@@ -203,10 +203,10 @@ func (r *shared) settle(s *submission, verdict string, err error) {
 	if s.from.broken == nil {
 		s.from.broken = err
 	}
-	r.mu.Lock()
 	if s.Claim != nil {
-		delete(r.claims, *s.Claim)
+		s.from.Unclaim(*s.Claim)
 	}
+	r.mu.Lock()
 	if len(r.seen) > maxSeen {
 		clear(r.seen)
 	}

@@ -45,6 +45,10 @@ func TestCommitsAreFenced(t *testing.T) {
 	void := tickets["a"]
 	Must(t, db.Reissue(void))
 	successor, timely := take("a")
+	for _, lease := range []*Lease{paused, successor} {
+		claimed, err := lease.Claim(*timely.Claim)
+		Equal(t, "a fenced lease's claim stops no successor", fmt.Sprint(claimed, err), "true <nil>")
+	}
 	Equal(t, "a paused worker is fenced", errors.Is((<-paused.Commit(late)).Err, store.ErrFenced), true)
 	Must(t, (<-successor.Commit(timely)).Err)
 	none, err := run.Lease(void)

@@ -25,8 +25,8 @@ type shared struct {
 	record store.RunRecord
 	// totals are the last that could be read.
 	totals store.Totals
-	// seen are visits known to be committed, and claims the pages in hand.
-	seen, claims map[store.Fingerprint]bool
+	// seen are visits known to be committed.
+	seen map[store.Fingerprint]bool
 	// factsKnown is how far News has got.
 	factsKnown int64
 }
@@ -36,6 +36,9 @@ type Run struct {
 	*shared
 	// lease is nil for the holder's own.
 	lease *Lease
+	// claims has the pages in hand as its keys. Each lease has its own: one that has been fenced may still hold the very
+	// page that its successor is to handle.
+	claims sync.Map
 	// serial and broken belong to the writer.
 	serial   int64
 	broken   error
@@ -48,7 +51,7 @@ func (s *Site) newRun(l lineage, record *store.RunRecord) *Run {
 }
 
 func (r *Run) start() {
-	r.seen, r.claims = map[store.Fingerprint]bool{}, map[store.Fingerprint]bool{}
+	r.seen = map[store.Fingerprint]bool{}
 	r.submitted, r.stopped = make(chan *submission, maxGroup), make(chan struct{})
 	go r.write()
 }
@@ -179,12 +182,9 @@ func (r *Run) HasSeen(id store.Fingerprint) bool {
 	return r.seen[id]
 }
 
-// Claim implements store.Run. Against other processes, it holds only from its commit on.
+// Claim implements store.Run. Against other leases, it holds only from its commit on.
 func (r *Run) Claim(page store.Fingerprint) (bool, error) {
-	r.mu.Lock()
-	isTaken := r.claims[page]
-	r.claims[page] = true
-	r.mu.Unlock()
+	_, isTaken := r.claims.LoadOrStore(page, nil)
 	if isTaken {
 		return false, nil
 	}
@@ -196,11 +196,7 @@ func (r *Run) Claim(page store.Fingerprint) (bool, error) {
 }
 
 // Unclaim implements store.Run.
-func (r *Run) Unclaim(page store.Fingerprint) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.claims, page)
-}
+func (r *Run) Unclaim(page store.Fingerprint) { r.claims.Delete(page) }
 
 // State implements store.Run.
 func (r *Run) State(key string) ([]byte, error) { return r.state(r.base, r.current().Layers, key) }
