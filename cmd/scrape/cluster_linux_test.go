@@ -155,7 +155,11 @@ function on.page(page) require("parsers." .. args.parser)(page) end`)
 	p.do(0, "status", "site.lua", "--store", db.URL).shows("finished at", "/15  HTTP 404")
 	p.do(0, "cache", "show", "site.lua", servers[0].URL+"/3", "--store", db.URL).shows("<h1>/3</h1>")
 
-	Equal(t, "items of a trial", run(0, "-a", "parser=plain", "--limit", "25").says("pages    25 ").itemCount() <= 25, true)
+	// Which pages fit a limit depends on the workers' pace, so the trial may meet a missing one.
+	trial := p.start(append([]string{"-a", "parser=plain", "--limit", "25"}, store...)...)
+	_ = trial.Wait()
+	trial.exits(min(1, strings.Count(trial.stderr.String(), "HTTP 404")))
+	Equal(t, "items of a trial", trial.says("pages    25 ").itemCount() <= 25, true)
 	run(1, "-a", "parser=plain")
 	isMended.Store(true)
 	Equal(t, "changes", run(0, "-a", "parser=plain", "--changed").says("8 added, 0 changed, 0 removed").itemCount(), 8)
