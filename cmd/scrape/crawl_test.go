@@ -190,18 +190,23 @@ func TestExamples(t *testing.T) {
 	}
 }
 
-func TestPythonDocumentation(t *testing.T) {
+// pythonManual serves Debian's python3.11-doc.
+func pythonManual(t *testing.T) *Server {
 	const root = "/usr/share/doc/python3.11/html"
 	if _, err := os.Stat(root); err != nil {
 		Missing(t, "Debian's python3.11-doc")
 	}
-	server := Serve(t, func(w http.ResponseWriter, r *http.Request, _ Hit) string {
+	return Serve(t, func(w http.ResponseWriter, r *http.Request, _ Hit) string {
 		content, err := os.ReadFile(filepath.Join(root, r.URL.Path))
 		if err != nil {
 			return Status(w, 404)
 		}
 		return string(content)
 	})
+}
+
+func TestPythonDocumentation(t *testing.T) {
+	server := pythonManual(t)
 	run := newProject(t, `site { start = "$1/index.html", delay = 0, concurrency = 4,
   failed = function(_, err) return err.status == 404 end }
 function on.start(page)

@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -65,19 +63,9 @@ func TestYieldOrderFindsItemsSooner(t *testing.T) {
 }
 
 func TestYieldOrderOnPythonDocumentation(t *testing.T) {
-	const root = "/usr/share/doc/python3.11/html"
-	if _, err := os.Stat(root); err != nil {
-		Missing(t, "Debian's python3.11-doc")
-	}
 	needed := map[string]int{}
 	for _, order := range []string{"breadth", "yield", "importance"}[:Size(2, 3)] {
-		server := Serve(t, func(w http.ResponseWriter, r *http.Request, _ Hit) string {
-			content, err := os.ReadFile(filepath.Join(root, r.URL.Path))
-			if err != nil {
-				return Status(w, 404)
-			}
-			return string(content)
-		})
+		server := pythonManual(t)
 		run := newProject(t, `site { start = "$1/index.html", delay = 0, concurrency = 1, failed = function(_, err) return err.status == 404 end }
 function on.start(page)
   page:follow('a[href$=".html"], a[href*=".html#"]')
