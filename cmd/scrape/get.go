@@ -20,6 +20,7 @@ type getFlags struct {
 	runtime.Options
 	scriptFlags
 	lists   []string
+	column  string
 	folder  string
 	article bool
 }
@@ -41,6 +42,7 @@ Exit codes are those of run; a bad line counts as a failure.`,
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.lists, "input", "i", nil, "read URLs from `FILE`, or with - from standard input")
+	flags.StringVar(&f.column, "column", "", "take a CSV's URLs from the column with this `HEADING`, or position from 1")
 	flags.StringVarP(&f.folder, "output-dir", "O", "downloads", "save the files in `DIR`")
 	flags.BoolVar(&f.article, "article", false, "add each page's title, author, date, lang, text and markdown to its item")
 	addOutputFlags(command, &f.Output)
@@ -62,7 +64,7 @@ func (f *getFlags) readLines(urls []string) (lines []urllist.Line, err error) {
 	}
 	for _, path := range f.lists {
 		name, content, err := readInput(path)
-		listed, listErr := urllist.Read(name, content)
+		listed, listErr := urllist.Read(name, content, f.column)
 		if err := cmp.Or(err, listErr); err != nil {
 			return nil, err
 		}

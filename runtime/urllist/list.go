@@ -44,8 +44,8 @@ func isComment(text string) bool {
 }
 
 // Read returns the lines of a list: a URL on each, or a table with a column of them. Blank lines and comments
-// are left out.
-func Read(name string, content []byte) ([]Line, error) {
+// are left out. column is a heading or a position from 1, or "" to find the one that holds URLs.
+func Read(name string, content []byte, column string) ([]Line, error) {
 	if _, isUnicode := charset.Unicode(content); !isUnicode && (bytes.IndexByte(content, 0) >= 0 || bytes.HasPrefix(content, []byte("PK\x03\x04"))) {
 		return nil, fmt.Errorf("%s is not text; give a file with a URL on each line, or a CSV", name)
 	}
@@ -55,8 +55,20 @@ func Read(name string, content []byte) ([]Line, error) {
 		rows[0] = ""
 	}
 	text = strings.Join(rows, "\n")
-	if table, isTable := findTable(name, text); isTable {
-		return table.read(name, text), nil
+	table, isTable := findTable(name, text)
+	switch {
+	case isTable && column == "":
+		if err := table.checkUnambiguous(name); err != nil {
+			return nil, err
+		}
+		return table.read(name), nil
+	case isTable:
+		if err := table.choose(name, column); err != nil {
+			return nil, err
+		}
+		return table.read(name), nil
+	case column != "" && column != "1":
+		return nil, fmt.Errorf("%s has no column %s; it is read as a URL on each line", name, column)
 	}
 	var lines []Line
 	for i, row := range rows {

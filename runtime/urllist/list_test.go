@@ -7,8 +7,8 @@ import (
 	. "scrape/runtime/testenv"
 )
 
-func summary(name, content string) string {
-	lines, err := Read(name, []byte(content))
+func summary(name, content, column string) string {
+	lines, err := Read(name, []byte(content), column)
 	if err != nil {
 		return "!" + err.Error()
 	}
@@ -33,15 +33,33 @@ var lists = []struct{ name, content, want string }{
 	{"l", "1,a.org\n2,b.org\n", "https://a.org/ https://b.org/"},
 	{"l.csv", "http://a.org/,first\nhttp://b.org/,second\n", "http://a.org/ http://b.org/"},
 	{"l", "http://a.org/\tfirst\n", "http://a.org/"},
-	{"l", "# a note, with a comma\n#,url\n#1,http://a.org/\n# 2,http://b.org/\n", "http://a.org/"},
+	{"l", "# a note, with a comma\n#,url\n#1,http://a.org/\n# 2,http://b.org/\n", "http://a.org/ http://b.org/"},
+	{"l", "# from, http://x.org/\nname,url\n#1 Best Shop,a.org\n# a note, with a comma\n#2 Next,\n#tag,b.org", "https://a.org/ !l:5 https://b.org/"},
+	{"l.csv", "url,name\n#http://a.org/,off\nhttp://b.org/,on\n", "http://b.org/"},
+	{"l", "# see, http://x.org/\nhttp://a.org/1,2\n", "http://a.org/1,2"},
+	{"l", "name,page\nAmazon.com,http://a.org/\n", "http://a.org/"},
+	{"l", twoColumns, `!l has URLs in the columns Website and logo; choose one, as in --column "Website"`},
+	{"l.csv", "a.org,b.org\n", `!l.csv has URLs in the columns 1 and 2; choose one, as in --column "1"`},
 	{"l", "name,url\n\"Open,http://a.org/\nb,http://b.org/\n\"c, d\",http://c.org/\n5\" nail,\"http://d.org/1,2\"", "http://a.org/ http://b.org/ http://c.org/ http://d.org/1,2"},
 	{"l", "http://a.org/ http://b.org/\nhttp://a.org/,http://b.org/\nhttp://a.org/?to=1,http://b.org/", "!l:1 !l:2 http://a.org/?to=1,http://b.org/"},
 	{"l", "PK\x03\x04", "!l is not text; give a file with a URL on each line, or a CSV"},
 }
 
+const twoColumns = "name,Website,logo\nA,http://a.org/,http://a.org/l.png\n"
+
+func TestColumnIsChosen(t *testing.T) {
+	for column, want := range map[string]string{
+		"website": "http://a.org/", " LOGO": "http://a.org/l.png", "3": "http://a.org/l.png",
+		"4": "!l has no column 4; its columns are name, Website, logo", "0": "!l has no column 0; its columns are name, Website, logo",
+	} {
+		Equal(t, column, summary("l", twoColumns, column), want)
+	}
+	Equal(t, "a plain list", summary("l", "a.org\n", "url"), "!l has no column url; it is read as a URL on each line")
+}
+
 func TestRead(t *testing.T) {
 	for _, list := range lists {
-		Equal(t, list.content, summary(list.name, list.content), list.want)
+		Equal(t, list.content, summary(list.name, list.content, ""), list.want)
 	}
 }
 
@@ -50,7 +68,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(list.content)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		lines, _ := Read("list.csv", []byte(content))
+		lines, _ := Read("list.csv", []byte(content), "")
 		for _, line := range lines {
 			Equal(t, "a URL or an error", line.Err == nil, line.URL != nil && line.URL.IsHTTP())
 		}

@@ -6,36 +6,37 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 )
 
-// table is how a list's rows are laid out.
+// table is a list that has columns.
 type table struct {
-	separator rune
-	column    int
-	hasHeader bool
+	rows   []row
+	column int
 }
 
-// isComment is false for a row whose first cell is like "#" or "#12".
-func (t table) isComment(row string) bool {
-	first, _, hasCells := strings.Cut(row, string(t.separator))
-	return isComment(row) && (!hasCells || first == "" || strings.ContainsAny(first, " ./"))
+// row is a table's record with the number of its line.
+type row struct {
+	number int
+	cells  []string
+	// isMarked says that its line begins with "#".
+	isMarked bool
 }
 
-// records yields each row with the number of its line. A quote that is not closed spoils no other row.
-func (t table) records(text string) iter.Seq2[int, []string] {
-	return func(yield func(int, []string) bool) {
+// split yields the rows that are not blank. A quote that is not closed spoils no other row.
+func split(text string, separator rune) iter.Seq[row] {
+	return func(yield func(row) bool) {
 		for number := 1; text != ""; {
-			row, _, _ := strings.Cut(text, "\n")
-			length := min(len(text), len(row)+1)
-			if !t.isComment(row) {
-				record := strings.Split(strings.ReplaceAll(row, `"`, ""), string(t.separator))
-				if strings.Contains(row, `"`) {
-					record, length = t.quotedRecord(text, record, length)
-				}
-				if strings.TrimSpace(strings.Join(record, "")) != "" && !yield(number, record) {
-					return
-				}
+			line, _, _ := strings.Cut(text, "\n")
+			length := min(len(text), len(line)+1)
+			cells := strings.Split(strings.ReplaceAll(line, `"`, ""), string(separator))
+			if strings.Contains(line, `"`) {
+				cells, length = quotedRecord(text, separator, cells, length)
+			}
+			if strings.TrimSpace(strings.Join(cells, "")) != "" && !yield(row{number, cells, isComment(line)}) {
+				return
 			}
 			number, text = number+strings.Count(text[:length], "\n"), text[length:]
 		}
@@ -44,10 +45,10 @@ func (t table) records(text string) iter.Seq2[int, []string] {
 
 // quotedRecord returns the first record of text with its length: by the rules, else from its first line alone, else
 // the plain one that it is given.
-func (t table) quotedRecord(text string, plain []string, lineLength int) ([]string, int) {
+func quotedRecord(text string, separator rune, plain []string, lineLength int) ([]string, int) {
 	for _, lenient := range []bool{false, true} {
 		reader := csv.NewReader(strings.NewReader(text))
-		reader.Comma, reader.LazyQuotes = t.separator, lenient
+		reader.Comma, reader.LazyQuotes = separator, lenient
 		record, err := reader.Read()
 		if err == nil && !lenient {
 			return record, int(reader.InputOffset())
@@ -59,41 +60,70 @@ func (t table) quotedRecord(text string, plain []string, lineLength int) ([]stri
 	return plain, lineLength
 }
 
+func isURL(cell string) bool { return NewLine("", cell).Err == nil }
+
 var headings = strings.Fields("url urls uri link links href website site homepage domain address")
 
-// findTable looks for a heading that names URLs, and else for the column that holds most of them. A first row that
-// begins with a URL is taken for a table only in a file named so, or with tabs, since a URL may hold commas.
+func headingOf(cell string) string { return strings.ToLower(strings.TrimSpace(cell)) }
+
+func namesURLs(cell string) bool { return slices.Contains(headings, headingOf(cell)) }
+
+// withoutComments keeps a row that begins with "#" if it is as wide as the others, and reads as data or as a header.
+func withoutComments(rows []row) []row {
+	width, header := 2, 0
+	if first := slices.IndexFunc(rows, func(r row) bool { return !r.isMarked }); first >= 0 {
+		width = len(rows[first].cells)
+		if slices.ContainsFunc(rows[first].cells, namesURLs) {
+			header = first
+		}
+	}
+	return slices.DeleteFunc(rows[header:], func(r row) bool {
+		if !r.isMarked {
+			return false
+		}
+		name := strings.TrimPrefix(strings.TrimSpace(r.cells[0]), "#")
+		isData := slices.ContainsFunc(r.cells[1:], isURL) || slices.ContainsFunc(r.cells[1:], namesURLs) || strings.IndexFunc(name, unicode.IsDigit) == 0
+		return width == 1 || len(r.cells) < width || strings.Contains(name, "://") || !isData
+	})
+}
+
+const rowsSampled = 50
+
+// evidence counts the URLs among the first cells of a column, and those of them that have a scheme.
+func (t table) evidence(column int) (urls, withScheme int) {
+	for _, r := range t.rows[:min(len(t.rows), rowsSampled)] {
+		if column < len(r.cells) && isURL(r.cells[column]) {
+			urls++
+			withScheme += min(1, strings.Count(r.cells[column], "://"))
+		}
+	}
+	return urls, withScheme
+}
+
+// score is 0 for a column that holds no URLs, and highest for one whose heading names them.
+func (t table) score(column int) int {
+	urls, withScheme := t.evidence(column)
+	score, first := urls+withScheme, t.rows[0].cells
+	if rank := slices.Index(headings, headingOf(first[column])); rank >= 0 && (score > 0 || rank == 0) {
+		score += 4 * rowsSampled * (len(headings) - rank)
+	} else if len(first) == 1 || score == 0 {
+		return 0
+	}
+	return score*100 + len(first)
+}
+
+// findTable returns the separator and the column that give the most URLs. A first row that begins with a URL is taken
+// for a table only in a file named so, or with tabs, since a URL may hold commas.
 func findTable(name, text string) (best table, found bool) {
-	const rowsSampled = 50
 	bestScore := 0
 	for _, separator := range "\t,;|" {
-		t := table{separator: separator}
-		var records [][]string
-		for _, record := range t.records(text) {
-			if records = append(records, record); len(records) == rowsSampled {
-				break
-			}
-		}
-		if len(records) == 0 {
+		t := table{rows: withoutComments(slices.Collect(split(text, separator)))}
+		first := max(0, slices.IndexFunc(t.rows, func(r row) bool { return !r.isMarked }))
+		if len(t.rows) == 0 || (isURL(t.rows[first].cells[0]) && separator != '\t' && !strings.HasSuffix(strings.ToLower(name), ".csv")) {
 			continue
 		}
-		beginsWithURL := NewLine("", records[0][0]).Err == nil
-		if beginsWithURL && separator != '\t' && !strings.HasSuffix(strings.ToLower(name), ".csv") {
-			continue
-		}
-		for t.column = range records[0] {
-			score := columnScore(records, t.column)
-			heading := strings.ToLower(strings.TrimSpace(records[0][t.column]))
-			t.hasHeader = NewLine("", heading).Err != nil
-			if rank := slices.Index(headings, heading); rank >= 0 && (score > 0 || rank == 0) {
-				score += 4 * rowsSampled * (len(headings) - rank)
-			} else if len(records[0]) == 1 {
-				continue
-			}
-			if score > 0 {
-				score = score*100 + len(records[0])
-			}
-			if score > bestScore {
+		for t.column = range t.rows[0].cells {
+			if score := t.score(t.column); score > bestScore {
 				best, bestScore = t, score
 			}
 		}
@@ -101,26 +131,68 @@ func findTable(name, text string) (best table, found bool) {
 	return best, bestScore > 0
 }
 
-// columnScore counts a column's URLs, those with a scheme twice.
-func columnScore(records [][]string, column int) (score int) {
-	for _, record := range records {
-		if column < len(record) && NewLine("", record[column]).Err == nil {
-			score += 1 + min(1, strings.Count(record[column], "://"))
-		}
-	}
-	return score
+func (t table) hasHeader() bool {
+	first := t.rows[0].cells
+	return !isURL(first[t.column]) && !slices.ContainsFunc(first, func(cell string) bool { return strings.Contains(cell, "://") })
 }
 
-func (t table) read(name, text string) (lines []Line) {
-	skipsHeader := t.hasHeader
-	for number, record := range t.records(text) {
-		switch place := fmt.Sprint(name, ":", number); {
-		case skipsHeader:
-			skipsHeader = false
-		case t.column >= len(record) || strings.TrimSpace(record[t.column]) == "":
+// label is what --column takes for a column.
+func (t table) label(column int) string {
+	if heading := strings.TrimSpace(t.rows[0].cells[column]); t.hasHeader() && heading != "" {
+		return heading
+	}
+	return strconv.Itoa(column + 1)
+}
+
+// choose takes the column of a heading, or of a position from 1.
+func (t *table) choose(name, wanted string) error {
+	var labels []string
+	for column := range t.rows[0].cells {
+		labels = append(labels, t.label(column))
+	}
+	t.column = slices.IndexFunc(labels, func(label string) bool { return headingOf(label) == headingOf(wanted) })
+	if position, err := strconv.Atoi(wanted); t.column < 0 && err == nil && position <= len(labels) {
+		t.column = position - 1
+	}
+	if t.column < 0 {
+		return fmt.Errorf("%s has no column %s; its columns are %s", name, wanted, strings.Join(labels, ", "))
+	}
+	return nil
+}
+
+// checkUnambiguous refuses a table with a second column of URLs, unless just one is headed "url". Names that only
+// look like hosts are no rival to whole URLs.
+func (t table) checkUnambiguous(name string) error {
+	first := t.rows[0].cells
+	ownURLs, ownSchemes := t.evidence(t.column)
+	var labels []string
+	for column, heading := range first {
+		urls, withScheme := t.evidence(column)
+		isRival := withScheme > 0 || (urls > 0 && namesURLs(heading)) || (ownSchemes == 0 && 2*urls > ownURLs && !namesURLs(first[t.column]))
+		if headingOf(first[t.column]) == "url" {
+			isRival = headingOf(heading) == "url"
+		}
+		if isRival || column == t.column {
+			labels = append(labels, t.label(column))
+		}
+	}
+	if len(labels) > 1 {
+		return fmt.Errorf("%s has URLs in the columns %s; choose one, as in --column %q", name, strings.Join(labels, " and "), labels[0])
+	}
+	return nil
+}
+
+func (t table) read(name string) (lines []Line) {
+	rows := t.rows
+	if t.hasHeader() {
+		rows = rows[1:]
+	}
+	for _, r := range rows {
+		place := fmt.Sprint(name, ":", r.number)
+		if t.column >= len(r.cells) || strings.TrimSpace(r.cells[t.column]) == "" {
 			lines = append(lines, Line{Place: place, Err: errors.New("the row has no URL")})
-		default:
-			lines = append(lines, NewLine(place, record[t.column]))
+		} else {
+			lines = append(lines, NewLine(place, r.cells[t.column]))
 		}
 	}
 	return lines
