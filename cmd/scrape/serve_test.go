@@ -277,3 +277,33 @@ func TestAccess(t *testing.T) {
 	}
 	check(p.serve("--host", "scrape.test"), slices.Concat(always, guarded))
 }
+
+func TestSigningOutEndsThatSessionForGood(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "emit {}")
+	p.env = []string{"SCRAPE_TOKEN=sesame"}
+	s := p.serve()
+	signIn := func() string {
+		request, err := http.NewRequestWithContext(t.Context(), "POST", s.url, strings.NewReader("token=sesame"))
+		Must(t, err)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		response, err := http.DefaultTransport.RoundTrip(request)
+		Must(t, err)
+		Must(t, response.Body.Close())
+		return "Cookie: scrape_session=" + response.Cookies()[0].Value
+	}
+	leaving, staying := signIn(), signIn()
+	statuses := func() string {
+		return s.send("GET /api/sites", "Authorization: ", leaving)[:4] + s.send("GET /api/sites", "Authorization: ", staying)[:3]
+	}
+	Equal(t, "signed in", statuses(), "200 200")
+	s.send("POST /signout", "Authorization: ", leaving)
+	Equal(t, "one signed out", statuses(), "401 200")
+	s.terminate()
+	s = p.serve()
+	Equal(t, "after a restart", statuses(), "401 200")
+	s.terminate()
+	p.env = []string{"SCRAPE_TOKEN=another"}
+	s = p.serve()
+	Equal(t, "with a new token", statuses(), "401 401")
+}

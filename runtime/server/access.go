@@ -1,16 +1,14 @@
 package server
 
 import (
-	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -21,11 +19,12 @@ type Access struct {
 	Token string
 	// Hosts are the names that it answers to besides localhost. With a token, it also answers to any IP address.
 	Hosts []string
+
+	sessions *sessions
 }
 
 const (
 	sessionCookie = "scrape_session"
-	sessionLife   = 30 * 24 * time.Hour
 	// policy lets nothing load from elsewhere, and no markup from a page run or fetch.
 	policy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -90,18 +89,7 @@ func (a Access) admits(r *http.Request) bool {
 	if scheme, token, isGiven := strings.Cut(r.Header.Get("Authorization"), " "); isGiven && strings.EqualFold(scheme, "Bearer") {
 		return same(token, a.Token)
 	}
-	return slices.ContainsFunc(r.CookiesNamed(sessionCookie), func(cookie *http.Cookie) bool {
-		text, _, _ := strings.Cut(cookie.Value, ".")
-		expires, _ := strconv.ParseInt(text, 10, 64)
-		return expires > time.Now().Unix() && same(cookie.Value, a.session(expires))
-	})
-}
-
-// session is signed with the token, so it outlasts a restart and ends when the token changes.
-func (a Access) session(expires int64) string {
-	mac := hmac.New(sha256.New, []byte(a.Token))
-	_, _ = fmt.Fprint(mac, "session until ", expires)
-	return fmt.Sprintf("%d.%x", expires, mac.Sum(nil))
+	return slices.ContainsFunc(r.CookiesNamed(sessionCookie), func(cookie *http.Cookie) bool { return a.sessions.admits(cookie.Value) })
 }
 
 func (a Access) signIn(w http.ResponseWriter, r *http.Request) {
@@ -110,15 +98,25 @@ func (a Access) signIn(w http.ResponseWriter, r *http.Request) {
 		showSignIn(w, "That is not the token.")
 		return
 	}
-	expires := time.Now().Add(sessionLife)
+	session, expires := rand.Text(), time.Now().Add(sessionLife)
+	if err := a.sessions.setEnd(session, expires); err != nil {
+		refuse(w, http.StatusInternalServerError, "the sign-in is not saved: "+err.Error())
+		return
+	}
 	http.SetCookie(w, &http.Cookie{
-		Name: sessionCookie, Value: a.session(expires.Unix()), Path: "/", Expires: expires, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name: sessionCookie, Value: session, Path: "/", Expires: expires, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 		Secure: strings.HasPrefix(r.Header.Get("Origin"), "https:"),
 	})
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
 
-func signOut(w http.ResponseWriter, r *http.Request) {
+func (a Access) signOut(w http.ResponseWriter, r *http.Request) {
+	for _, cookie := range r.CookiesNamed(sessionCookie) {
+		if err := a.sessions.setEnd(cookie.Value, time.Time{}); err != nil {
+			refuse(w, http.StatusInternalServerError, "the sign-out is not saved, and lasts only until a restart: "+err.Error())
+			return
+		}
+	}
 	http.SetCookie(w, &http.Cookie{Name: sessionCookie, Path: "/", MaxAge: -1})
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }

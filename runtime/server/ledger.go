@@ -119,14 +119,16 @@ func readLedger(dir string) (ledger, error) {
 	return l, nil
 }
 
-func (l *ledger) write(dir string) error {
-	content, err := json.Marshal(l)
+func (l *ledger) write(dir string) error { return replaceJSON(filepath.Join(dir, ledgerFile), l) }
+
+// replaceJSON writes a file atomically.
+func replaceJSON[T any](path string, value T) error {
+	content, err := json.Marshal(value)
 	if err != nil {
 		return err
-	} else if err := runtime.MakeFolder(dir); err != nil {
+	} else if err := runtime.MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	path := filepath.Join(dir, ledgerFile)
 	file, err := os.Create(path + ".tmp")
 	if err != nil {
 		return err

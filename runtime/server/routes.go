@@ -28,7 +28,7 @@ func (s *server) handler() http.Handler {
 		}
 		writeHTML(w, http.StatusOK, page)
 	})
-	mux.HandleFunc("POST /signout", signOut)
+	mux.HandleFunc("POST /signout", s.Access.signOut)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.Handle("GET /metrics", s.metrics())
 

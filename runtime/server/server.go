@@ -82,6 +82,7 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) (err error)
 		return err
 	}
 	defer func() { err = cmp.Or(err, closeTeam()) }()
+	s.Access.sessions = openSessions(s.ownFolder(), s.Access.Token)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s.scan(ctx)
@@ -113,8 +114,10 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 	return ctx.Err() == nil
 }
 
+func (s *server) ownFolder() string { return filepath.Join(s.Root, ".commands", "serve") }
+
 func (s *server) openTeamCache() (closeIt func() error, err error) {
-	dir := filepath.Join(s.Root, ".commands", "serve")
+	dir := s.ownFolder()
 	if err := runtime.MakeFolder(dir); err != nil {
 		return nil, err
 	}
