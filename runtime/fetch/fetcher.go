@@ -115,9 +115,13 @@ func New(opts Options) (*Fetcher, error) {
 	f.header = http.Header{"User-Agent": {f.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {acceptEncoding}}
 	maps.Copy(f.header, f.Header)
 	f.jar.domains = map[string][]Cookie{}
-	f.proxies = proxy.NewPool(f.Proxies, proxy.Policy{
+	var err error
+	f.proxies, err = proxy.NewPool(f.Proxies, proxy.Policy{
 		Sticky: f.HasLogin || f.Session != "" || len(f.Cookies) > 0, Bench: f.Breaker.Reset, Backoff: f.Retry.Backoff, Tries: f.Breaker.GiveUp,
 	})
+	if err != nil && !f.Offline {
+		return nil, err
+	}
 	jarNotes := cookieNotes + weburl.Escape(f.Session)
 	f.jar.save = func(domain string, record []byte) error { return f.Notes.PutNote(jarNotes, domain, record) }
 	if shared, isShared := f.Notes.(SharedNotes); isShared {

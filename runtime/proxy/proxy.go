@@ -22,7 +22,7 @@ func Parse(text string) (*url.URL, error) {
 	}
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
-		return nil, errors.New(`want a URL such as "http://user:password@host:3128", with any "/", "?" or "#" in the password percent-encoded`)
+		return nil, errors.New(`want a URL such as "http://user:password@host:3128", with any "/", "?", "#" or "%" in the password percent-encoded`)
 	}
 	if !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
 		return nil, fmt.Errorf("the scheme %s is not one of http, https and socks5", u.Scheme)
@@ -64,19 +64,35 @@ type Pool struct {
 }
 
 // NewPool returns a pool of the given proxies, or for nil, of those that the usual variables name.
-func NewPool(urls []*url.URL, policy Policy) *Pool {
+func NewPool(urls []*url.URL, policy Policy) (*Pool, error) {
 	pool := &Pool{Policy: policy}
 	for _, u := range urls {
 		pool.proxies = append(pool.proxies, &Proxy{URL: u})
 	}
-	if config := httpproxy.FromEnvironment(); urls == nil {
-		all := cmp.Or(os.Getenv("all_proxy"), os.Getenv("ALL_PROXY"))
-		config.HTTPProxy, config.HTTPSProxy = cmp.Or(config.HTTPProxy, all), cmp.Or(config.HTTPSProxy, all)
-		if config.HTTPProxy != "" || config.HTTPSProxy != "" {
-			pool.fromEnvironment = config.ProxyFunc()
+	if urls != nil {
+		return pool, nil
+	}
+	plain, plainErr := fromVariables("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")
+	secure, secureErr := fromVariables("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
+	if plain != "" || secure != "" {
+		config := httpproxy.Config{HTTPProxy: plain, HTTPSProxy: secure, NoProxy: httpproxy.FromEnvironment().NoProxy}
+		pool.fromEnvironment = config.ProxyFunc()
+	}
+	return pool, cmp.Or(plainErr, secureErr)
+}
+
+// fromVariables returns the proxy in the first that is set. httpproxy would go direct where it cannot read one.
+func fromVariables(names ...string) (string, error) {
+	for _, name := range names {
+		if text := strings.TrimSpace(os.Getenv(name)); text != "" {
+			u, err := Parse(text)
+			if err != nil {
+				return "", fmt.Errorf("%s: %w; mend it, or go direct with --set proxies=false", name, err)
+			}
+			return u.String(), nil
 		}
 	}
-	return pool
+	return "", nil
 }
 
 // ExhaustedError says that no proxy works.
@@ -123,9 +139,6 @@ func (p *Pool) named(scheme, host string) ([]*Proxy, error) {
 	}
 	i := slices.IndexFunc(p.proxies, func(known *Proxy) bool { return known.URL == u })
 	if i < 0 {
-		if _, err := Parse(u.String()); err != nil {
-			return nil, fmt.Errorf("the proxy in the environment: %w", err)
-		}
 		i, p.proxies = len(p.proxies), append(p.proxies, &Proxy{URL: u})
 	}
 	return p.proxies[i : i+1], nil
