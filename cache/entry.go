@@ -3,6 +3,7 @@ package cache
 import (
 	"errors"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -46,6 +47,16 @@ func (e *Entry) FinalURL() string {
 		return e.Redirects[n-1]
 	}
 	return e.URL
+}
+
+// IsPrivate reports whether the server has said that the response is not for a shared cache.
+func (e *Entry) IsPrivate() bool {
+	for directive := range strings.SplitSeq(strings.ToLower(strings.Join(e.Header["Cache-Control"], ",")), ",") {
+		if name, _, _ := strings.Cut(strings.TrimSpace(directive), "="); name == "private" || name == "no-store" {
+			return true
+		}
+	}
+	return false
 }
 
 // codecS2 marks a body compressed with S2, which unpacks several times faster than it can be parsed.

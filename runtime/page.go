@@ -9,8 +9,8 @@ import (
 
 	"scrape/runtime/fetch"
 	"scrape/runtime/polite"
+	"scrape/runtime/secret"
 	"scrape/runtime/store"
-	"scrape/runtime/weburl"
 )
 
 // queuedPatience is the longest that a queued page waits at a paused host before it goes back to the frontier.
@@ -228,7 +228,7 @@ func (w *worker) fail(cause error, counts store.Counts) {
 		if inFetch != nil && inFetch.Kind == fetch.Offline {
 			c.Counts.Misses++
 		}
-		c.Failure = &store.Failure{URL: weburl.Redact(j.URL.String()), Cause: causeOf(cause), Retry: retry.entry(true, w.settings.Order)}
+		c.Failure = &store.Failure{URL: secret.Mask(j.URL.String()), Cause: causeOf(cause), Retry: retry.entry(true, w.settings.Order)}
 	}
 	if w.settings.HasFailed {
 		_, err := w.runTask(nil, func(t *Task) error {

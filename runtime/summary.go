@@ -15,6 +15,7 @@ import (
 	"scrape/runtime/fetch"
 	"scrape/runtime/logging"
 	"scrape/runtime/output"
+	"scrape/runtime/secret"
 	"scrape/runtime/store"
 )
 
@@ -104,17 +105,18 @@ func raisingHandler(failure store.Failure) string {
 	return decodeJob(failure.Retry.Payload).Handler
 }
 
-// causeOf returns the text by which like failures are grouped.
+// causeOf returns the text by which like failures are grouped. It is stored, and shown by processes that do not know
+// the script's secrets.
 func causeOf(err error) string {
 	var inScript *ScriptError
 	var inFetch *fetch.Error
 	switch {
 	case errors.As(err, &inScript):
-		return cmp.Or(inScript.Cause, inScript.Message)
+		return secret.MaskValues(cmp.Or(inScript.Cause, inScript.Message))
 	case errors.As(err, &inFetch):
-		return inFetch.Cause
+		return secret.MaskValues(inFetch.Cause)
 	}
-	return err.Error()
+	return secret.MaskValues(err.Error())
 }
 
 // problemLog keeps a failure that repeats on thousands of pages from flooding the console.

@@ -136,7 +136,8 @@ func (e *engine) replay(inputs *Trace) (*Trace, error) {
 
 func (t *Task) nextRecorded(method string, request *fetch.Request) int {
 	url := weburl.Redact(request.URL.String())
-	return slices.IndexFunc(t.recorded.Exchanges, func(x Exchange) bool { return x.Method == method && x.URL == url })
+	// An earlier release hid fewer parameters.
+	return slices.IndexFunc(t.recorded.Exchanges, func(x Exchange) bool { return x.Method == method && weburl.Redact(x.URL) == url })
 }
 
 // replayed returns the first unused outcome that was recorded for a method and URL.

@@ -11,6 +11,7 @@ import (
 
 	"scrape/cache"
 	"scrape/cache/kv"
+	"scrape/runtime/secret"
 	"scrape/runtime/weburl"
 )
 
@@ -36,12 +37,15 @@ const (
 
 // isAnonymous goes by a list of headers that say nothing of who asks, since any other may be a key.
 func isAnonymous(url *weburl.URL, header http.Header) bool {
-	for name := range header {
+	for name, lines := range header {
+		if text := strings.Join(lines, " "); secret.Mask(text) != text {
+			return false
+		}
 		if !strings.HasPrefix(name, "Accept") && !strings.HasPrefix(name, "Sec-") && !slices.Contains(anonymousHeaders, name) {
 			return false
 		}
 	}
-	return url.Userinfo == "" && weburl.Redact(url.Query) == url.Query
+	return url.Userinfo == "" && secret.Mask(url.Target()) == url.Target()
 }
 
 var anonymousHeaders = []string{
@@ -161,5 +165,5 @@ func (f *Fetcher) throughShared(ctx context.Context, call *Call, key cache.Key, 
 }
 
 func (f *Fetcher) isForAnybody(request *Request, entry *cache.Entry) bool {
-	return f.shares(request) && !slices.ContainsFunc(entry.Redirects, func(url string) bool { return !f.shares(request.At(weburl.FromSerialized(url))) })
+	return !entry.IsPrivate() && f.shares(request) && !slices.ContainsFunc(entry.Redirects, func(url string) bool { return !f.shares(request.At(weburl.FromSerialized(url))) })
 }

@@ -7,6 +7,7 @@ import (
 
 	"scrape/runtime/fetch"
 	"scrape/runtime/polite"
+	"scrape/runtime/secret"
 	"scrape/runtime/store"
 	"scrape/runtime/weburl"
 )
@@ -57,7 +58,7 @@ func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 	info := run.Info()
 	status := &Status{State: Unfinished, Trial: info.Trial, Args: map[string]string{}, Started: info.Started, Finished: info.Finished, Totals: run.Totals()}
 	for name, value := range info.Args {
-		if status.Args[name] = weburl.Redact(value); weburl.IsSecretName(name) {
+		if status.Args[name] = secret.Mask(value); weburl.IsSecretName(name) {
 			status.Args[name] = "***"
 		}
 	}
@@ -84,7 +85,7 @@ func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 		return status, err
 	}
 	return status, run.Failures(func(failure store.Failure) {
-		status.Failures = append(status.Failures, Failure{failure.URL, weburl.Redact(failure.Cause)})
+		status.Failures = append(status.Failures, Failure{secret.Mask(failure.URL), secret.Mask(failure.Cause)})
 	})
 }
 

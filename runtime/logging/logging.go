@@ -1,5 +1,5 @@
 // Package logging builds the program's logger: short lines on the console, and everything in an optional file.
-// No record holds a URL's credentials or a raw control character.
+// No record holds a secret or a raw control character.
 package logging
 
 import (
@@ -13,8 +13,8 @@ import (
 	"time"
 	"unicode"
 
+	"scrape/runtime/secret"
 	"scrape/runtime/terminal"
-	"scrape/runtime/weburl"
 )
 
 // Options say where records go.
@@ -34,8 +34,15 @@ const DetailKey = "detail"
 func New(opts Options) *slog.Logger {
 	structured := func(out io.Writer, level slog.Level) slog.Handler {
 		options := &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
-			if kind := a.Value.Kind(); kind == slog.KindString || kind == slog.KindDuration {
-				a.Value = slog.StringValue(weburl.Redact(a.Value.String()))
+			switch value := a.Value.Any().(type) {
+			case string, time.Duration, error:
+				a.Value = slog.StringValue(secret.Mask(a.Value.String()))
+			case []string:
+				masked := make([]string, len(value))
+				for i, line := range value {
+					masked[i] = secret.Mask(line)
+				}
+				a.Value = slog.AnyValue(masked)
 			}
 			return a
 		}}
@@ -54,10 +61,10 @@ func New(opts Options) *slog.Logger {
 	return slog.New(handler)
 }
 
-// Clean makes one line of text safe to show: secrets in URLs are hidden, and control characters escaped.
+// Clean makes one line of text safe to show: secrets are hidden, and control characters escaped.
 func Clean(text string) string {
 	var clean strings.Builder
-	for _, r := range weburl.Redact(text) {
+	for _, r := range secret.Mask(text) {
 		if (unicode.IsControl(r) && r != '\t') || unicode.Is(unicode.Bidi_Control, r) {
 			clean.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
@@ -100,7 +107,7 @@ func (c *console) Handle(_ context.Context, record slog.Record) error {
 		value := a.Value.String()
 		switch {
 		case a.Key == DetailKey:
-			for part := range strings.Lines(value) {
+			for part := range strings.Lines(secret.Mask(value)) {
 				detail += "\n" + Clean(strings.TrimSuffix(part, "\n"))
 			}
 		case value == "" || strings.Contains(value, " "):

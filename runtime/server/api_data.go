@@ -20,6 +20,7 @@ import (
 	"scrape/runtime/inspect"
 	"scrape/runtime/output"
 	"scrape/runtime/polite"
+	"scrape/runtime/secret"
 	"scrape/runtime/weburl"
 )
 
@@ -158,13 +159,16 @@ func (s *site) showPage(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "no response is cached; only those with the status 2xx, 404 or 410 are kept")
 		return
 	}
-	for name := range entry.Header {
+	for name, lines := range entry.Header {
+		for i, line := range lines {
+			lines[i] = secret.Mask(line)
+		}
 		if weburl.IsSecretName(name) {
 			entry.Header[name] = []string{"***"}
 		}
 	}
-	text := fetch.NewResponse(fetch.Get(weburl.FromSerialized(entry.URL)), entry, true).Text()
+	text := secret.MaskValues(fetch.NewResponse(fetch.Get(weburl.FromSerialized(entry.URL)), entry, true).Text())
 	writeJSON(w, http.StatusOK, cachedPage{
-		weburl.Redact(entry.FinalURL()), entry.Status, entry.FetchedAt, entry.Header, len(entry.Body), text[:min(len(text), longestShown)],
+		secret.Mask(entry.FinalURL()), entry.Status, entry.FetchedAt, entry.Header, len(entry.Body), text[:min(len(text), longestShown)],
 	})
 }

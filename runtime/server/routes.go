@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"net/http"
 	"strings"
+
+	"scrape/runtime/secret"
 )
 
 //go:embed dashboard
@@ -80,5 +82,5 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) {
 }
 
 func refuse(w http.ResponseWriter, status int, reason string) {
-	writeJSON(w, status, map[string]string{"error": reason})
+	writeJSON(w, status, map[string]string{"error": secret.MaskValues(reason)})
 }

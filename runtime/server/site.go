@@ -12,6 +12,7 @@ import (
 
 	"scrape/runtime"
 	"scrape/runtime/logging"
+	"scrape/runtime/secret"
 )
 
 // site is one script with its runs.
@@ -128,7 +129,7 @@ func faultText(err error) string {
 }
 
 func cleanLines(text string) string {
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(secret.Mask(text), "\n")
 	for i, line := range lines {
 		lines[i] = logging.Clean(line)
 	}

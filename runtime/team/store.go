@@ -93,6 +93,9 @@ func (s *Store) Put(ctx context.Context, key cache.Key, entry *cache.Entry) {
 
 func (s *Store) put(ctx context.Context, key cache.Key, entry *cache.Entry) error {
 	defer s.Release(ctx, key)
+	if entry.IsPrivate() {
+		return nil
+	}
 	if now := time.Now(); entry.FetchedAt.After(now) { // a clock that is ahead would keep it fresh, and in place
 		entry.FetchedAt = now
 	}

@@ -6,10 +6,13 @@ import (
 	"sync"
 )
 
+// camelCased ends names such as accessKey.
+const camelCased = `(?-i:[a-z\d](?:Key|Pass|Pwd|Auth|Sig|Jwt))`
+
 var (
 	userinfoPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://)[^/?#\s]*@`) })
 	secretPattern   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)([?&;#](?:[\w.-]*(?:token|secret|password|passwd|signature|credential|apikey|sessid|sessionid|session_id)` +
+		return regexp.MustCompile(`(?i)([?&;#](?:[\w.-]*(?:token|secret|password|passwd|signature|credential|(?:api|access|private|auth)key|sessid|sessionid|session_id|` + camelCased + `)` +
 			`|(?:[\w.-]*[_.-])?(?:key|pass|pwd?|auth|authorization|sig|sid|session|jwt|appid))=)[^&#\s"']*[^&#\s"':,;)]`)
 	})
 )
@@ -40,8 +43,8 @@ func Secrets(text string) (values []string) {
 func IsSecretName(name string) bool { return secretNamePattern().MatchString(name) }
 
 var secretNamePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)cookie|token|secret|passw|credential|signature|csrf|xsrf|nonce|session|sessid|api.?key|authori[sz]ation|` +
-		`authenticat|(^|[^a-z])(key|pass|pwd?|auth|sig|sid|jwt|appid)([^a-z]|$)`)
+	return regexp.MustCompile(`(?i)cookie|token|secret|passw|credential|signature|csrf|xsrf|nonce|session|sessid|(api|access|private|auth).?key|authori[sz]ation|` +
+		`authenticat|(^|[^a-z])(key|pass|pwd?|auth|sig|sid|jwt|appid)([^a-z]|$)|` + camelCased + `(?-i:[^a-z]|$)`)
 })
 
 // HeaderSecrets returns the secret parts of a request's headers: cookies' values, tokens and the like.

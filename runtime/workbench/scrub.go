@@ -195,7 +195,7 @@ func (s *scrubber) testCase(trace *runtime.Trace) *testCase {
 	for _, exchange := range trace.Exchanges {
 		stored := storedFetch{Method: exchange.Method, URL: s.mask(exchange.URL), Response: s.response(trace.Handler, exchange.Response)}
 		if f := exchange.Failure; f != nil {
-			stored.Failure = &storedFailure{f.Kind, f.Status, f.Cause, f.Retryable}
+			stored.Failure = &storedFailure{f.Kind, f.Status, s.mask(f.Cause), f.Retryable}
 		}
 		c.Fetches = append(c.Fetches, stored)
 	}
