@@ -11,7 +11,7 @@ import (
 )
 
 // FormatVersion is the version of the stored format, described in docs/storage.md.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // MaxBody is the size of the largest body that can be stored.
 const MaxBody = kv.MaxValue - 2<<20
@@ -22,6 +22,7 @@ type Key [16]byte
 const (
 	responsePrefix = 'r' // Key: an Entry
 	aliasPrefix    = 'a' // Key: the Key of an Entry whose redirects end at this request
+	ownerKey       = 'o' // the identity that has adopted the cache
 	runPrefix      = 'e' // run: when it was last seen working
 )
 
@@ -34,6 +35,7 @@ type Store interface {
 	Stamps(keys ...Key) []Stamp
 	Put(key Key, entry *Entry, aliases ...Key) error
 	Delete(key Key) error
+	Adopt(identity string) (owner string, err error)
 	ExtendRun(run int64, until time.Time) error
 	RunEnd(stamp Stamp) time.Time
 	Each(visit func(Listing) error) error
@@ -158,6 +160,18 @@ func (c *Cache) Delete(key Key) error {
 	batch.Delete(key.under(responsePrefix))
 	batch.Delete(key.under(aliasPrefix))
 	return c.write(&batch)
+}
+
+// Adopt makes an identity the cache's owner unless it has one, and returns the owner.
+func (c *Cache) Adopt(identity string) (owner string, err error) {
+	c.swapping.Lock()
+	defer c.swapping.Unlock()
+	if record, found, err := c.db.Get([]byte{ownerKey}); found || err != nil {
+		return string(record), err
+	}
+	var batch kv.Batch
+	batch.Set([]byte{ownerKey}, []byte(identity))
+	return identity, c.db.Write(&batch)
 }
 
 func runKey(run int64) []byte { return binary.BigEndian.AppendUint64([]byte{runPrefix}, uint64(run)) }

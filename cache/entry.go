@@ -29,8 +29,22 @@ type Entry struct {
 	// Body has no content coding, and its original charset.
 	Body []byte
 	// Extra is whatever else the caller keeps with the response.
-	Extra []byte
+	Extra   []byte
+	Cookies Cookies
 }
+
+// Cookies is the part that cookies had in a request and its redirects. Those of CDNs and analytics do not count.
+type Cookies struct {
+	// WereSent says that a request carried any.
+	WereSent bool
+	// Set names those that the responses set, and Echoed holds, as name=value, those whose value was in the request.
+	Set, Echoed []string
+	// InLinks are the values that the page also puts into URLs.
+	InLinks []string
+}
+
+// Any reports whether the server may have known who asked, or will know next time.
+func (c Cookies) Any() bool { return c.WereSent || len(c.Set) > 0 }
 
 // Stamp says when, and by which run, an entry was fetched.
 type Stamp struct {
@@ -81,6 +95,12 @@ func (e *Entry) Encode(out *kv.Encoder) {
 	*room = s2.Encode((*room)[:cap(*room)], e.Body) //nolint:staticcheck // S2 is the stored format, and ships with the zstd that is needed anyway
 	out.Bytes(*room)
 	reuse(room)
+	if e.Cookies.Any() {
+		out.Bool(e.Cookies.WereSent)
+		out.Texts(e.Cookies.Set)
+		out.Texts(e.Cookies.Echoed)
+		out.Texts(e.Cookies.InLinks)
+	}
 }
 
 // buffers holds room for packing a body, and for its record.
@@ -110,9 +130,12 @@ func decodeHead(in *kv.Decoder) (entry *Entry, packed []byte) {
 	return entry, in.Borrow()
 }
 
-// DecodeEntry reads what Encode wrote.
+// DecodeEntry reads what Encode wrote, which must be the last thing in its record.
 func DecodeEntry(in *kv.Decoder) (*Entry, error) {
 	entry, packed := decodeHead(in)
+	if in.More() {
+		entry.Cookies = Cookies{WereSent: in.Bool(), Set: in.Texts(), Echoed: in.Texts(), InLinks: in.Texts()}
+	}
 	if size, err := s2.DecodedLen(packed); in.Err() != nil || err != nil || size > MaxBody {
 		return nil, errors.New("malformed response record")
 	}

@@ -120,7 +120,7 @@ func (c *Cache) cutoff(policy Policy) (time.Time, error) {
 	return time.Time{}, err
 }
 
-// copyInto makes a closed store of the entries that are kept, with their aliases and their runs' ends.
+// copyInto makes a closed store of the entries that are kept, with their aliases, their runs' ends and their owner.
 func (c *Cache) copyInto(dir string, keep func(Stamp) bool) (err error) {
 	into, err := openStore(dir)
 	if err != nil {
@@ -155,6 +155,7 @@ func (c *Cache) copyInto(dir string, keep func(Stamp) bool) (err error) {
 			kept, _ := into.Has(append([]byte{responsePrefix}, target...)) // an alias only saves a request
 			return kept
 		}),
+		copyIf(ownerKey, func(_, _ []byte) bool { return true }),
 		copyIf(runPrefix, func(key, _ []byte) bool { return runs[int64(binary.BigEndian.Uint64(key[1:]))] }),
 	)
 }

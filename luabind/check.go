@@ -79,7 +79,9 @@ func (s *Script) check() (*checker, error) {
 		k.file, k.walker = source.file, lua51.Walker{Stmt: k.checkStatement, Expr: k.checkUse}
 		k.walker.Block(source.stmts)
 		k.findings = append(k.findings, source.shadowings...)
-		if len(k.handlers) > 0 {
+	}
+	for _, source := range k.sources {
+		if len(k.handlers) > 0 && !s.settings.Reset && !k.unread["reset"] {
 			k.findings = append(k.findings, source.topLevelWrites...)
 		}
 	}

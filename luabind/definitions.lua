@@ -27,9 +27,9 @@
 ---@field keep? scrape.KeepSettings For serve: what is kept of past runs.
 ---@field blocked? fun(page: scrape.Page): any True for a block page that is sent as 200.
 ---@field failed? fun(request: scrape.FailedRequest, err: scrape.Error): boolean? Told of a page that has failed for good; true says that it is handled.
----@field login? fun() Logs in, before the first request that needs the network and again when logged out.
+---@field login? fun(): { headers: table<string, string> }? Logs in, before the first request that needs the network and again when logged out. The headers go to the script's own hosts.
 ---@field logged_out? fun(page: scrape.Page): any True for a page that shows the session to have ended.
----@field session? string Names the cookie jar, and keeps its pages apart in the cache.
+---@field session? string Names who asks, in place of the headers, proxies, cookies and login: the cookie jar and the cached pages go by it.
 ---@field cookies? string The path of a cookies.txt.
 ---@field proxies? string|string[]|false HTTP, HTTPS or SOCKS5 URLs. The default is those of the environment.
 ---@field render? scrape.Render|boolean Runs every page in Chromium.
@@ -44,6 +44,7 @@
 ---@field max_body? scrape.Size The default is 64 MB.
 ---@field max_robots? scrape.Size The default is 512 KB.
 ---@field max_redirects? integer The default is 20.
+---@field reset? boolean Allows handlers to change top-level variables, though each change is lost after its page.
 ---@field max_compute? scrape.Duration The script's own computing between two fetches. The default is 60 s.
 
 ---@class (exact) scrape.RetrySettings
@@ -112,6 +113,7 @@
 ---@field allow? integer|integer[] Statuses to return, not raise.
 
 ---@class (exact) scrape.VisitOptions: scrape.FetchOptions
+---@field key? string|number|boolean|table Visits that differ in it are each handled, on one download.
 ---@field data? any Becomes page.data.
 ---@field priority? number Higher goes first.
 ---@field all? boolean True has follow take links to archives and media too.

@@ -97,7 +97,7 @@ func TestDefinedOptionsAreTheBoundOnes(t *testing.T) {
 }
 
 func TestCompletion(t *testing.T) {
-	shell := NewShell(runtime.DefaultSettings(""), Environment{Stderr: io.Discard}, nil)
+	shell := NewShell(emptyScript(t), Environment{Stderr: io.Discard}, nil)
 	Must(t, shell.Eval(t.Context(), `local doc, lib = html.parse(""), { inner = { first = 1 } }`, true))
 	for line, want := range map[string]string{
 		"x = js": "x = |json", "json.de": "json.|decode", "doc:te": "doc:|text text_after texts", "lib.inner.": "lib.inner.|first",
@@ -106,4 +106,12 @@ func TestCompletion(t *testing.T) {
 		head, names := shell.Complete(line)
 		Equal(t, line, head+"|"+strings.Join(names, " "), want)
 	}
+}
+
+func emptyScript(t *testing.T) *Script {
+	t.Helper()
+	script, err := Compile("empty.lua", nil)
+	Must(t, err)
+	Must(t, script.Load(t.Context(), Environment{}))
+	return script
 }

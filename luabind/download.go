@@ -23,5 +23,6 @@ func download(c *call) int {
 		return c.give(lua.LNil)
 	}
 	file := pages[0].File()
+	c.in.changesFile(c.L, file.Path, true)
 	return c.give(lua.LString(file.Path), lua.LNumber(file.Size))
 }

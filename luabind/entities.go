@@ -13,6 +13,7 @@ import (
 func readEntities(c *call, n node) int {
 	load := entity.Contacts
 	if c.count() > 0 {
+		c.in.readsFile(c.in.script.files.path(c.text(1, "model")))
 		load = c.in.script.model(c.text(1, "model"))
 	}
 	model, err := load()

@@ -1,11 +1,8 @@
 package luabind
 
 import (
-	"strings"
-
 	lua "github.com/yuin/gopher-lua"
 
-	"scrape/luabind/lua51"
 	"scrape/runtime/extract/article"
 	"scrape/runtime/extract/jsliteral"
 	"scrape/runtime/extract/loginform"
@@ -13,7 +10,6 @@ import (
 	"scrape/runtime/extract/structured"
 	"scrape/runtime/extract/value"
 	"scrape/runtime/jsontext"
-	"scrape/runtime/weburl"
 )
 
 func (in *instance) extracted(v value.Value) lua.LValue {
@@ -39,59 +35,36 @@ func readArticle(c *call, n node) lua.LValue {
 
 func readStructured(c *call, n node) lua.LValue {
 	data, isWhole := structured.Read(n.Node)
-	return c.annotations(n, data, isWhole)
+	return c.annotations(data, isWhole)
 }
 
 func readSchema(c *call, n node) int {
 	things, isWhole := structured.Schema(n.Node, c.text(1, "type"))
-	return c.give(c.annotations(n, things, isWhole))
+	c.noteSelector(len(things) > 0)
+	return c.give(c.annotations(things, isWhole))
 }
 
-func (c *call) annotations(n node, v value.Value, isWhole bool) lua.LValue {
+func (c *call) annotations(v value.Value, isWhole bool) lua.LValue {
 	if !isWhole {
-		place := lua51.Where(c.L, 1).Prefix()
-		c.in.script.warnOnce(place+c.name, place+c.name+" has left out part of a page's data, whose references multiply it beyond 32 times the page's size")
+		c.fail("the page's references multiply its data beyond 32 times the page's size")
 	}
-	c.noteLinks(n, v)
 	return c.in.extracted(v)
 }
 
-// noteLinks treats the URLs in a page's data as its links.
-func (c *call) noteLinks(n node, v value.Value) {
-	switch v := v.(type) {
-	case value.List:
-		for _, member := range v {
-			c.noteLinks(n, member)
-		}
-	case *value.Object:
-		for _, member := range v.All() {
-			c.noteLinks(n, member)
-		}
-	case string:
-		if n.public && strings.ContainsAny(v, `:/\`) && len(v) < longestLink {
-			if url, err := weburl.Resolve(n.Document().URL(), v, nil); err == nil {
-				c.foundLink(n, url.String())
-			}
-		}
-	}
-}
-
-const longestLink = 4096
-
 func readScriptData(c *call, n node) int {
-	if v, found := jsliteral.InPage(n.Node, c.text(1, "name")); found {
-		c.noteLinks(n, v)
+	v, found := jsliteral.InPage(n.Node, c.text(1, "name"))
+	if c.noteSelector(found); found {
 		return c.give(c.in.extracted(v))
 	}
 	return c.give(lua.LNil)
 }
 
-func readNextPage(c *call, n node) lua.LValue { return c.foundLink(n, pagination.NextPage(n.Node)) }
+func readNextPage(_ *call, n node) lua.LValue { return textOrNil(pagination.NextPage(n.Node)) }
 
 func readPagination(c *call, n node) lua.LValue {
 	list := c.in.newList(0)
 	for _, link := range pagination.Find(n.Node) {
-		record := c.in.newRecord("url", c.foundLink(n, link.URL), "kind", lua.LString(link.Kind))
+		record := c.in.newRecord("url", textOrNil(link.URL), "kind", lua.LString(link.Kind))
 		if link.Kind == pagination.Page {
 			record.RawSetString("number", lua.LNumber(link.Number))
 		}
@@ -105,6 +78,6 @@ func readLoginForm(c *call, n node) lua.LValue {
 	if !found {
 		return lua.LNil
 	}
-	f := &form{Form: login.Form, origin: n.origin, place: login.Place, user: login.User, password: login.Password}
+	f := &form{Form: login.Form, page: n.page, place: login.Place, user: login.User, password: login.Password}
 	return &lua.LUserData{Value: f, Metatable: c.in.metatables.form}
 }

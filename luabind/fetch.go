@@ -107,7 +107,7 @@ func (c *call) request(o *requestOptions, url *weburl.URL) *fetch.Request {
 	full, err := url.WithParameters(o.query)
 	c.valid("query", err)
 	request := o.template.At(full)
-	request.PublicOnly = c.in.publicLinks[url.String()]
+	request.PublicOnly = c.in.shell != nil && c.in.shell.hasReadPublic
 	return request
 }
 

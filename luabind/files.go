@@ -28,6 +28,8 @@ type file struct {
 	text   string
 	source []byte
 	proto  *lua.FunctionProto
+	// functions numbers those that are written in it.
+	functions map[*lua.FunctionProto]int
 	findings
 }
 
@@ -45,11 +47,14 @@ type files struct {
 	hashes atomic.Pointer[map[string]string]
 	// literals holds the strings that are written out in any of the files.
 	literals sync.Map
+	// functionGlobals holds those of all the files.
+	functionGlobals sync.Map
+	inputs          *inputLog
 }
 
 // Compile reads a script without running it. path names it, and its folder is where require looks.
 func Compile(path string, source []byte) (*Script, error) {
-	s := &Script{files: &files{folder: filepath.Dir(path), byName: map[string]*file{}}}
+	s := &Script{files: &files{folder: filepath.Dir(path), byName: map[string]*file{}, inputs: newInputLog()}}
 	s.files.hashes.Store(&map[string]string{})
 	var err error
 	if s.main, err = s.files.add(filepath.Base(path), runtime.MainSource, source); err != nil {
@@ -97,6 +102,7 @@ func (fs *files) add(name, key string, source []byte) (*file, error) {
 	if err == nil {
 		f.findings = instrument(chunk)
 		f.proto, err = chunk.Compile()
+		f.functions = chunk.Functions
 	}
 	if !isUnicode {
 		f.warnings = append(f.warnings, fmt.Sprintf("%s is not UTF-8, and is read as %s; save it as UTF-8 to be sure", name, saved))
@@ -110,6 +116,10 @@ func (fs *files) add(name, key string, source []byte) (*file, error) {
 	for _, text := range f.literals {
 		fs.literals.Store(text, text)
 	}
+	for global, place := range f.functionGlobals {
+		fs.functionGlobals.Store(global, place)
+	}
+	fs.inputs.mention(f.mentions...)
 	hashes := maps.Clone(*fs.hashes.Load())
 	hashes[key] = runtime.SourceHash(source)
 	fs.hashes.Store(&hashes)

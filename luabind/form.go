@@ -12,6 +12,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/runtime"
 	"scrape/runtime/dom"
 	"scrape/runtime/extract/loginform"
 	"scrape/runtime/fetch"
@@ -21,7 +22,8 @@ import (
 // form is a form as a script holds it.
 type form struct {
 	dom.Form
-	origin
+	// page is nil for text that the script has parsed.
+	page *runtime.Page
 	// place is its position among the document's forms, by which it is found again.
 	place int
 	// fields is made on first use; what the script changes in it is sent.
@@ -65,7 +67,7 @@ func readForm(c *call, n node) lua.LValue {
 	if place < 0 {
 		return lua.LNil
 	}
-	return &lua.LUserData{Value: &form{Form: forms[place], origin: n.origin, place: place}, Metatable: c.in.metatables.form}
+	return &lua.LUserData{Value: &form{Form: forms[place], page: n.page, place: place}, Metatable: c.in.metatables.form}
 }
 
 // fieldTable has a string for each name, or a list where it repeats.
@@ -116,7 +118,7 @@ func (c *call) readInputs(values *lua.LTable) (inputs []dom.Input) {
 			c.fail(`values: want a table by name, such as { user = "me" }`)
 		} else if value.Type() != lua.LTBool {
 			var err error
-			input.Values, err = setting.ListOf(readField)(c.in.settingValue(value, settingDepth))
+			input.Values, err = setting.ListOf(c.readField)(c.in.settingValue(value, settingDepth))
 			c.valid(input.Name, err)
 		}
 		inputs = append(inputs, input)
@@ -125,7 +127,7 @@ func (c *call) readInputs(values *lua.LTable) (inputs []dom.Input) {
 }
 
 // readField takes text, or a table that describes a file.
-func readField(v setting.Value) (field dom.Field, err error) {
+func (c *call) readField(v setting.Value) (field dom.Field, err error) {
 	if _, isUpload := v.(setting.Table); !isUpload {
 		field.Value, err = setting.Scalar(v)
 		return field, err
@@ -138,6 +140,7 @@ func readField(v setting.Value) (field dom.Field, err error) {
 	}.Apply(v)
 	if err == nil && path != "" {
 		var content []byte
+		c.in.readsFile(path)
 		content, err = os.ReadFile(path)
 		if field.Value = string(content); field.File.Name == "" {
 			field.File.Name = filepath.Base(path)
@@ -182,7 +185,7 @@ func submit(c *call) int {
 		var err error
 		c.in.waiting(func() { page, err = task.Refetch(f.page, request) })
 		if c.check(err); page != f.page {
-			request = c.submission(c.foundAgain(f, origin{page.Public, page}), inputs, click, options)
+			request = c.submission(c.foundAgain(f, page), inputs, click, options)
 		}
 	}
 	pages, errs := c.fetchEach(request)
@@ -192,8 +195,9 @@ func submit(c *call) int {
 
 // foundAgain returns the form of a page that has been fetched anew: the one at the same place if it has the same
 // action, or else the first that has.
-func (c *call) foundAgain(f *form, from origin) *form {
-	document, err := from.page.Document()
+func (c *call) foundAgain(f *form, page *runtime.Page) *form {
+	page.Read()
+	document, err := page.Document()
 	if err != nil {
 		c.fail("%v", err)
 	}
@@ -218,7 +222,7 @@ func (c *call) foundAgain(f *form, from origin) *form {
 			forms[login.Place] = login.Form
 		}
 	}
-	return &form{Form: forms[place], origin: from, place: place}
+	return &form{Form: forms[place], page: page, place: place}
 }
 
 func (c *call) submission(f *form, inputs []dom.Input, click dom.Click, options *requestOptions) *fetch.Request {
@@ -228,6 +232,6 @@ func (c *call) submission(f *form, inputs []dom.Input, click dom.Click, options 
 	}
 	request := c.request(options, sent.URL)
 	maps.Copy(sent.Header, request.Header)
-	request.Method, request.Header, request.Body, request.PublicOnly = sent.Method, sent.Header, sent.Body, f.public
+	request.Method, request.Header, request.Body = sent.Method, sent.Header, sent.Body
 	return request
 }

@@ -38,14 +38,6 @@ func (s *Script) LoggedOut(ctx context.Context, page *runtime.Page) (bool, error
 	return s.judge(ctx, "logged_out", page)
 }
 
-// Login implements runtime.Script.
-func (s *Script) Login(t *runtime.Task) error {
-	return s.runHook(t.Context(), t, func(in *instance) error {
-		_, err := in.call(in.hooks["login"])
-		return err
-	})
-}
-
 // Failed implements runtime.Script.
 func (s *Script) Failed(t *runtime.Task, visit *runtime.Visit, cause error) (handled bool, err error) {
 	err = s.afresh(t.Context(), t, func(in *instance) error {

@@ -2,6 +2,7 @@ package luabind
 
 import (
 	"errors"
+	"net/http"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -43,6 +44,9 @@ func (c *call) httpRequest(method, url, optionTable lua.LValue) httpRequest {
 	var err error
 	options.template.Method, err = readMethod(c.in.settingValue(method, 1))
 	c.valid("method", err)
+	if table, _ := optionTable.(*lua.LTable); table == nil || (table.RawGetString("cache") == lua.LNil && table.RawGetString("max_age") == lua.LNil) {
+		options.template.NoCache = options.template.Method != http.MethodGet && options.template.Method != http.MethodHead
+	}
 	target, err := c.parseURL(url)
 	if err != nil {
 		return httpRequest{invalid: err}
@@ -81,8 +85,12 @@ func (c *call) httpOutcome(page *runtime.Page, err error) (response, message lua
 	var failed *fetch.Error
 	switch {
 	case err == nil:
+		if !lua51.IsStatement(c.L) { // else it was sent for its effect
+			page.Read()
+		}
 		return c.httpResponse(page.Response), lua.LNil
 	case errors.As(err, &failed) && failed.Response != nil:
+		c.in.task.NoteRead()
 		return c.httpResponse(failed.Response), lua.LNil
 	}
 	return lua.LNil, lua.LString(c.in.errorText(c.failure(err)))

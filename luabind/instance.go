@@ -50,8 +50,11 @@ type session struct {
 	hooks map[string]lua.LValue
 	// siteSeen is set by site{}.
 	siteSeen bool
-	// publicLinks are links read from public pages, which must not lead to a private address.
-	publicLinks map[string]bool
+	topLevel topLevel
+	// output is the file that io.write writes to, or nil for the console.
+	output lua.LValue
+	// loginInputs is set while login runs, and gets the names of what it reads.
+	loginInputs map[string]string
 
 	// misses are the latest selectors that found nothing, to explain an error about nil.
 	misses  []miss
@@ -80,6 +83,8 @@ func (s *Script) newInstance() *instance {
 		in.LookupEnv = s.LookupEnv
 	}
 	in.openModules()
+	in.watchOutside()
+	in.watchTableFunctions()
 	in.pristine = in.snapshotReachable()
 	return in
 }

@@ -20,8 +20,12 @@ type findings struct {
 	// names are those of all the variables that it mentions.
 	names    map[string]bool
 	literals []string
-	// shadowings are among the warnings too; topLevelWrites are warned of only when they happen in a handler.
+	// mentions are the literals that may name hosts, which those given to a method, such as selectors, do not.
+	mentions []string
+	// shadowings are among the warnings too; topLevelWrites are a fault only when they happen in a handler.
 	shadowings, topLevelWrites []Finding
+	// functionGlobals holds a place at which a function assigns each global.
+	functionGlobals map[string]lua51.Position
 }
 
 // handlerUse is a literal handler name given to visit or follow.
@@ -31,21 +35,33 @@ type handlerUse struct {
 }
 
 // instrumenter gathers findings, and adds the two things that can be known only from the syntax: which fields a
-// table literal names, and which statements write to a top-level variable.
+// table literal names, and which statements may change what the top level has made.
 type instrumenter struct {
 	findings
 	chunk  *lua51.Chunk
 	walker lua51.Walker
 	// topGlobals are assigned at the top level, and assignedGlobals anywhere.
 	topGlobals, assignedGlobals map[string]bool
+	// reassigned holds the first values of the locals that are given others, and methodArguments what methods are given.
+	reassigned, methodArguments map[ast.Expr]bool
+	texts                       []*ast.StringExpr
+	functionCount               int
 }
 
 func instrument(chunk *lua51.Chunk) findings {
 	n := &instrumenter{chunk: chunk, topGlobals: map[string]bool{}, assignedGlobals: map[string]bool{}}
-	n.names = map[string]bool{}
+	n.names, n.functionGlobals = map[string]bool{}, map[string]lua51.Position{}
+	n.reassigned, n.methodArguments = map[ast.Expr]bool{}, map[ast.Expr]bool{}
 	n.walker.Stmt, n.walker.Expr = n.noteAssignments, n.noteCall
 	n.walker.Block(chunk.Stmts)
-	n.walker.Stmt, n.walker.Expr = n.watchWrites, n.markLiteral
+	for _, text := range n.texts {
+		if n.literals = append(n.literals, text.Value); !n.methodArguments[text] {
+			n.mentions = append(n.mentions, text.Value)
+		}
+	}
+	n.walker.Stmt, n.walker.Expr = nil, n.markLiteral
+	n.walker.Block(chunk.Stmts)
+	n.walker.Stmt, n.walker.Expr = n.watchWrites, n.watchRead
 	chunk.Stmts = n.walker.Block(chunk.Stmts)
 	return n.findings
 }
@@ -88,10 +104,12 @@ func targetsOf(stmt ast.Stmt) []ast.Expr {
 }
 
 func (n *instrumenter) noteAssignments(stmt ast.Stmt) []ast.Stmt {
+	if definition, isDefinition := stmt.(*ast.FuncDefStmt); isDefinition {
+		n.number(definition.Func)
+	}
 	for _, target := range targetsOf(stmt) {
-		if ident, isIdent := target.(*ast.IdentExpr); isIdent && n.walker.Lookup(ident.Value) == nil {
-			n.assignedGlobals[ident.Value] = true
-			n.topGlobals[ident.Value] = n.topGlobals[ident.Value] || n.walker.Depth == 0
+		if ident, isIdent := target.(*ast.IdentExpr); isIdent {
+			n.noteAssignment(ident)
 		}
 		if holder, _ := member(target); holder != nil && n.isGlobal(holder, "on") {
 			n.definesHandlers = true
@@ -100,15 +118,40 @@ func (n *instrumenter) noteAssignments(stmt ast.Stmt) []ast.Stmt {
 	return []ast.Stmt{stmt}
 }
 
+func (n *instrumenter) noteAssignment(variable *ast.IdentExpr) {
+	if local := n.walker.Lookup(variable.Value); local != nil {
+		n.reassigned[local.Init] = true
+		return
+	}
+	n.assignedGlobals[variable.Value] = true
+	if n.walker.Depth == 0 {
+		n.topGlobals[variable.Value] = true
+	} else {
+		n.functionGlobals[variable.Value] = n.at(variable)
+	}
+}
+
+// number counts the functions in the order of the walk, by which functionsOf finds them again.
+func (n *instrumenter) number(function *ast.FunctionExpr) {
+	n.functionCount++
+	n.chunk.Number(function, n.functionCount)
+}
+
 func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
-	if ident, isIdent := expr.(*ast.IdentExpr); isIdent {
-		n.names[ident.Value] = true
-	} else if text, isLiteral := literalText(expr); isLiteral {
-		n.literals = append(n.literals, text)
+	switch e := expr.(type) {
+	case *ast.IdentExpr:
+		n.names[e.Value] = true
+	case *ast.StringExpr:
+		n.texts = append(n.texts, e)
+	case *ast.FunctionExpr:
+		n.number(e)
 	}
 	call, isCall := expr.(*ast.FuncCallExpr)
 	if !isCall {
 		return expr
+	}
+	for _, argument := range call.Args {
+		n.methodArguments[argument] = call.Method != "" && call.Method != "format"
 	}
 	if (call.Method == "follow" || n.isGlobal(call.Func, "visit") || n.isGlobal(call.Func, "sitemap")) && len(call.Args) > 1 {
 		if name, isLiteral := literalText(call.Args[1]); isLiteral {
@@ -188,67 +231,3 @@ var rememberFields = lua51.Function(func(L *lua.LState) int {
 	}
 	return lua51.Return(L, table)
 })
-
-// watchWrites puts a warning before each statement within a function that changes a top-level variable or table.
-func (n *instrumenter) watchWrites(stmt ast.Stmt) []ast.Stmt {
-	if n.walker.Depth == 0 {
-		return []ast.Stmt{stmt}
-	}
-	targets := targetsOf(stmt)
-	if s, isCall := stmt.(*ast.FuncCallStmt); isCall {
-		call := s.Expr.(*ast.FuncCallExpr)
-		holder, name := member(call.Func)
-		if holder != nil && n.isGlobal(holder, "table") && (name == "insert" || name == "remove") && len(call.Args) > 0 {
-			targets = call.Args[:1]
-		}
-	}
-	var stmts []ast.Stmt
-	for _, target := range targets {
-		if name := n.topLevelRoot(target); name != "" {
-			found := Finding{n.at(target), name + " is a top-level variable, and every page starts from a freshly loaded script, " +
-				"so this change is lost after this page; keep it in state, or pass it in a visit's data"}
-			n.topLevelWrites = append(n.topLevelWrites, found)
-			warn := &ast.FuncCallStmt{Expr: n.chunk.Call(warnOfWrite, stmt.Line(),
-				n.chunk.Constant(lua.LString(n.chunk.Name+" "+name), stmt.Line()), n.chunk.Constant(lua.LString(found.String()), stmt.Line()))}
-			warn.SetLine(stmt.Line())
-			stmts = append(stmts, warn)
-		}
-	}
-	return append(stmts, stmt)
-}
-
-// topLevelRoot returns the top-level variable that an assignment's target is, or lies within, or "".
-func (n *instrumenter) topLevelRoot(target ast.Expr) string {
-	for aliased := false; ; {
-		switch e := target.(type) {
-		case *ast.AttrGetExpr:
-			target, aliased = e.Object, true
-		case *ast.IdentExpr:
-			local := n.walker.Lookup(e.Value)
-			if (local == nil && n.topGlobals[e.Value]) || (local != nil && local.Depth == 0) {
-				return e.Value
-			}
-			if local == nil || !aliased {
-				return ""
-			}
-			if alias, isIdent := local.Init.(*ast.IdentExpr); isIdent && alias.Value != e.Value {
-				target, aliased = alias, false
-				continue
-			}
-			return ""
-		default:
-			return ""
-		}
-	}
-}
-
-var warnOfWrite *lua.LFunction
-
-func init() {
-	warnOfWrite = lua51.Function(func(L *lua.LState) int {
-		if in := instanceOf(L); in.phase == inHandler {
-			in.script.warnOnce(L.ToString(1), L.ToString(2))
-		}
-		return 0
-	})
-}

@@ -11,16 +11,16 @@ import (
 )
 
 // documentBase reads the base URL of a document, which in a handler defaults to the page's.
-func (c *call) documentBase() (base *weburl.URL, public bool) {
+func (c *call) documentBase() (base *weburl.URL) {
 	if p := c.in.page; p != nil {
-		base, public = p.Final, p.Public
+		base = p.Final
 	}
 	if c.arg(2) != lua.LNil {
 		var err error
 		base, err = weburl.Resolve(base, c.text(2, "base_url"), nil)
 		c.valid("base_url", err)
 	}
-	return base, public
+	return base
 }
 
 // parseMarkup takes UTF-8 as it is, whatever it declares, and detects the charset of other bytes.
@@ -30,12 +30,11 @@ func (c *call) parseMarkup(parse func(string, *weburl.URL) (*dom.Document, error
 	if _, isUnicode := charset.Unicode(source); isUnicode || !utf8.Valid(source) {
 		from = charset.Detect(source, "")
 	}
-	base, public := c.documentBase()
-	document, err := parse(from.DecodeShared(source), base)
+	document, err := parse(from.DecodeShared(source), c.documentBase())
 	if err != nil {
 		c.fail("%v", err)
 	}
-	return c.give(c.in.newNode(node{document.Root(), origin{public: public}}))
+	return c.give(c.in.newNode(node{Node: document.Root()}))
 }
 
 func htmlParse(c *call) int {
@@ -66,7 +65,7 @@ func xpath(c *call, from node) int {
 	list := c.in.newList(len(matches))
 	for i, match := range matches {
 		if match.IsElement {
-			list.RawSetInt(i+1, c.in.newNode(node{match.Node, from.origin}))
+			list.RawSetInt(i+1, c.in.newNode(node{match.Node, from.page}))
 		} else {
 			list.RawSetInt(i+1, detach(match.Text))
 		}

@@ -14,13 +14,6 @@ import (
 // node is an element or a document as a script holds it.
 type node struct {
 	dom.Node
-	origin
-}
-
-// origin is where a node came from.
-type origin struct {
-	// public says that its host is.
-	public bool
 	// page is nil for text that the script has parsed.
 	page *runtime.Page
 }
@@ -88,11 +81,12 @@ func (in *instance) openNodes() {
 func (c *call) node() node {
 	if holder, isData := c.L.Get(1).(*lua.LUserData); isData {
 		if p, isPage := holder.Value.(*page); isPage {
+			p.Read()
 			document, err := p.Document()
 			if err != nil {
 				c.fail("%v", err)
 			}
-			return node{document.Root(), origin{p.Public, p.Page}}
+			return node{document.Root(), p.Page}
 		}
 	}
 	n := receiver[node](c)
@@ -147,7 +141,7 @@ func plural(otherArguments int, read reader) func(*call, node) int {
 func relative(step func(dom.Node) (dom.Node, bool)) func(*call, node) int {
 	return func(c *call, n node) int {
 		if found, exists := step(n.Node); exists {
-			return c.give(c.in.newNode(node{found, n.origin}))
+			return c.give(c.in.newNode(node{found, n.page}))
 		}
 		return c.give(lua.LNil)
 	}
@@ -155,7 +149,7 @@ func relative(step func(dom.Node) (dom.Node, bool)) func(*call, node) int {
 
 func (c *call) first(from node, matches iter.Seq[dom.Node], read reader) lua.LValue {
 	for match := range matches {
-		return read(c, node{match, from.origin})
+		return read(c, node{match, from.page})
 	}
 	return lua.LNil
 }
@@ -163,7 +157,7 @@ func (c *call) first(from node, matches iter.Seq[dom.Node], read reader) lua.LVa
 func (c *call) every(from node, matches iter.Seq[dom.Node], read reader) lua.LValue {
 	list, length := c.in.newList(4), 0
 	for match := range matches {
-		if value := read(c, node{match, from.origin}); value != lua.LNil {
+		if value := read(c, node{match, from.page}); value != lua.LNil {
 			length++
 			list.RawSetInt(length, value)
 		}
@@ -200,10 +194,7 @@ func readHTML(c *call, n node) lua.LValue {
 	return lua.LString(markup)
 }
 
-// maxPublicLinks bounds a long plain script's memory of links.
-const maxPublicLinks = 100_000
-
-func readLink(c *call, n node) lua.LValue {
+func readLink(_ *call, n node) lua.LValue {
 	link, isLink := n.Link()
 	if !isLink {
 		if href, found := n.Href(); found && !n.Document().HasBase() {
@@ -211,18 +202,5 @@ func readLink(c *call, n node) lua.LValue {
 		}
 		return lua.LNil
 	}
-	return c.foundLink(n, link.String())
-}
-
-// foundLink notes that a public page has given a URL, which then may not lead to a private address.
-func (c *call) foundLink(n node, url string) lua.LValue {
-	if url == "" {
-		return lua.LNil
-	} else if n.public {
-		if c.in.publicLinks == nil || len(c.in.publicLinks) > maxPublicLinks {
-			c.in.publicLinks = map[string]bool{}
-		}
-		c.in.publicLinks[url] = true
-	}
-	return lua.LString(url)
+	return lua.LString(link.String())
 }

@@ -23,6 +23,9 @@ type page struct {
 }
 
 func (in *instance) newPage(p *runtime.Page) lua.LValue {
+	if in.shell != nil && p.Public {
+		in.shell.hasReadPublic = true
+	}
 	return &lua.LUserData{Value: &page{Page: p}, Metatable: in.metatables.page}
 }
 
@@ -66,6 +69,9 @@ var pageFields = map[string]func(*instance, *page) lua.LValue{
 	},
 }
 
+// bodyFields are those that give a page's contents.
+var bodyFields = []string{"body", "bytes", "replies", "result"}
+
 // headerTable answers to a name in any letter case. Repeated headers are joined with commas.
 func (in *instance) headerTable(header http.Header) *lua.LTable {
 	table := in.L.CreateTable(0, len(header))
@@ -78,7 +84,11 @@ func (in *instance) headerTable(header http.Header) *lua.LTable {
 
 // ownPageMethods are those that a node lacks.
 func ownPageMethods() functions {
-	return functions{"json": func(c *call) int { return c.give(c.decodeJSON(receiver[*page](c).Text())) }}
+	return functions{"json": func(c *call) int {
+		p := receiver[*page](c)
+		p.Read()
+		return c.give(c.decodeJSON(p.Text()))
+	}}
 }
 
 func pageMethodNames() []string {
@@ -95,13 +105,19 @@ func (in *instance) openPages() {
 		pageMethods[name] = in.bind("page:"+name, 1, method)
 	}
 	in.metatables.page = in.objectMetatable("page", pageMethods, slices.Collect(maps.Keys(pageFields)), func(c *call, name string) lua.LValue {
-		if read := pageFields[name]; read != nil {
-			return read(in, receiver[*page](c))
+		read, p := pageFields[name], receiver[*page](c)
+		if read == nil {
+			return nil
 		}
-		return nil
+		if p.Touch(); slices.Contains(bodyFields, name) {
+			p.Read()
+		}
+		return read(in, p)
 	})
 	in.metatables.page.RawSetString("__tostring", in.bind("page", 1, func(c *call) int {
-		return c.give(lua.LString("page " + receiver[*page](c).Final.String()))
+		p := receiver[*page](c)
+		p.Touch()
+		return c.give(lua.LString("page " + p.Final.String()))
 	}))
 	in.openNodes()
 }

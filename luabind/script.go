@@ -14,6 +14,7 @@ import (
 	"scrape/luabind/lua51"
 	"scrape/runtime"
 	"scrape/runtime/fetch"
+	"scrape/runtime/secret"
 	"scrape/runtime/suggest"
 )
 
@@ -46,6 +47,8 @@ type Script struct {
 	models sync.Map
 	// warned holds the warnings that are given once.
 	warned sync.Map
+	// handlerGlobals holds a place at which a handler has assigned each global.
+	handlerGlobals sync.Map
 }
 
 // Name returns the site's name, which is known without running the script.
@@ -78,6 +81,9 @@ type plainRun struct {
 // Load runs the script's top level, as far as it goes without the engine. Close must follow.
 func (s *Script) Load(ctx context.Context, env Environment) error {
 	s.Environment, s.settings = env, runtime.DefaultSettings(s.files.folder)
+	if s.Stderr = (secret.Writer{Out: env.Stderr}); s.files.packed == nil {
+		s.settings.Path = s.files.path(s.main.name)
+	}
 	s.settings.Files = maps.Clone(s.files.packedSettings)
 	if err := s.applyOverrides(); err != nil {
 		return err
@@ -94,7 +100,7 @@ func (s *Script) Load(ctx context.Context, env Environment) error {
 	}()
 	select {
 	case <-first.needsTask:
-		s.plain = first
+		s.plain, s.settings.Login = first, in.identifyLogin()
 		return nil
 	case err := <-first.done:
 		if ctx.Err() != nil {
@@ -103,6 +109,7 @@ func (s *Script) Load(ctx context.Context, env Environment) error {
 		if in.loadFault != nil {
 			return in.loadFault
 		}
+		s.settings.Login = in.identifyLogin()
 		if !in.hasHandlers() && !in.hasStart() && !in.failedToLoad(err) {
 			first.done <- err
 			s.plain, first.task = first, nil

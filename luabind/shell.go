@@ -24,6 +24,9 @@ type Shell struct {
 	run func(context.Context, runtime.Script) error
 	// lines counts those that have been evaluated.
 	lines int
+	// mentions are the texts that name its own hosts: the script's, and all that has been typed.
+	mentions      []string
+	hasReadPublic bool
 }
 
 // ErrIncomplete says that a statement needs more lines.
@@ -31,15 +34,21 @@ var ErrIncomplete = errors.New("the statement is incomplete")
 
 const shellSource = "stdin"
 
-// NewShell returns a shell that fetches with the given settings. Values, and print, go to env.Stderr.
-func NewShell(settings *runtime.Settings, env Environment, run func(context.Context, runtime.Script) error) *Shell {
+// NewShell returns a shell that fetches as a loaded script does, though without its hooks. Values, and print, go to
+// env.Stderr.
+func NewShell(of *Script, env Environment, run func(context.Context, runtime.Script) error) *Shell {
 	script, _ := Compile(shellSource, nil) // nothing cannot fail to compile
-	own := *settings
+	own := *of.settings
+	own.ReadOnlyCache = own.HasLogin
 	own.Start, own.Expect, own.HasBlocked, own.HasFailed = nil, runtime.Expectation{}, false, false
 	own.Key, own.HasLogin, own.HasLoggedOut = nil, false, false
-	script.Environment, script.settings, script.files.folder = env, &own, settings.Folder
+	script.Environment, script.settings, script.files.folder = env, &own, own.Folder
 	s := &Shell{in: script.newInstance(), out: env.Stderr, run: run}
 	s.in.shell = s
+	_, s.mentions = of.TakeNews()
+	for _, url := range of.settings.Start {
+		s.mentions = append(s.mentions, url.String())
+	}
 	s.in.L.SetGlobal("emit", s.in.bind("emit", 0, func(c *call) int {
 		s.println(string(c.item()))
 		return 0
@@ -51,6 +60,7 @@ func (s *Shell) println(text string) { _, _ = fmt.Fprintln(s.out, text) } // the
 
 // Open fetches a URL into the variable page, and returns it.
 func (s *Shell) Open(ctx context.Context, url string) (*runtime.Page, error) {
+	s.mentions = append(s.mentions, url)
 	results, err := s.call(ctx, s.in.L.GetGlobal("fetch"), lua.LString(url))
 	if err != nil {
 		return nil, err
@@ -74,6 +84,7 @@ func (s *Shell) Eval(ctx context.Context, source string, last bool) error {
 	if errors.As(err, &asStatement) && (asStatement.AtEnd || asExpression.AtEnd) && !last && !strings.Contains(asStatement.Message, "unterminated string") {
 		return ErrIncomplete
 	}
+	s.mentions = append(s.mentions, source)
 	s.lines += strings.Count(source, "\n") + 1
 	typed := s.in.script.main
 	typed.text = shown
@@ -93,7 +104,10 @@ func (s *Shell) Eval(ctx context.Context, source string, last bool) error {
 func (s *Shell) call(ctx context.Context, function lua.LValue, args ...lua.LValue) (results []lua.LValue, err error) {
 	in := s.in
 	pending := &plainRun{instance: in, needsTask: make(chan struct{}), task: make(chan *runtime.Task), done: make(chan error, 1)}
-	in.session = session{loading: pending, page: in.page, publicLinks: in.publicLinks}
+	in.session = session{loading: pending, page: in.page}
+	_, read := in.script.TakeNews()
+	s.mentions = slices.Compact(slices.Sorted(slices.Values(append(s.mentions, read...))))
+	in.script.files.inputs.mention(s.mentions...) // each statement is a run of its own
 	in.script.plain = pending
 	go func() {
 		in.watch(ctx)

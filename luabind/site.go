@@ -125,7 +125,9 @@ func require(c *call) int {
 	}
 	loader := c.findLoader(name)
 	loaded.RawSetString(name, beingLoaded)
-	results, raised := lua51.Try(c.L, loader, lua.LString(name))
+	var results []lua.LValue
+	var raised *lua51.Error
+	in.whileRequiring(func() { results, raised = lua51.Try(c.L, loader, lua.LString(name)) })
 	module := append(results, lua.LNil)[0]
 	if raised != nil {
 		loaded.RawSetString(name, lua.LNil)
@@ -154,6 +156,8 @@ func (c *call) findLoader(name string) lua.LValue {
 	case f == nil:
 		in.failToLoad(c.L, lua51.Where(c.L, 1), moduleNotFound(name))
 	}
-	in.script.warnOf(f)
+	if in.script.warnOf(f); in.loginInputs != nil {
+		in.readsFile(in.script.files.path(f.name))
+	}
 	return in.L.NewFunctionFromProto(f.proto)
 }

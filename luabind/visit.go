@@ -33,13 +33,16 @@ func (c *call) readVisit(defaultHandler string, more setting.Fields) (runtime.Vi
 	if optionTable == lua.LNil {
 		return v, c.readOptions(optionTable, nil, nil)
 	}
-	var data lua.LValue
+	var data, key lua.LValue
 	fields := setting.Fields{"priority": setting.To(&v.Priority, setting.Number), "all": setting.To(&v.All, setting.Bool)}
 	maps.Copy(fields, more)
-	options := c.readOptions(optionTable, fields, map[string]*lua.LValue{"data": &data})
+	options := c.readOptions(optionTable, fields, map[string]*lua.LValue{"data": &data, "key": &key})
 	var err error
 	v.Data, err = c.in.freeze(data)
 	c.valid("data", err)
+	label, err := c.in.freeze(key)
+	c.valid("key", err)
+	v.Label = string(label)
 	return v, options
 }
 
@@ -78,7 +81,7 @@ func follow(c *call, from node) int {
 			count++
 		} else if link, isLink := match.Link(); isLink && link.IsHTTP() {
 			v.Request = c.request(options, link)
-			v.PublicOnly, v.Anchor = from.public, match
+			v.Anchor = match
 			c.queue(v)
 			queued[key] = true
 			count++

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"scrape/cache/kv"
+	"scrape/runtime/inspect"
 	"scrape/runtime/store"
 )
 
@@ -19,6 +21,12 @@ const (
 	scopeFacts    = "scope"    // a host that follow may go to
 	answeredFacts = "answered" // a host that has answered
 	hostPageFacts = "pages"    // a host: its pages so far
+	inputFacts    = "input"    // another file that the script has read, or a variable: its hash
+	identityFacts = "identity" // who asks
+	ownFacts      = "own"      // a pattern of ownHosts
+	publicFacts   = "public"   // the script has read a page from a public address
+	exampleFacts  = "example"  // a reason to skip: a URL
+	absorbedFacts = "absorbed" // the script has dealt with a failed request itself
 )
 
 // SourceHash identifies the contents of a script's file.
@@ -53,53 +61,81 @@ func (e *engine) begin() (store.Run, error) {
 	now := time.Now()
 	info := store.Info{
 		Started: now, AsOf: now, CacheRun: rand.Int64(), Plain: e.script.Plain(), Refresh: e.Refresh || e.Changed,
-		Trial: e.isTrial(), Args: e.Args,
+		Trial: e.isTrial(), Args: e.Args, Format: store.FormatVersion, ByDepth: e.settings.MaxDepth >= 0 && e.Sample == nil,
 	}
 	spec := store.RunSpec{Variant: e.variant(), Trial: e.isTrial(), Info: info, First: e.firstCommit()}
 	last, err := e.Site.store.Last(spec.Variant)
-	if err != nil {
-		return nil, err
-	}
-	if last == nil {
-		if e.RetryFailed {
-			return nil, errors.New("--retry-failed: there is no earlier run of this script with these arguments")
-		}
-		return e.beginAnew(spec)
-	}
-	lastInfo, totals := last.Info(), last.Totals()
-	unfinished := lastInfo.Finished.IsZero()
-	edited, err := e.editedSince(last)
-	carryOn := !spec.Trial && !e.Fresh && (e.RetryFailed || (unfinished && (edited == "" || e.Resume)))
-	if err == nil && carryOn && lastInfo.Plain != info.Plain {
-		err = errors.New("the script has gained or lost all its handlers, so its last run cannot be carried on; run it without --resume or --retry-failed")
-	}
-	if err == nil && carryOn && !info.Plain {
-		return e.resume(last)
-	}
-	if err == nil && e.RetryFailed {
-		err = last.Failures(func(failure store.Failure) { spec.First.Journal = forgetting(failure) })
-	}
-	last.Close()
 	switch {
 	case err != nil:
 		return nil, err
-	case carryOn:
-		e.Log.Info("resuming the last run by replaying its recorded requests", "items", totals.Items)
-		e.reprints = totals.Items > 0
-		spec.Replay, spec.Info = true, lastInfo
-		spec.Info.Finished = time.Time{}
-	case unfinished && !e.Fresh && !e.Refresh:
-		spec.Info.AsOf, spec.Info.CacheRun = lastInfo.AsOf, lastInfo.CacheRun
-		if spec.Trial {
-			return e.beginAnew(spec)
-		}
-		e.Log.Info(edited + " was edited: starting over on the unfinished run's responses (--resume carries on instead)")
-	case unfinished && !spec.Trial:
-		e.Log.Info("dropping the unfinished run and starting a new one")
-	default:
+	case last == nil && e.RetryFailed:
+		return nil, errors.New("--retry-failed: there is no earlier run of this script with these arguments")
+	case last == nil:
+		return e.beginAnew(spec)
+	}
+	step, err := e.chooseStep(last, &spec)
+	if err == nil && step == resuming {
+		return last, nil
+	}
+	if last.Close(); err != nil {
+		return nil, err
+	}
+	if step == startingAnew {
 		return e.beginAnew(spec)
 	}
 	return e.Site.store.Begin(spec)
+}
+
+// nextStep is what a command makes of the last run.
+type nextStep int
+
+const (
+	startingAnew nextStep = iota
+	// resuming goes on in the last run itself, and replacing in a new one that takes over from it.
+	resuming
+	replacing
+)
+
+// chooseStep also prepares the last run or the spec for that step.
+func (e *engine) chooseStep(last store.Run, spec *store.RunSpec) (nextStep, error) {
+	info, totals := last.Info(), last.Totals()
+	isUnfinished := info.Finished.IsZero()
+	form, formErr := formOf(last)
+	verdict, verdictErr := inspect.VerdictOn(last)
+	isOther, identityErr := e.hasOtherIdentity(last)
+	if err := cmp.Or(formErr, verdictErr, identityErr); err != nil {
+		return 0, err
+	}
+	if spec.LastIsGood = !isUnfinished && info.Verdict == nil && verdict.Withheld == ""; spec.LastIsGood {
+		if err := e.adoptBaseline(last); err != nil {
+			return 0, err
+		}
+	}
+	change, mayCarryOn := e.change(form), !spec.Trial && !e.Fresh
+	if isOther {
+		change = "the identity has changed"
+	}
+	switch {
+	case mayCarryOn && (e.RetryFailed || (isUnfinished && (change == "" || e.Resume))):
+		return e.carryOn(last, spec, form, change)
+	case mayCarryOn && e.Accept && len(verdict.Doubts) > 0 && change == "" && !e.Refresh:
+		e.Log.Info("taking the last run as good")
+		e.isAccepting = true
+		return resuming, nil
+	case mayCarryOn && isUnfinished && isOther && !e.Unattended && totals.Pages+totals.Items > 0:
+		return 0, errOtherIdentity
+	case isUnfinished && !e.Fresh && !e.Refresh:
+		spec.Info.AsOf, spec.Info.CacheRun = info.AsOf, info.CacheRun
+		if spec.Trial {
+			return startingAnew, nil
+		}
+		e.Log.Info(change + ": starting over on the unfinished run's responses (--resume carries on instead)")
+		return replacing, nil
+	case isUnfinished && !spec.Trial:
+		e.Log.Info("dropping the unfinished run and starting a new one")
+		return replacing, e.chooseFreshness(&spec.Info)
+	}
+	return startingAnew, nil
 }
 
 func (e *engine) beginAnew(spec store.RunSpec) (store.Run, error) {
@@ -113,66 +149,54 @@ func (e *engine) beginAnew(spec store.RunSpec) (store.Run, error) {
 	default:
 		e.Log.Info("starting a new run")
 	}
+	if err := e.chooseFreshness(&spec.Info); err != nil {
+		return nil, err
+	}
 	return e.Site.store.Begin(spec)
 }
 
-func (e *engine) resume(run store.Run) (store.Run, error) {
-	totals := run.Totals()
+// carryOn resumes a crawl, or sets up a plain script's replay. The script as it is now becomes the run's.
+func (e *engine) carryOn(run store.Run, spec *store.RunSpec, form scriptForm, change string) (nextStep, error) {
+	info, totals := run.Info(), run.Totals()
+	if info.Plain != spec.Info.Plain {
+		return 0, errors.New("the script has gained or lost all its handlers, so its last run cannot be carried on; run it without --resume or --retry-failed")
+	}
 	e.reprints = totals.Items > 0
-	var err error
+	for name, hash := range form.Inputs {
+		if hash != OwnFile && change != "" {
+			form.Inputs[name] = e.script.HashInput(name)
+		}
+	}
+	spec.First.Facts = append(spec.First.Facts, asFacts(inputFacts, form.Inputs)...)
+	if info.Plain {
+		e.Log.Info("resuming the last run by replaying its recorded requests", "items", totals.Items)
+		spec.Replay, spec.Info = true, info
+		spec.Info.Finished, spec.Info.Verdict = time.Time{}, nil
+		return replacing, e.prepareReplay(run, spec.First, form, change != "")
+	}
 	if e.RetryFailed {
 		e.Log.Info("resuming the last run for its failed pages", "failed", totals.Failed, "queued", totals.Queued)
-		err = run.Reopen()
+		if err := run.Reopen(); err != nil {
+			return 0, err
+		}
 	} else {
 		e.Log.Info("resuming the unfinished run", "pages", totals.Pages, "queued", totals.Queued)
 	}
-	if err == nil { // the edited code is now the run's
-		err = (<-run.Commit(&store.Commit{Facts: sourcesAsFacts(e.script.Sources())})).Err
-	}
-	if err != nil {
-		run.Close()
-		return nil, err
-	}
-	return run, nil
+	return resuming, (<-run.Commit(&store.Commit{Facts: spec.First.Facts})).Err
 }
 
 func (e *engine) firstCommit() *store.Commit {
-	first := &store.Commit{Facts: sourcesAsFacts(e.script.Sources())}
+	first := &store.Commit{Facts: append(asFacts(sourceFacts, e.script.Sources()), store.Fact{Kind: identityFacts, Value: e.identity})}
 	if !e.script.Plain() {
 		first.Requeue = new((&job{}).entry(true, Breadth))
 	}
 	return first
 }
 
-// editedSince names a file of the script that differs from when run used it, or returns "".
-func (e *engine) editedSince(run store.Run) (edited string, err error) {
-	loaded := e.script.Sources()
-	err = run.Facts(sourceFacts, func(path, hash string) {
-		current, isLoaded := loaded[path]
-		if !isLoaded {
-			current = e.script.HashSource(path)
-		}
-		if current != hash && edited == "" {
-			edited = path
-		}
-	})
-	if edited == MainSource {
-		edited = "the script"
-	}
-	return edited, err
-}
-
 // MainSource is the script's own path among its Sources, whatever its file is called.
 const MainSource = "."
 
-func sourcesAsFacts(sources map[string]string) (facts []store.Fact) {
-	for path, hash := range sources {
-		facts = append(facts, store.Fact{Kind: sourceFacts, Name: path, Value: hash})
-	}
-	return facts
-}
-
-// submit commits c, with the script's files if it has loaded more of them, and any news of its selectors.
+// submit commits c, with the script's files if it has loaded more of them, and any other news.
 func (e *engine) submit(c *store.Commit) <-chan store.Receipt {
 	if e.lease != nil {
 		e.chooseLanes(c.Visits)
@@ -180,9 +204,10 @@ func (e *engine) submit(c *store.Commit) <-chan store.Receipt {
 	e.submitting.Lock()
 	defer e.submitting.Unlock()
 	if sources := e.script.Sources(); len(sources) > e.sourcesRecorded {
-		c.Facts, e.sourcesRecorded = append(c.Facts, sourcesAsFacts(sources)...), len(sources)
+		c.Facts, e.sourcesRecorded = append(c.Facts, asFacts(sourceFacts, sources)...), len(sources)
 	}
-	c.Facts = append(c.Facts, e.selectors.takeNews()...)
+	e.hearScript()
+	c.Facts = slices.Concat(c.Facts, e.selectors.takeNews(), e.news.take())
 	if e.settings.Key != nil {
 		e.addKeys(c)
 	}

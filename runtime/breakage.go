@@ -1,30 +1,27 @@
 package runtime
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
-	"scrape/runtime/inspect"
 	"scrape/runtime/output"
 	"scrape/runtime/setting"
-	"scrape/runtime/store"
 )
 
 // Expectation is the least that a run is to give.
 type Expectation struct {
-	Items int
+	// Items is nil where it is not given.
+	Items *int
 	// Fields holds the least share of the items in which each has a value.
 	Fields map[string]float64
 }
 
 func (x *Expectation) fields() setting.Fields {
 	return setting.Fields{
-		"items": setting.To(&x.Items, setting.AtLeast(0)),
+		"items": setting.To(&x.Items, setting.Optional(setting.AtLeast(0))),
 		"fields": func(v setting.Value) error {
 			table, isTable := setting.AsTable(v)
 			if !isTable {
@@ -45,13 +42,10 @@ func (x *Expectation) fields() setting.Fields {
 	}
 }
 
-// IsMissedExpect tells such a line from a run's other warnings.
-func IsMissedExpect(warning string) bool { return strings.HasPrefix(warning, "expect: ") }
-
 // missed lists what falls short. The count of items is judged only in a whole run.
 func (x *Expectation) missed(fills *output.Fills, whole bool) (lines []string) {
-	if whole && fills.Items < int64(x.Items) {
-		lines = append(lines, fmt.Sprintf("expect: %d items, and at least %d are expected", fills.Items, x.Items))
+	if whole && x.Items != nil && fills.Items < int64(*x.Items) {
+		lines = append(lines, fmt.Sprintf("expect: %d items, and at least %d are expected", fills.Items, *x.Items))
 	}
 	for _, name := range slices.Sorted(maps.Keys(x.Fields)) {
 		if share := fills.Share(name); share < x.Fields[name] && (whole || fills.Items > 0) {
@@ -84,9 +78,6 @@ func Declines(before, now *output.Fills, whole bool) (lines []string) {
 	return lines
 }
 
-// fillNotes holds, for each variant, the Fills of its last finished run.
-const fillNotes = "fills"
-
 // judgedWhenStopped is how many items a stopped run counts, so that it stops promptly.
 const judgedWhenStopped = 50_000
 
@@ -108,38 +99,17 @@ func (e *engine) judgeItems(summary *Summary, finished bool) error {
 		return err
 	}
 	whole := finished && e.Limit == 0 && e.Sample == nil
-	if finished {
+	var before baseline
+	if err := readNote(e.Site, baselineNotes, e.variant(), &before); err != nil {
+		return err
+	}
+	declines := Declines(&before.Fills, fills, whole)
+	summary.Warnings, summary.hasDeclined = append(summary.Selectors.Warnings(), declines...), len(declines) > 0
+	if finished && !e.Accept {
 		summary.Missed = e.settings.Expect.missed(fills, whole)
 	}
-	summary.Warnings = summary.Selectors.Warnings()
-	variant := e.variant()
-	return e.Site.store.Notes(fillNotes, func(name string, record []byte) {
-		var before output.Fills
-		if name == variant && json.Unmarshal(record, &before) == nil {
-			declines := Declines(&before, fills, whole)
-			summary.Warnings, summary.hasDeclined = append(summary.Warnings, declines...), len(declines) > 0
-		}
-	})
-}
-
-// finish marks the run as finished, with its findings for status. Unless it has missed its expect, the next is
-// compared with it.
-func (e *engine) finish(summary *Summary) error {
-	findings := strings.Join(slices.Concat(summary.Missed, summary.Warnings), "\n")
-	if err := (<-e.run.Commit(&store.Commit{Facts: []store.Fact{{Kind: inspect.WarningFacts, Value: findings}}})).Err; err != nil {
-		return err
-	}
-	if err := e.run.Finish(e.settings.Key != nil && e.doubt(summary) == ""); err != nil || e.isTrial() || len(summary.Missed) > 0 {
-		return err
-	}
-	if !summary.hasDeclined {
-		if err := e.saveWitnesses(); err != nil {
-			e.Log.Warn("the selectors' values are not saved for learn --repair", "error", err.Error())
-		}
-	}
-	record, _ := json.Marshal(&summary.Fills) // strings and numbers cannot fail
-	if err := e.Site.store.PutNote(fillNotes, e.variant(), record); err != nil {
-		e.Log.Warn("the fill rates are not saved for the next run", "error", err.Error())
+	if whole && !e.Accept {
+		summary.Doubts = before.doubts(summary, e.settings.Expect)
 	}
 	return nil
 }

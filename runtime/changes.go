@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
+	"scrape/runtime/fetch"
 	"scrape/runtime/output"
 	"scrape/runtime/store"
 )
@@ -18,12 +20,12 @@ func itemKey(fields []string, item []byte) (key store.Fingerprint, err error) {
 	}
 	values := make([]string, len(fields))
 	output.EachField(item, func(name, value string) {
-		if i := slices.Index(fields, name); i >= 0 && value != "null" {
+		if i := slices.Index(fields, name); i >= 0 && output.IsFilled(value) {
 			values[i] = value
 		}
 	})
 	if i := slices.Index(values, ""); i >= 0 {
-		return key, fmt.Errorf("the item has no %s, which is the site's key", fields[i])
+		return key, fmt.Errorf("the item has no %s, which is the site's key and may not be empty", fields[i])
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", values))
 	return store.Fingerprint(sum[:len(key)]), nil
@@ -53,8 +55,12 @@ func (e *engine) noteFate(c *store.Commit, j *job, t *Task, failed bool) {
 	purpose := ""
 	doubtful := failed || (t != nil && t.hasFailedFetch.Load())
 	if j != nil && j.Request != nil {
-		purpose, c.Fate = j.purpose(), store.Handled
-		if c.Page = fingerprint(j.Key(), purpose); doubtful {
+		purpose, c.Page, c.Fate = j.purpose(), j.id(), store.Handled
+		if j.isGone {
+			c.Fate, doubtful = store.Gone, false
+		} else if j.isMissing {
+			c.Fate = store.Missing
+		} else if doubtful {
 			c.Fate = store.Failed
 		}
 	}
@@ -65,6 +71,30 @@ func (e *engine) noteFate(c *store.Commit, j *job, t *Task, failed bool) {
 			c.Facts = append(c.Facts, store.Fact{Kind: kind, Name: purpose})
 		}
 	}
+}
+
+// noteAbsence marks a job whose page has answered 404 or 410. A 404 that the cache repeats is no second one.
+func (e *engine) noteAbsence(j *job, failed *fetch.Error) error {
+	j.isMissing, j.isGone = false, false
+	if e.settings.Key == nil || failed.Response == nil || (failed.Status != http.StatusNotFound && failed.Status != http.StatusGone) {
+		return nil
+	}
+	last, err := e.run.LastFate(j.id())
+	j.isMissing, j.isGone = true, failed.Status == http.StatusGone || last == store.Gone || (last == store.Missing && !failed.Response.FromCache)
+	return err
+}
+
+// noteRefusal records that robots.txt hides a page that an earlier run has seen, and with it those that it links to.
+func (e *engine) noteRefusal(c *store.Commit, j *job) error {
+	if e.settings.Key == nil {
+		return nil
+	}
+	last, err := e.run.LastFate(j.id())
+	if last != store.Unvisited && last != store.Gone {
+		c.Page, c.Fate = j.id(), store.Refused
+		c.Facts = append(c.Facts, store.Fact{Kind: doubtFacts, Name: j.purpose()})
+	}
+	return err
 }
 
 // sawEverything reports whether every page that the site leads to has been tried: no limit has cut the run short, and
@@ -78,11 +108,11 @@ func (e *engine) sawEverything() (bool, error) {
 		}
 	}
 	err := e.run.Failures(func(failure store.Failure) {
-		purpose := ""
-		if failure.URL != "" {
-			purpose = decodeJob(failure.Retry.Payload).purpose()
+		if failure.URL == "" {
+			facts[doubtFacts][""] = true
+		} else if j := decodeJob(failure.Retry.Payload); !j.isGone {
+			facts[doubtFacts][j.purpose()] = true
 		}
-		facts[doubtFacts][purpose] = true
 	})
 	for purpose := range facts[doubtFacts] {
 		if !facts[handledFacts][purpose] || facts[linkingFacts][purpose] {
@@ -129,7 +159,7 @@ func (e *engine) delivered(item []byte, counts *Changes) ([]byte, error) {
 }
 
 // eachRemoved visits, with --changed, the items that are gone for certain. The others stay in the baseline.
-func (e *engine) eachRemoved(counts *Changes, visit func(item []byte) error) error {
+func (e *engine) eachRemoved(summary *Summary, counts *Changes, visit func(item []byte) error) error {
 	if e.settings.Key == nil {
 		return nil
 	}
@@ -138,7 +168,7 @@ func (e *engine) eachRemoved(counts *Changes, visit func(item []byte) error) err
 		return err
 	}
 	return e.run.Vanished(func(item []byte, page store.Fate) (keep bool, err error) {
-		if page == store.Failed || (page == store.Unvisited && !whole) {
+		if isCertain := page == store.Handled || page == store.Gone || (page == store.Unvisited && whole); !isCertain || summary.InDoubt() {
 			counts.Withheld++
 			return true, nil
 		}

@@ -24,6 +24,15 @@ type job struct {
 	trail            trap.Trail
 	// link is set where the order is learnt.
 	link guide.Link
+	// choices identifies those that it has inherited.
+	choices cache.Key
+	// sessions names the parameters of its URL that are known to be a session's.
+	sessions   []string
+	mayBeMedia bool
+	// isMissing and isGone say that it has failed with a 404, and that this is final.
+	isMissing, isGone bool
+	// isSuspect says that its handler has raised again on cached responses, which are now to be fetched anew.
+	isSuspect bool
 }
 
 // entry returns the job's frontier entry, in its host's lane for cached pages or for the network.
@@ -55,15 +64,14 @@ func (j *job) entry(cached bool, order CrawlOrder) store.Entry {
 		out.Time(j.Sitemap.Since)
 		out.Int(int64(j.Sitemap.nesting))
 	}
-	if j.link.ID != 0 {
-		out.Int(int64(j.link.ID))
-		for _, clues := range [][]uint32{j.link.Clues, j.link.Referrer} {
-			out.Int(int64(len(clues)))
-			for _, clue := range clues {
-				out.Int(int64(clue))
-			}
+	out.Int(int64(j.link.ID))
+	for _, clues := range [][]uint32{j.link.Clues, j.link.Referrer} {
+		out.Int(int64(len(clues)))
+		for _, clue := range clues {
+			out.Int(int64(clue))
 		}
 	}
+	j.encodeFormat2(&out)
 	entry.Payload = out
 	return entry
 }
@@ -92,7 +100,50 @@ func decodeJob(payload []byte) *job {
 			}
 		}
 	}
+	if in.More() {
+		j.decodeFormat2(in)
+	}
 	return j
+}
+
+func (j *job) encodeFormat2(out *kv.Encoder) {
+	out.Text(j.Label)
+	out.Texts(j.sessions)
+	for _, flag := range []bool{j.mayBeMedia, j.isMissing, j.isGone, j.isSuspect, j.choices != cache.Key{}} {
+		out.Bool(flag)
+	}
+	if j.choices != (cache.Key{}) {
+		out.Bytes(j.choices[:])
+		out.Bytes(j.After[:])
+	}
+	out.Int(int64(j.trail.Stale))
+	out.Int(int64(len(j.trail.Texts)))
+	for _, text := range j.trail.Texts {
+		out.Int(int64(text))
+	}
+}
+
+func (j *job) decodeFormat2(in *kv.Decoder) {
+	j.Label, j.sessions = in.Text(), in.Texts()
+	j.mayBeMedia, j.isMissing, j.isGone, j.isSuspect = in.Bool(), in.Bool(), in.Bool(), in.Bool()
+	if in.Bool() {
+		j.choices, j.After = decodeKey(in), decodeKey(in)
+	}
+	j.trail.Stale = int(in.Int())
+	for range in.Count() {
+		j.trail.Texts = append(j.trail.Texts, uint64(in.Int()))
+	}
+}
+
+// id identifies the page that a visit is for.
+func (v *Visit) id() store.Fingerprint { return v.idAt(v.Key()) }
+
+// idAt is id for the request with another key.
+func (v *Visit) idAt(key cache.Key) store.Fingerprint {
+	if v.Label == "" {
+		return fingerprint(key, v.purpose())
+	}
+	return fingerprint(key, v.purpose()+"\x00key "+v.Label)
 }
 
 // purpose tells apart the visits of one request: its handler, and whether it is read as a sitemap.

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"bytes"
 	"errors"
 	"time"
 
@@ -18,6 +19,12 @@ const (
 	lookUpRecord  = 'c' // nth look into the cache: its outcome
 	choiceRecord  = 'n' // nth question whether a request needs the network: the answer
 	probeRecord   = 'b' // nth look at an open breaker: present if its probe was due
+	effectRecord  = 'e' // present once a plain script may have noted elsewhere what it has done
+	itemRecord    = 'i' // nth: an item from before the replay; for 0, their count
+	lastRecord    = 'l' // the key of the last request before a plain script raised
+	choicesRecord = 'h' // in a crawl, an id: the choices that visits inherit
+	depthRecord   = 'd' // in a crawl, a page: the least depth at which it was reached
+	dataRecord    = 'v' // in a crawl, a page: the hash of its first visit's data
 	guideRecord   = 'g' // in a crawl, its order and any host: what that has learnt
 )
 
@@ -124,12 +131,18 @@ func (t *Task) fetchOrReplay(f *inlineFetch) (*fetch.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	if bytes.Equal(key, t.engine.suspect) && f.Repeats() {
+		record, f.Bypass = nil, true
+	}
 	var result outcome
-	if len(record) > 0 {
+	if f.isReplayed = len(record) > 0; f.isReplayed {
 		if result, err = decodeOutcome(f.Request, record); err != nil {
 			return nil, err
 		}
 	} else {
+		if err := t.plain.catchUp(); err != nil {
+			return nil, err
+		}
 		if result.response, err = t.fetchWithRetries(f); errors.As(err, &result.failure) {
 			result.response = result.failure.Response
 		} else if err != nil {
@@ -149,6 +162,7 @@ func (t *Task) fetchOrReplay(f *inlineFetch) (*fetch.Response, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.pending.Counts.Add(counts)
+	t.plain.lastRequest = key
 	if result.failure != nil || len(t.attempts) > 0 {
 		t.plain.failedStep.Bytes(key)
 	}

@@ -1,10 +1,13 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -25,6 +28,8 @@ type loginState struct {
 	hasWorked atomic.Bool
 	// pages holds the places that the login has fetched.
 	pages sync.Map
+	// secrets are the values of the headers that logins have supplied.
+	secrets []string
 }
 
 const (
@@ -46,12 +51,13 @@ func (l *loginState) lock(ctx context.Context) error {
 
 func (l *loginState) unlock() { <-l.turn }
 
-// attempt is Fetcher.Attempt within the site's session: it logs in first, and again if the page is logged out.
-func (e *engine) attempt(ctx context.Context, call *fetch.Call) (*fetch.Response, error) {
+// attempt is Fetcher.Attempt within the site's session. Before it uses the network it logs in, and sends what the
+// request depends on; and it does so again if the page is logged out.
+func (e *engine) attempt(ctx context.Context, call *fetch.Call, needs prelude) (*fetch.Response, error) {
 	if !e.settings.HasLogin {
-		response, err := e.fetcher.Attempt(ctx, call)
+		response, err := e.attemptAfter(ctx, call, needs, func() (int, error) { return 0, nil })
 		if errors.Is(err, fetch.ErrLoggedOut) {
-			err = &Stop{Reason: "logged_out is true for " + weburl.Redact(call.URL.String()) + ", and the script has no login; renew its cookies"}
+			err = &Stop{Reason: "logged_out is true for " + weburl.Redact(call.URL.String()) + ", and the script has no login; renew its cookies, and add --resume"}
 		}
 		return response, err
 	}
@@ -60,17 +66,18 @@ func (e *engine) attempt(ctx context.Context, call *fetch.Call) (*fetch.Response
 		_, isLoginPage := e.login.pages.Load(placeOf(target))
 		return isLoginPage && e.settings.HasLoggedOut
 	}
-	call.BeforeNetwork = func() error {
+	call.DoubtsMissing = func() bool { return !e.login.hasWorked.Load() } // sites hide their private pages so
+	logIn := func() (int, error) {
 		count, ran, err := e.logIn(call)
 		if used = count; ran {
 			own++
 		}
-		return err
+		return count, err
 	}
 	for tries := 1; ; tries++ {
-		response, err := e.fetcher.Attempt(ctx, call)
+		response, err := e.attemptAfter(ctx, call, needs, logIn)
 		loggedOut := errors.Is(err, fetch.ErrLoggedOut)
-		if used > 0 && (loggedOut || err == nil) {
+		if used > 0 && (loggedOut || (err == nil && response.Status < 400)) {
 			if err := e.noteSession(call.Waiting, used, loggedOut); err != nil {
 				return nil, err
 			}
@@ -106,7 +113,7 @@ func (e *engine) logIn(call *fetch.Call) (count int, ran bool, err error) {
 	defer func() { unlock(max(latest, l.count)) }()
 	if latest > l.count { // another worker has logged in, and the jar is shared
 		l.count, l.valid = latest, true
-		return l.count, false, nil
+		return l.count, false, e.fetcher.JoinLogin()
 	}
 	if l.fruitless++; l.fruitless > mostFruitlessLogins {
 		e.stop(&Stop{Reason: fmt.Sprintf("pages are still logged out after %d logins in a row; check login and its password", mostFruitlessLogins)})
@@ -116,12 +123,25 @@ func (e *engine) logIn(call *fetch.Call) (count int, ran bool, err error) {
 	t := e.newTask(nil, nil)
 	defer t.close()
 	t.inLogin, t.trace = true, nil
-	if raised := e.script.Login(t); t.ctx.Err() != nil {
+	end, err := e.fetcher.BeginLogin()
+	if err != nil {
+		return 0, false, err
+	}
+	login, raised := e.script.Login(t)
+	if t.ctx.Err() != nil {
 		return 0, false, context.Cause(t.ctx)
+	} else if raised != nil && !isScriptsFault(raised) {
+		return 0, false, raised
 	} else if raised != nil {
 		e.report(raised, "login")
 		e.stop(&Stop{Reason: "login has failed: " + causeOf(raised)})
 		return 0, false, context.Cause(e.stopping)
+	}
+	if err := cmp.Or(end(login.Header), e.saveAccount(login.Inputs)); err != nil {
+		return 0, false, err
+	}
+	if e.Sample != nil {
+		l.secrets = append(l.secrets, weburl.HeaderSecrets(http.Header{"Authorization": slices.Concat(slices.Collect(maps.Values(login.Header))...)})...)
 	}
 	l.count++
 	l.valid = true
@@ -151,10 +171,10 @@ func (e *engine) noteSession(ctx context.Context, count int, loggedOut bool) err
 func (t *Task) InLogin() bool { return t.inLogin }
 
 // attempt makes one attempt at a script's own request. Those of the login are never cached.
-func (t *Task) attempt(call *fetch.Call) (*fetch.Response, error) {
-	e := t.engine
+func (t *Task) attempt(f *inlineFetch) (*fetch.Response, error) {
+	e, call := t.engine, f.Call
 	if !t.inLogin {
-		return e.attempt(t.ctx, call)
+		return e.attempt(t.ctx, call, f.needs)
 	}
 	call.NoCache, call.Blocked, call.LoggedOut = true, nil, nil
 	e.login.pages.Store(placeOf(call.URL), true)

@@ -11,6 +11,7 @@ import (
 	"scrape/runtime/polite"
 	"scrape/runtime/secret"
 	"scrape/runtime/store"
+	"scrape/runtime/trap"
 )
 
 // queuedPatience is the longest that a queued page waits at a paused host before it goes back to the frontier.
@@ -24,7 +25,7 @@ func (w *worker) fetchAndHandle() {
 	}
 	call := &fetch.Call{
 		Request: j.Request, Waiting: w.stopping, Patience: queuedPatience,
-		CacheOnly: w.lane.Cached, RefetchErrors: j.retried, Alias: true,
+		CacheOnly: w.lane.Cached, RefetchErrors: j.retried, Alias: true, Bypass: j.isSuspect,
 		BeforeWaiting: func(host string) {
 			if host != w.lane.Host {
 				w.stepAside()
@@ -40,7 +41,15 @@ func (w *worker) fetchAndHandle() {
 	if j.Followed {
 		call.InScope = w.scope.contains
 	}
-	response, err := w.attempt(w.aborting, call)
+	if j.mayBeMedia {
+		call.MediaKind = trap.MediaKind(j.URL)
+	}
+	needs := prelude{domain: fetch.CookieDomain(j.URL.Host)}
+	needs.choices, w.step = w.inheritance[needs.domain], newStep(j.Request)
+	if j.isStart { // it may turn out to be a choice
+		needs.own = w.step
+	}
+	response, err := w.attempt(w.aborting, call, needs)
 	var failed *fetch.Error
 	var inScript *ScriptError
 	var deferral *polite.Deferral
@@ -52,6 +61,8 @@ func (w *worker) fetchAndHandle() {
 		w.requeue(false, time.Time{}, store.Counts{})
 	case errors.Is(err, fetch.ErrOutOfScope):
 		w.skip(skipOffSite)
+	case errors.Is(err, fetch.ErrMedia):
+		w.skip(trap.Media)
 	case errors.As(err, &deferral):
 		w.requeue(false, deferral.Until, store.Counts{})
 	case errors.As(err, &inScript):
@@ -83,6 +94,12 @@ func (w *worker) skip(reason string) {
 	w.Log.Debug("skipped", "url", w.job.URL.String(), "reason", reason)
 	c := &store.Commit{}
 	c.Counts.Skip(reason, 1)
+	if w.noteSkip(reason, w.job.URL.String()); reason == skipRobots {
+		if err := w.noteRefusal(c, w.job); err != nil {
+			w.stop(err)
+			return
+		}
+	}
 	w.commit(c)
 }
 
@@ -92,7 +109,9 @@ func (w *worker) afterFailure(failed *fetch.Error) {
 	breaker := w.Gates.For(failed.Host).Breaker.State()
 	ownHost := failed.Host == w.lane.Host && !w.lane.Cached
 	hold := &heldPage{entry: w.entry, job: j, err: failed, successes: breaker.Successes}
-	switch {
+	switch err := w.noteAbsence(j, failed); {
+	case err != nil:
+		w.stop(err)
 	case failed.Kind == fetch.Robots && !j.isStart:
 		w.skip(skipRobots)
 	case failed.SpendsNoAttempt() && breaker.Waits(w.settings.Breaker) && ownHost:
@@ -140,28 +159,35 @@ func (w *worker) handle(response *fetch.Response) {
 		return
 	}
 	var claim *store.Fingerprint
-	if j.Method == http.MethodGet && j.SaveTo == "" {
-		claim = new(fingerprint(w.ignoringTracking(j.At(response.Final)).Key(), j.Handler))
-		if claimed, err := w.run.Claim(*claim); err != nil {
+	var first store.Commit
+	if j.Method == http.MethodGet && j.SaveTo == "" && !w.linksOnly {
+		var err error
+		if claim, err = w.claim(response, &first); err != nil {
 			w.stop(err)
 			return
-		} else if !claimed {
+		} else if claim == nil && !w.linksOnly {
 			w.skip(skipDuplicate)
 			return
 		}
 	}
+	j.isMissing, j.isGone = false, false
+	usedCache := response.FromCache
 	page, counts := &Page{Response: response, Depth: j.Depth, Data: j.Data}, countsOf(response)
 	committed, err := w.runTask(page, func(t *Task) error {
 		t.pending.Claim, t.pending.IfClaimed, t.pending.Facts = claim, skipDuplicate, facts
-		t.pending.Counts = counts
+		t.pending.Counts, t.pending.Journal = counts, first.Journal
 		t.pending.Counts.Pages = 1
-		defer func() { counts.Retries = t.pending.Counts.Retries }()
+		defer func() { counts.Retries, usedCache = t.pending.Counts.Retries, usedCache || t.usedCache }()
 		return w.script.Handle(t, j.Handler, page)
 	})
 	if claim != nil && !committed {
 		w.run.Unclaim(*claim)
 	}
-	if err != nil {
+	if err != nil && j.retried && usedCache && !j.isSuspect && !w.Offline {
+		w.Log.Debug("the handler has raised again on the cached page, which is fetched anew", "url", j.URL.String())
+		j.isSuspect = true
+		w.requeue(false, time.Time{}, store.Counts{})
+	} else if err != nil {
 		w.report(err, "on."+j.Handler+", for "+response.Final.String())
 		w.fail(err, counts)
 	}
@@ -182,6 +208,11 @@ func (w *worker) runTask(page *Page, function func(*Task) error) (committed bool
 	t := w.newTask(w, page)
 	defer t.close()
 	raised = function(t)
+	if stop := (*Stop)(nil); errors.As(raised, &stop) {
+		t.cancel(stop)
+	} else if raised == nil {
+		_ = t.bequeathLate() // a fault has ended the task
+	}
 	var deferral *polite.Deferral
 	switch interruption := context.Cause(t.ctx); {
 	case errors.As(interruption, &deferral):
@@ -196,8 +227,14 @@ func (w *worker) runTask(page *Page, function func(*Task) error) (committed bool
 			w.trace = t.trace
 		}
 		w.noteFate(&t.pending, w.job, t, w.hasFailed)
-		w.links = t.links
-		w.commit(t.takePending())
+		if t.hasFailedFetch.Load() || (w.hasFailed && t.pending.Failure == nil) {
+			w.news.noteOnce(absorbedFacts, "", func() string { return "" })
+		}
+		c := t.takePending()
+		if w.links, w.hasLinks = t.links, !w.hasFailed; w.linksOnly && !w.hasFailed {
+			c = &store.Commit{Visits: c.Visits, Journal: c.Journal, Facts: c.Facts}
+		}
+		w.commit(c)
 		return true, nil
 	}
 	return false, nil
@@ -220,7 +257,7 @@ func (w *worker) fail(cause error, counts store.Counts) {
 		w.trace.Err = cause
 	}
 	retry := *j
-	retry.attempts, retry.reprieves, retry.retried = 0, 0, true
+	retry.attempts, retry.reprieves, retry.retried, retry.isSuspect = 0, 0, true, false
 	record := func(c *store.Commit) {
 		if !fromScript {
 			w.report(cause, "")

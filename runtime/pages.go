@@ -13,7 +13,7 @@ import (
 // FetchPages gets pages as a trial of a script would, with its settings and its login, and returns a page or an error
 // for each. A cached page of any age serves, unless the options say Refresh.
 func FetchPages(ctx context.Context, script Script, opts Options, urls []*weburl.URL) ([]*Page, []error, error) {
-	opts.Sample, opts.Output = &Sample{Cached: math.MaxInt, Fetched: math.MaxInt, Waits: true}, output.Target{Stdout: io.Discard}
+	opts.Sample, opts.Output = &Sample{Cached: math.MaxInt, Fetched: math.MaxInt, Waits: true, IsPiecemeal: true}, output.Target{Stdout: io.Discard}
 	settings := *script.Settings()
 	settings.Key, settings.Expect, settings.MaxPages, settings.MaxPagesPerHost = nil, Expectation{}, 0, 0
 	getter := &pageGetter{Script: script, settings: &settings, urls: urls}

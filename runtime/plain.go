@@ -22,8 +22,13 @@ type plainRun struct {
 	choices  int64
 	// failedStep holds the journal keys of the script's last request or loop, if that failed.
 	failedStep kv.Encoder
-	pages      int
-	hostPages  map[string]int
+	// lastRequest is the journal key of the latest.
+	lastRequest []byte
+	carrier     carrier
+	// isFlushed says that nothing has been emitted since BeforeEffect.
+	isFlushed bool
+	pages     int
+	hostPages map[string]int
 }
 
 // errPageLimit ends a plain script, without failing it, at max_pages or --limit.
@@ -33,6 +38,9 @@ func (e *engine) runPlain() error {
 	t := e.newTask(nil, nil)
 	defer t.close()
 	t.plain = &plainRun{engine: e, receipts: make(chan (<-chan store.Receipt), 1024), hostPages: map[string]int{}}
+	if err := t.plain.loadCarrier(); err != nil {
+		return err
+	}
 	written := make(chan error)
 	go func() {
 		var failed error
@@ -58,9 +66,16 @@ func (e *engine) runPlain() error {
 	case interruption == nil && raised != nil:
 		e.report(raised, "")
 		t.pending.Failure = &store.Failure{Cause: causeOf(raised), Retry: store.Entry{Payload: t.plain.failedStep}}
+		t.pending.Journal = append(t.pending.Journal, store.Record{Key: []byte{lastRecord}, Value: t.plain.lastRequest})
 	}
 	e.noteFate(&t.pending, nil, t, false)
+	if t.hasFailedFetch.Load() {
+		t.pending.Facts = append(t.pending.Facts, store.Fact{Kind: absorbedFacts})
+	}
 	t.commitIfPlain()
+	if interruption == nil {
+		interruption = t.plain.catchUp()
+	}
 	if t.trace != nil {
 		t.trace.Limited = errors.Is(context.Cause(t.ctx), errPageLimit)
 		if !t.trace.Limited {
@@ -81,7 +96,9 @@ func (t *Task) commitIfPlain() {
 		t.cancel(context.Cause(t.engine.stopping))
 	}
 	if len(t.attempts) == 0 {
-		t.plain.receipts <- t.engine.submit(t.takePending())
+		c := t.takePending()
+		c.Items, t.plain.isFlushed = t.plain.withoutCarried(c.Items), t.plain.isFlushed && len(c.Items) == 0
+		t.plain.receipts <- t.engine.submit(c)
 	}
 }
 

@@ -39,6 +39,7 @@ type Order struct {
 	Site        string            `json:"site"`
 	Script      *Package          `json:"script"`
 	Args        map[string]string `json:"args"`
+	Identity    string            `json:"identity"`
 	Offline     bool              `json:"offline"`
 	Refresh     bool              `json:"refresh"`
 	RetryFailed bool              `json:"retry_failed"`
@@ -76,7 +77,7 @@ func (e *engine) spread() error {
 		Run: e.run, Hand: newHand(e), PageLimit: e.pageLimit(), OnProgress: e.stream.notify,
 		MaxWait: e.settings.Retry.MaxWait,
 		Order: Order{
-			Site: e.Site.Name, Script: packed, Args: e.Args, Offline: e.Offline, Refresh: e.fetcher.Refresh, RetryFailed: e.RetryFailed,
+			Site: e.Site.Name, Script: packed, Args: e.Args, Identity: e.identity, Offline: e.Offline, Refresh: e.fetcher.Refresh, RetryFailed: e.RetryFailed,
 			Limit: e.Limit, Opened: e.fetcher.Opened,
 		},
 	})

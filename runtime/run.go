@@ -16,7 +16,9 @@ import (
 	"scrape/runtime/fetch"
 	"scrape/runtime/output"
 	"scrape/runtime/polite"
+	"scrape/runtime/secret"
 	"scrape/runtime/store"
+	"scrape/runtime/weburl"
 )
 
 // Options say how to run a script.
@@ -28,6 +30,12 @@ type Options struct {
 	Fresh, Resume, RetryFailed bool
 	// Changed delivers only what differs from the last finished run, and revalidates as Refresh does.
 	Changed bool
+	// Accept takes the last run as good if it is in doubt and the script is as it was, and else this one.
+	Accept bool
+	// Unattended runs start over where a person would be asked, and nobody reads their standard output.
+	Unattended bool
+	// RerunRetries says that the same job after failures is for those alone, and keeps its cached pages.
+	RerunRetries bool
 	// Limit makes the run a trial of at most so many pages.
 	Limit int
 	// Sample, if set, makes it a trial of a few pages for each handler.
@@ -51,6 +59,8 @@ func (o *Options) Check() error {
 	switch {
 	case o.Offline && o.Refresh:
 		return errors.New("--offline and --refresh contradict each other")
+	case o.Accept && o.Limit > 0:
+		return errors.New("--accept is for a whole run, and --limit makes a trial")
 	case o.Fresh && carryOn:
 		return errors.New("--fresh drops the run that --resume and --retry-failed would carry on")
 	case o.isTrial() && (carryOn || o.Fresh):
@@ -66,6 +76,8 @@ type Stop struct {
 	Quiet bool
 	// Planned stops are the script's own wish.
 	Planned bool
+	// NeedsEdit says that the script as it is would stop again.
+	NeedsEdit bool
 }
 
 func (s *Stop) Error() string { return s.Reason }
@@ -98,7 +110,14 @@ type process struct {
 	settings *Settings
 	fetcher  *fetch.Fetcher
 	scope    scope
+	own      ownHosts
 	stream   *stream
+	// identity is who asks, and account the part of it that the login's files and variables make.
+	identity, account string
+	// isWorker is set in a process that has joined another's run, and isAccepting where the run is only delivered.
+	isWorker, isAccepting bool
+	// suspect is the journal key of a plain script's request that is to be made anew.
+	suspect []byte
 	// reprints is set where the output repeats items from before this process.
 	reprints bool
 
@@ -115,6 +134,14 @@ type process struct {
 	selectors selectorLog
 	witnesses witnessLog
 	waits     waitLog
+	news      newsLog
+	hearing   sync.Mutex
+	domains   sync.Map // a fetch.CookieDomain: *domainState
+	inherited sync.Map // the id of some choices: choices
+	visitData visitData
+	// byDepth is the run's Info.ByDepth.
+	byDepth  bool
+	reaching pageLocks
 
 	submitting      sync.Mutex
 	sourcesRecorded int
@@ -143,6 +170,10 @@ func Run(ctx context.Context, script Script, opts *Options) (summary *Summary, e
 	e := newEngine(script, opts)
 	if e.Sample != nil {
 		e.settings = impatient(e.settings)
+		e.Refresh = e.Refresh || (e.Sample.NeedsSecrets && e.settings.HasLogin && !e.Offline)
+	}
+	if err := cmp.Or(e.identify(), e.checkOwner()); err != nil {
+		return nil, err
 	}
 	if e.run, err = e.begin(); err != nil {
 		return nil, err
@@ -180,19 +211,30 @@ func (e *engine) prepare(now time.Time) (err error) {
 	if e.browser.Profile, err = e.Site.browserProfile(); err != nil {
 		return err
 	}
-	e.browser.Program = e.settings.Browser
+	e.browser.Program, e.byDepth = e.settings.Browser, info.ByDepth
+	e.maskSecrets()
 	e.fetcher, err = fetch.New(fetch.Options{
 		Config: e.settings.Config, Cache: e.Site.cache, Gates: e.Gates, Notes: e.Site.store, Network: e.Network, Log: e.Log,
-		Browser: &e.browser, Shared: e.Shared,
+		Browser: &e.browser, Shared: e.Shared, Identity: e.identity, IsOwn: e.isOwn,
 		Freshness: fetch.Freshness{
-			Run: info.CacheRun, Started: info.Started, AsOf: info.AsOf, Opened: now,
+			Run: info.CacheRun, Started: info.Started, AsOf: info.AsOf, Opened: now, StaleBefore: info.StaleBefore,
 			Offline: e.Offline, Refresh: e.Refresh || e.Changed || info.Refresh, AnyAge: e.Sample != nil,
 		},
 	})
 	if err != nil {
 		return err
 	}
-	return cmp.Or(e.scope.load(e.settings.Hosts, e.run), e.selectors.load(e.run, e.script.Sources()))
+	return cmp.Or(e.scope.load(e.settings.Hosts, e.run), e.loadOwn(), e.selectors.load(e.run, e.script.Sources()), e.undoOtherRunsChoices())
+}
+
+// maskSecrets adds those in the arguments and settings to what the script reads from the environment.
+func (e *engine) maskSecrets() {
+	secret.AddHeader(e.settings.Header)
+	for name, value := range e.Args {
+		if weburl.IsSecretName(name) {
+			secret.AddVariable(name, value)
+		}
+	}
 }
 
 // stopWith makes the engine's contexts, and returns the function that ends them.
@@ -229,12 +271,19 @@ func (e *engine) work(ctx context.Context, destination *output.Destination) erro
 	e.stream = e.startStream(destination)
 	var stopped error
 	switch {
+	case e.isAccepting:
 	case e.script.Plain():
 		stopped = e.runPlain()
 	case e.Site.Remote != nil:
 		stopped = e.spread()
 	default:
 		stopped = e.crawl()
+	}
+	if stopped == nil {
+		stopped = e.closeChoices()
+	}
+	if news := e.news.take(); len(news) > 0 {
+		stopped = cmp.Or(stopped, (<-e.submit(&store.Commit{Facts: news})).Err)
 	}
 	return cmp.Or(stopped, e.stream.finish())
 }

@@ -35,6 +35,8 @@ func (s treeScript) Settings() *Settings        { return s.settings }
 func (s treeScript) Plain() bool                { return false }
 func (s treeScript) Sources() map[string]string { return nil }
 
+func (s treeScript) TakeNews() (map[string]string, []string) { return nil, nil }
+
 func (s treeScript) visit(t *Task, n int) {
 	if n <= treePages {
 		t.Visit(Visit{Request: fetch.Get(weburl.FromSerialized(fmt.Sprint(s.site, "/", n)))})

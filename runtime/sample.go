@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +15,11 @@ type Sample struct {
 	Cached, Fetched int
 	// Waits keeps a script's sleeps, which are otherwise skipped while nothing has been fetched.
 	Waits bool
+	// IsPiecemeal says that each run is a part of one talk with the site, so its choices last, and join no key.
+	IsPiecemeal bool
+	// NeedsSecrets says that Summary.Secrets must hold all that the pages may show. A script with a login then takes
+	// no page that an earlier login has fetched.
+	NeedsSecrets bool
 	// Observe, if set, gets the Trace of each piece of work as it is committed, from any goroutine.
 	Observe func(*Trace)
 }
@@ -50,7 +56,8 @@ func (s *sampler) choose(sample *Sample, visits []store.Visit) []store.Visit {
 			if v.Skip != "" || v.Entry.Lane.Cached != cached || s.chosen[v.ID] {
 				continue
 			}
-			if handler := decodeJob(v.Entry.Payload).purpose(); s.counts[handler] < sample.quota(cached) {
+			j := decodeJob(v.Entry.Payload)
+			if handler := fmt.Sprint(j.purpose(), j.mayBeMedia); s.counts[handler] < sample.quota(cached) {
 				s.counts[handler]++
 				s.chosen[v.ID] = true
 			} else {

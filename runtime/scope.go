@@ -49,16 +49,22 @@ func (s *scope) contains(url *weburl.URL) bool {
 	if !s.fixed {
 		return s.hosts[withoutWWW(url.Host)]
 	}
-	name, _ := weburl.SplitHost(url.Host)
-	for _, host := range []string{url.Host, name} {
-		if s.hosts[withoutWWW(host)] {
+	return s.hosts["*"] || namesHost(s.hosts, url.Host)
+}
+
+// namesHost reports whether any of the patterns, which have no "www.", is a host with or without its port, or "*."
+// and a domain above it.
+func namesHost(patterns map[string]bool, withPort string) bool {
+	name, _ := weburl.SplitHost(withPort)
+	for _, host := range []string{withPort, name} {
+		if patterns[withoutWWW(host)] {
 			return true
 		}
 		for more := true; more; _, host, more = strings.Cut(host, ".") {
-			if s.hosts["*."+host] {
+			if patterns["*."+host] {
 				return true
 			}
 		}
 	}
-	return s.hosts["*"]
+	return false
 }

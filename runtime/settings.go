@@ -47,8 +47,15 @@ type Settings struct {
 	Render  *browser.Steps
 	Browser string
 
+	// Login identifies the script's login by its code and the values that it uses, or is "".
+	Login string
+	// Reset allows handlers to change what the top level has made, though the changes are lost.
+	Reset bool
+
 	HasBlocked, HasFailed, HasLoggedOut bool
 
+	// Path is the script's file, or "".
+	Path string
 	// Folder is where relative paths in settings start from.
 	Folder string
 	// Files holds those that settings have named, by their paths as written. Any that it has are not read again.
@@ -110,6 +117,7 @@ func (s *Settings) fields() setting.Fields {
 		"traps": setting.Switch(func(on bool) { s.IgnoreTraps = !on }, setting.Fields{
 			"ignore": setting.To(&s.IgnoredParameters, setting.ListOf(setting.String)),
 		}),
+		"reset":   setting.To(&s.Reset, setting.Bool),
 		"session": setting.To(&s.Session, setting.Scalar),
 		"cookies": s.setCookies,
 		"proxies": s.setProxies,

@@ -34,6 +34,17 @@ type Site struct {
 // Dir returns the site's folder.
 func (s *Site) Dir() string { return filepath.Join(s.Root, s.Name) }
 
+// relative returns a path as seen from the Root, so that it stays the same when the project is moved.
+func (s *Site) relative(path string) string {
+	root, rootErr := filepath.Abs(s.Root)
+	absolute, pathErr := filepath.Abs(path)
+	relative, err := filepath.Rel(root, absolute)
+	if cmp.Or(rootErr, pathErr, err) != nil {
+		return path
+	}
+	return filepath.ToSlash(relative)
+}
+
 // Open locks the folder and opens its stores, unless that has been done.
 func (s *Site) Open() error {
 	if s.store != nil {

@@ -61,6 +61,7 @@ func (w *worker) readSitemap(response *fetch.Response, facts []store.Fact) {
 		err = w.eachEntry(response, func(entry sitemap.Entry) error {
 			if reason := w.queueEntry(t, response, pattern, entry); reason != "" {
 				skipped.Skip(reason, 1)
+				w.noteSkip(reason, entry.URL)
 			}
 			if len(t.pending.Visits) < visitsPerCommit {
 				return nil

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"scrape/runtime/fetch"
 	"scrape/runtime/store"
 )
 
@@ -26,7 +27,7 @@ func newHand(e *engine) *Hand { return &Hand{process: e.process, known: map[stri
 // Join makes a worker's Hand; the site must be shared, and the options those of the order. Leave must follow.
 func Join(script Script, opts *Options, run store.Run, order *Order) (*Hand, error) {
 	e := newEngine(script, opts)
-	e.run = run
+	e.run, e.identity, e.isWorker = run, order.Identity, true
 	return newHand(e), e.prepare(order.Opened)
 }
 
@@ -54,6 +55,7 @@ func (h *Hand) Work(ctx context.Context, slice Slice) (end store.LeaseEnd, err e
 	if err := cmp.Or(h.catchUp(slice.Lease, own), own.gate.Refresh(), s.loadGuide(name)); err != nil {
 		return end, err
 	}
+	e.rereadDomain(fetch.CookieDomain(name))
 	s.until = time.Now().Add(slice.Length)
 	s.fillBoth(name)
 	ticks := time.NewTicker(time.Second) // other workers add pages, and close breakers
@@ -79,6 +81,12 @@ func (h *Hand) catchUp(lease store.Lease, own *host) error {
 		switch fact.Kind {
 		case scopeFacts:
 			h.scope.add(fact.Name)
+			return
+		case ownFacts:
+			h.own.add(fact.Name)
+			return
+		case publicFacts:
+			h.own.hasReadPublic.Store(true)
 			return
 		case answeredFacts:
 			known.answered = true

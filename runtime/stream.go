@@ -80,9 +80,9 @@ func (s *stream) finish() error {
 
 // deliver completes the output of a finished run.
 func (e *engine) deliver(destination *output.Destination, summary *Summary) (err error) {
-	changes := e.stream.changes
+	changes, verdict := e.stream.changes, e.verdict(summary)
 	if destination.Streams() {
-		err = e.eachRemoved(&changes, destination.Append)
+		err = e.eachRemoved(summary, &changes, destination.Append)
 	} else {
 		err = destination.WriteAll(func(visit func([]byte) error) error {
 			changes = Changes{}
@@ -96,7 +96,7 @@ func (e *engine) deliver(destination *output.Destination, summary *Summary) (err
 			if err != nil {
 				return err
 			}
-			return e.eachRemoved(&changes, visit)
+			return e.eachRemoved(summary, &changes, visit)
 		})
 	}
 	if err != nil {
@@ -105,25 +105,9 @@ func (e *engine) deliver(destination *output.Destination, summary *Summary) (err
 	if e.Changed {
 		summary.Changes = &changes
 	}
-	doubt := e.doubt(summary)
-	summary.Output, err = destination.Publish(doubt == "")
+	summary.Output, err = destination.Publish(verdict.Withheld == "")
 	if err == nil && summary.Output != destination.Path() {
-		e.Log.Warn(destination.Path()+" is not replaced, because "+doubt, "written", summary.Output)
+		e.Log.Warn(destination.Path()+" is not replaced, because "+verdict.Withheld, "written", summary.Output)
 	}
 	return err
-}
-
-// doubt returns why a finished run is not to replace an earlier one's results, or "".
-func (e *engine) doubt(summary *Summary) string {
-	switch {
-	case e.Limit > 0:
-		return "this is a trial"
-	case len(summary.Missed) > 0:
-		return "the run missed its expect"
-	case summary.Misses > 0:
-		return "pages were missing from the cache"
-	case summary.Failed > 0 && summary.Items == 0:
-		return "the run had failures and no items"
-	}
-	return ""
 }

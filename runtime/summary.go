@@ -28,9 +28,13 @@ type Summary struct {
 	Fills output.Fills
 	// Selectors says of each selector that was tried whether it has ever matched.
 	Selectors Selectors
-	// Missed lists what falls short of the setting expect, and Warnings the other signs that the site has changed.
-	Missed, Warnings []string
-	hasDeclined      bool
+	// Missed lists what falls short of the setting expect, Doubts what else puts the run in doubt, and Warnings the
+	// lesser signs that the site has changed.
+	Missed, Doubts, Warnings []string
+	// hasAbsorbed says that the script has dealt with a failed request itself.
+	hasDeclined, hasAbsorbed bool
+	// Examples has a URL for each reason among Skipped.
+	Examples map[string]string
 	// Changes is set for a finished run with --changed.
 	Changes *Changes
 	// Unsampled says that a sample left pages out, and Secrets are those of its requests.
@@ -44,6 +48,9 @@ type Summary struct {
 	// Stopped is why the run is unfinished, or nil.
 	Stopped error
 }
+
+// InDoubt reports whether the run is not to be trusted.
+func (s *Summary) InDoubt() bool { return len(s.Missed)+len(s.Doubts) > 0 }
 
 // FailureGroup is the pages that failed for one cause.
 type FailureGroup struct {
@@ -75,6 +82,7 @@ const (
 	skipOffSite   = "outside hosts"
 	skipTooDeep   = "beyond max_depth"
 	skipDuplicate = "redirected to a page already handled"
+	skipOtherData = "visited before with other data (the option key keeps them apart)"
 )
 
 func (e *engine) summarize(finished bool) (*Summary, error) {
@@ -82,8 +90,15 @@ func (e *engine) summarize(finished bool) (*Summary, error) {
 	if e.Sample != nil {
 		summary.Secrets = e.secrets()
 	}
+	var err error
+	if summary.Examples, err = readFacts(e.run, exampleFacts); err != nil {
+		return summary, err
+	}
+	if err := e.run.Facts(absorbedFacts, func(_, _ string) { summary.hasAbsorbed = true }); err != nil {
+		return summary, err
+	}
 	groups := map[string]FailureGroup{}
-	err := e.run.Failures(func(failure store.Failure) {
+	err = e.run.Failures(func(failure store.Failure) {
 		group, known := groups[failure.Cause]
 		if !known {
 			group = FailureGroup{Cause: failure.Cause, Example: failure.URL, Handler: raisingHandler(failure)}

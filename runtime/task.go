@@ -53,6 +53,17 @@ type Task struct {
 	// links identifies all the pages that the task has asked for, where their importance counts.
 	links []uint64
 
+	// hasRead says that the script may have text from a page by now.
+	hasRead bool
+	// usedCache says that an inline response has come from the cache.
+	usedCache bool
+	talk      talk
+	// firstVisits holds what the first visit of each page from start had, and sessions tells which parameters to ignore.
+	firstVisits map[store.Fingerprint]string
+	sessions    sessionEvidence
+	// digest is the page's, once a link has needed it.
+	digest *uint64
+
 	attempts []attemptMark
 	// requests and sleeps tell which requests are polls, and number them for a plain script's journal.
 	requests map[cache.Key]requestHistory
@@ -61,14 +72,33 @@ type Task struct {
 
 func (e *engine) newTask(w *worker, page *Page) *Task {
 	t := &Task{engine: e, worker: w, page: page}
+	t.hasRead = e.Sample != nil && e.Sample.IsPiecemeal
 	var visit *Visit
 	if w != nil {
 		t.from, visit = w.job, &w.job.Visit
 	}
 	t.trace = e.newTrace(visit, page)
 	t.ctx, t.cancel = context.WithCancelCause(e.aborting)
+	if w != nil {
+		t.talk.inherited = w.inheritance
+	}
+	if page != nil {
+		t.give(page)
+		t.follow(&inlineFetch{needs: prelude{own: w.step}}, page)
+	}
 	return t
 }
+
+// give notes that the script gets a page.
+func (t *Task) give(page *Page) *Page {
+	page.reader = t
+	t.engine.notePage(page.Response)
+	t.sessions.cookies = append(t.sessions.cookies[max(0, len(t.sessions.cookies)-mostSessionCookies):], page.CookieUse().InLinks...)
+	return page
+}
+
+// NoteRead notes that the script has been given a response that is no Page, such as that of a failure.
+func (t *Task) NoteRead() { t.hasRead = true }
 
 func (t *Task) close() {
 	t.cancel(nil)
@@ -206,6 +236,7 @@ func (t *Task) Cached(request *fetch.Request) (*Page, error) {
 	if t.recorded != nil {
 		response, _ = t.replayed(lookUpMethod, request)
 	} else {
+		t.place(request)
 		response = t.engine.fetcher.Stored(request)
 		t.traceExchange(lookUpMethod, request, response, nil)
 	}
@@ -218,7 +249,7 @@ func (t *Task) Cached(request *fetch.Request) (*Page, error) {
 	if response == nil {
 		return nil, nil
 	}
-	return t.inlinePage(response), nil
+	return t.give(t.inlinePage(response)), nil
 }
 
 // Evict removes a request's page from the cache.
@@ -226,6 +257,7 @@ func (t *Task) Evict(request *fetch.Request) error {
 	if t.recorded != nil {
 		return nil
 	}
+	t.place(request)
 	if err := t.engine.fetcher.Evict(request); err != nil {
 		return t.interrupt(err)
 	}

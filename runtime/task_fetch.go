@@ -26,10 +26,14 @@ type inlineFetch struct {
 	// nth counts the task's identical requests from 1.
 	nth      int
 	attempts int
+	needs    prelude
+	// isReplayed says that its outcome is the journal's.
+	isReplayed bool
 }
 
 func (t *Task) newCall(request *fetch.Request) *inlineFetch {
 	e := t.engine
+	t.vouchFor(request)
 	f := &inlineFetch{attempts: e.fetcher.Policy(request).Attempts, Call: &fetch.Call{
 		Request: request, Waiting: e.stopping, Patience: e.settings.Retry.MaxWait,
 		RefetchErrors: e.RetryFailed || (t.from != nil && t.from.retried),
@@ -50,7 +54,9 @@ func (t *Task) prepareFetch(request *fetch.Request) *inlineFetch {
 	history := t.requests[f.key]
 	f.nth = history.count + 1
 	t.requests[f.key] = requestHistory{f.nth, t.sleeps}
-	f.Bypass = t.refetching || t.isRetrying() || (history.count > 0 && history.sleeps < t.sleeps)
+	isPoll := history.count > 0 && history.sleeps < t.sleeps
+	f.Bypass = t.refetching || t.isRetrying() || isPoll || (t.from != nil && t.from.isSuspect)
+	f.needs = t.preludeFor(request, isPoll)
 	t.engine.addHooks(t.ctx, f.Call, t.depth(), nil)
 	return f
 }
@@ -60,6 +66,8 @@ func (t *Task) prepareFetch(request *fetch.Request) *inlineFetch {
 func (t *Task) FetchAll(requests []*fetch.Request) ([]*Page, []error) {
 	pages, errs := make([]*Page, len(requests)), make([]error, len(requests))
 	t.beginStep()
+	_ = t.settle() // a fault has ended the task, which admit then says
+	fetches := make([]*inlineFetch, len(requests))
 	var running sync.WaitGroup
 	slots := make(chan struct{}, min(sideBySide, len(requests)))
 	for i, request := range requests {
@@ -71,7 +79,7 @@ func (t *Task) FetchAll(requests []*fetch.Request) ([]*Page, []error) {
 			continue
 		}
 		f := t.prepareFetch(request)
-		if len(requests) == 1 {
+		if fetches[i] = f; len(requests) == 1 {
 			pages[i], errs[i] = t.complete(f)
 			continue
 		}
@@ -82,6 +90,15 @@ func (t *Task) FetchAll(requests []*fetch.Request) ([]*Page, []error) {
 		})
 	}
 	running.Wait()
+	for i, f := range fetches {
+		if pages[i] != nil {
+			t.give(pages[i])
+			t.usedCache = t.usedCache || pages[i].FromCache
+		}
+		if f != nil {
+			t.follow(f, pages[i])
+		}
+	}
 	t.commitIfPlain()
 	return pages, errs
 }
@@ -100,6 +117,10 @@ func (t *Task) Refetch(page *Page, next *fetch.Request) (*Page, error) {
 	t.refetching = true
 	defer func() { t.refetching = false }()
 	pages, errs := t.FetchAll([]*fetch.Request{page.Request})
+	// A later run finds this response in the cache, and must come to the same keys.
+	if last := t.historyOn(fetch.CookieDomain(page.Request.URL.Host)).last; errs[0] == nil && last != nil && last.request == page.Request {
+		last.cookies = pages[0].Cookies
+	}
 	return pages[0], errs[0]
 }
 
@@ -108,6 +129,10 @@ func (t *Task) needsNetwork(request *fetch.Request) (bool, error) {
 	if t.recorded != nil {
 		return t.nextRecorded(request.Method, request) < 0, nil
 	}
+	if err := t.settle(); err != nil {
+		return false, err
+	}
+	t.place(request)
 	needed := t.isRetrying() || !t.engine.fetcher.LooksCached(request, request.Key())
 	if t.plain != nil {
 		return t.plain.journalChoice(needed)
@@ -164,7 +189,7 @@ func (t *Task) inlinePage(response *fetch.Response) *Page {
 
 func (t *Task) fetchWithRetries(f *inlineFetch) (response *fetch.Response, err error) {
 	err = t.withRetries(f, func() error {
-		response, err = t.attempt(f.Call)
+		response, err = t.attempt(f)
 		return err
 	})
 	return response, err

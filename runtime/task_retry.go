@@ -7,8 +7,8 @@ import (
 
 // attemptMark is where the task's effects stood when an attempt of a for-catch loop began.
 type attemptMark struct {
-	number                 int
-	items, visits, changes int
+	number                        int
+	items, visits, changes, steps int
 }
 
 // BeginAttempt opens an attempt of a for-catch loop, counted from 1. Attempts nest.
@@ -16,7 +16,8 @@ func (t *Task) BeginAttempt(number int) {
 	if number == 1 {
 		t.beginStep()
 	}
-	t.attempts = append(t.attempts, attemptMark{number, len(t.pending.Items), len(t.pending.Visits), len(t.changes)})
+	_ = t.settle() // a fault has ended the task
+	t.attempts = append(t.attempts, attemptMark{number, len(t.pending.Items), len(t.pending.Visits), len(t.changes), len(t.talk.undo)})
 }
 
 // EndAttempt closes the innermost attempt, and undoes its items, visits and changes to state if it failed.
@@ -26,8 +27,19 @@ func (t *Task) EndAttempt(succeeded bool) {
 	if succeeded {
 		t.beginStep()
 	} else {
+		for _, visit := range t.pending.Visits[mark.visits:] {
+			delete(t.firstVisits, visit.ID)
+		}
 		t.pending.Items, t.pending.Visits = t.pending.Items[:mark.items], t.pending.Visits[:mark.visits]
 		t.undoState(mark.changes)
+		// The next attempt's responses replace this one's in the cache.
+		for _, undo := range slices.Backward(t.talk.undo[mark.steps:]) {
+			undo()
+		}
+		t.talk.undo, t.talk.unsettled = t.talk.undo[:mark.steps], nil
+	}
+	if len(t.attempts) == 0 {
+		t.talk.undo = nil
 	}
 	t.commitIfPlain()
 }

@@ -1,6 +1,9 @@
 package runtime
 
-import "context"
+import (
+	"bytes"
+	"context"
+)
 
 // stateChange is what undoes one change to state.
 type stateChange struct {
@@ -47,6 +50,7 @@ func (t *Task) State(key string) ([]byte, error) {
 	if err != nil {
 		return nil, t.interrupt(err)
 	}
+	t.hasRead = t.hasRead || bytes.Contains(value, []byte("://")) // an earlier run's page may have named it
 	if t.trace != nil && value != nil {
 		t.trace.State[key] = value
 	}

@@ -89,9 +89,9 @@ func (t *Task) traceExchange(method string, request *fetch.Request, response *fe
 	t.trace.Exchanges, t.trace.Headers = append(t.trace.Exchanges, exchange), append(t.trace.Headers, request.Header)
 }
 
-// secrets returns the values that the site's own settings and its cookies add to requests.
+// secrets returns the values that the site's own settings, its login and its cookies add to requests.
 func (e *engine) secrets() []string {
-	return append(e.fetcher.CookieValues(), weburl.HeaderSecrets(e.settings.Header)...)
+	return append(e.fetcher.CookieValues(), slices.Concat(weburl.HeaderSecrets(e.fetcher.OwnHeader()), e.login.secrets)...)
 }
 
 // Replay calls a script once for each recorded trace, with that trace's inputs and with no store and no network,

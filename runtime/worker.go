@@ -26,6 +26,14 @@ type worker struct {
 	aside        bool
 	busy         *time.Timer
 
+	// inheritance is the job's choices, and step its own request as its handler's history has it.
+	inheritance choices
+	step        *step
+	// reached holds the pages that it has locked. linksOnly says that its page has been handled at a greater depth, and
+	// hasLinks that the page's links are queued.
+	reached             []reached
+	linksOnly, hasLinks bool
+
 	// The outcome, which the scheduler reads once the worker is done.
 	held         *heldPage
 	lanesAdded   []store.Lane
@@ -44,13 +52,21 @@ type worker struct {
 }
 
 func (w *worker) work(verdict error) {
+	goesOn, err := w.prepareJob()
 	switch {
+	case err != nil:
+		w.stop(err)
+	case !goesOn:
+		w.commit(&store.Commit{})
 	case verdict != nil:
 		w.fail(verdict, store.Counts{})
 	case w.job.Request == nil:
 		w.runStart()
 	default:
 		w.fetchAndHandle()
+	}
+	for _, r := range w.reached {
+		w.reaching.unlock(r.page)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -61,6 +77,13 @@ func (w *worker) work(verdict error) {
 	w.freeProcessor()
 	w.endTurn()
 	w.events <- event{worker: w}
+}
+
+func (w *worker) prepareJob() (goesOn bool, err error) {
+	if w.inheritance, err = w.choicesOf(w.job); err != nil || w.job.Request == nil || !w.byDepth {
+		return true, err
+	}
+	return w.reach(w.job.id())
 }
 
 // takeProcessor waits for a free processor, which keeps the parsed pages in memory few.
@@ -113,7 +136,9 @@ func (w *worker) awaitTurn() {
 
 // commit ends the worker's entry with the effects in c.
 func (w *worker) commit(c *store.Commit) {
-	c.Done = w.entry
+	if c.Done = w.entry; c.Requeue == nil {
+		w.noteDepth(c, w.hasLinks)
+	}
 	if w.answered && !w.knownToAnswer {
 		c.Facts = append(c.Facts, store.Fact{Kind: answeredFacts, Name: w.lane.Host})
 	}

@@ -65,7 +65,7 @@ func Open(opts Options) (*DB, error) {
 	if err := db.space.measure(0); err != nil {
 		return nil, err
 	}
-	established, err := checkFormat(opts)
+	version, err := checkFormat(opts)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func Open(opts Options) (*DB, error) {
 	db.version.Store(db.badger.MaxVersion())
 	db.badger.SetDiscardTs(db.version.Load())
 	db.isNew = db.version.Load() == 0
-	if err = cmp.Or(db.measureFiles(), db.establish(established)); err == nil {
+	if err = cmp.Or(db.measureFiles(), db.establish(version)); err == nil {
 		err = db.finishSpill()
 	}
 	if err != nil {

@@ -17,34 +17,36 @@ var sentinelKey = []byte("\x00sentinel")
 
 func formatPrefix(opts Options) string { return "scrape " + opts.Kind + " " }
 
-// checkFormat reports whether the store has been created before, and refuses a newer format.
-func checkFormat(opts Options) (established bool, err error) {
+// checkFormat returns the store's version, or 0 if it has not been created, and refuses a newer one.
+func checkFormat(opts Options) (version int, err error) {
 	text, err := os.ReadFile(filepath.Join(opts.Dir, formatFile))
 	if errors.Is(err, os.ErrNotExist) {
-		return false, nil
+		return 0, nil
 	} else if err != nil {
-		return false, err
+		return 0, err
 	}
 	number, named := strings.CutPrefix(strings.TrimSpace(string(text)), formatPrefix(opts))
-	version, err := strconv.Atoi(number)
+	version, err = strconv.Atoi(number)
 	switch {
 	case !named || err != nil || version < 1:
-		return false, &DamageError{Kind: opts.Kind, Dir: opts.Dir, Detail: "its FORMAT file is unreadable"}
+		return 0, &DamageError{Kind: opts.Kind, Dir: opts.Dir, Detail: "its FORMAT file is unreadable"}
 	case version > opts.Version:
-		return false, fmt.Errorf("the %s in %s has format %d, and this scrape reads up to %d; upgrade scrape",
+		return 0, fmt.Errorf("the %s in %s has format %d, and this scrape reads up to %d; upgrade scrape",
 			opts.Kind, opts.Dir, version, opts.Version)
 	}
-	return true, nil
+	return version, nil
 }
 
-// establish marks a new store as created, or checks that a created one has not lost its records.
-func (db *DB) establish(established bool) error {
-	if established {
+// establish marks a new store as created, or checks that a created one has not lost its records. An older one
+// gets the present version, which reads its records, so that an older program does not misread the new ones.
+func (db *DB) establish(version int) error {
+	if version > 0 {
 		_, found, err := db.Get(sentinelKey)
 		if err == nil && !found {
 			return db.Damaged("its records are gone")
+		} else if err != nil || version == db.opts.Version {
+			return err
 		}
-		return err
 	}
 	var batch Batch
 	batch.Set(sentinelKey, nil)

@@ -78,7 +78,7 @@ end }`+followAll, server).run(1).prints(item("http410"), item("/mirror")).says("
 
 func TestEveryPageStartsAfresh(t *testing.T) {
 	t.Parallel()
-	run := newProject(t, `site { start = "$1/", delay = 0 }
+	run := newProject(t, `site { start = "$1/", delay = 0, reset = true }
 local count, seen = 0, {}
 function on.start(page)
   page:follow("a")
@@ -88,11 +88,10 @@ function on.start(page)
   leak, string.leak, args.leak, string.upper = 1, 1, 1, nil
   setmetatable(_G, { __index = function() return 1 end })
 end`, tree(t)).run(0)
-	run.prints(slices.Repeat([]string{item("1 1 nil nil nil X")}, 7)...).says("site.lua:5: count is a top-level", "site.lua:6: seen is")
-	Equal(t, "warnings", strings.Count(run.stderr.String(), "top-level variable"), 2)
+	run.prints(slices.Repeat([]string{item("1 1 nil nil nil X")}, 7)...)
 
 	// A script that cannot look tables up has only those restored that it names.
-	newProject(t, `site { start = "$1/", delay = 0 }
+	newProject(t, `site { start = "$1/", delay = 0, reset = true }
 function on.start(page)
   page:follow("a")
   local m = math
@@ -171,7 +170,7 @@ func TestExamples(t *testing.T) {
 		"sitemap":  {5, `{"title":"Flatland","price":"£4.99"}`},
 		"files":    {3, `{"file":"covers/3.svg","size":100}`},
 		"changes":  {6, `,"copies":9}`},
-		"traps":    {37 - int(time.Now().Month()), fmt.Sprintf(`{"month":"Events in December %d"}`, time.Now().Year()+2)},
+		"traps":    {49 - int(time.Now().Month()), fmt.Sprintf(`{"month":"Events in December %d"}`, time.Now().Year()+3)},
 		"proxies":  {3, `scrape/`},
 		"contacts": {6, `.demo.scrape.test`},
 		"reviews":  {12, `{"book":"The Odyssey","stars":3}`},

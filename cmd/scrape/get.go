@@ -110,6 +110,7 @@ func (f *getFlags) get(urls []string) error {
 	j := &job{script, s.options}
 	j.opts.Site = &runtime.Site{Name: "get", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
 	j.opts.Args, j.opts.Output.Stdout = map[string]string{"list": script.Identity()}, s.stdout
+	j.opts.RerunRetries = true
 	s.retryAdvice = "The same command tries again what has failed, and keeps the rest."
 	code := s.runAll(untilInterrupted(s.options.Log), []*job{j})
 	if bad := slices.DeleteFunc(lines, func(line urllist.Line) bool { return line.Err == nil }); len(bad) > 0 && code <= exitFailures {

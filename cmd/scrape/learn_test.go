@@ -63,7 +63,7 @@ func TestRepairAfterARedesign(t *testing.T) {
 	Equal(t, "the diff of a sound script", p.do(0, "learn", "--repair", "site.lua", "--set", "delay=0").says("Nothing needs repair").stdout.String(), "")
 
 	p.env = []string{"SCRAPE_DEMO_REDESIGN=1"}
-	p.run(0, "--refresh", "--set", "delay=0").says("never matched")
+	p.run(1, "--refresh", "--set", "delay=0").says("never matched")
 	patch := exec.CommandContext(t.Context(), Tool(t, "patch"), "-p0")
 	patch.Dir, patch.Stdin = p.dir, strings.NewReader(p.do(0, "learn", "--repair", "site.lua", "--set", "delay=0").shows(".cost").stdout.String())
 	Must(t, patch.Run())

@@ -75,10 +75,12 @@ function on.start(page) emit { h = page:text("h1") } end`, server)
 
 func TestTrapsAreCutOffAndCounted(t *testing.T) {
 	t.Parallel()
-	server := Serve(t, func(_ http.ResponseWriter, r *http.Request, hit Hit) string {
+	server := Serve(t, func(w http.ResponseWriter, r *http.Request, hit Hit) string {
 		switch {
 		case r.URL.Path == "/":
-			return Links("/p?id=1&utm_source=a", "/p?id=1&PHPSESSID=7", "/p?id=1", "/deep/", "/q?a", "/film.mp4")
+			return Links("/p?id=1&utm_source=a", "/p?id=1&PHPSESSID=7", "/p?id=1", "/deep/", "/q?a", "/film.mp4", "/other.mp4")
+		case strings.HasSuffix(hit.Target, ".mp4"):
+			w.Header().Set("Content-Type", "video/mp4")
 		case r.URL.Path == "/q":
 			return Links(hit.Target + "&a")
 		case strings.HasPrefix(hit.Target, "/deep"):
@@ -87,8 +89,9 @@ func TestTrapsAreCutOffAndCounted(t *testing.T) {
 		return heading(hit)
 	})
 	p := newProject(t, `site { start = "$1/", delay = 0 }`+followAll, server)
-	p.run(0).says("1 with a path that repeats", "1 with a query that keeps growing", "1 archives and media")
-	Equal(t, "requests", server.Targets(), "/ /p?id=1&utm_source=a /deep/ /q?a /deep/deep/ /q?a&a")
+	p.run(0).says("1 with a path that repeats", "1 with a query that keeps growing", "2 archives and media")
+	Equal(t, "requests", server.Targets(),
+		"/ /p?id=1&utm_source=a /deep/ /q?a /film.mp4 /deep/deep/ /q?a&a /deep/deep/deep/ /q?a&a&a /deep/deep/deep/deep/ /q?a&a&a&a")
 	p.edit(`follow("a")`, `follow("a", { all = true })`)
 	p.run(0, "--set", "traps=false", "--set", "max_depth=5").shows("/film.mp4", "PHPSESSID").says("2 beyond max_depth")
 }

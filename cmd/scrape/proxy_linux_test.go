@@ -27,8 +27,8 @@ func refusingAddress(t *testing.T) string {
 	return listener.Addr().String()
 }
 
-// startProxy runs a program on a free port, and returns its address.
-func startProxy(t *testing.T, program string, args func(port string) []string) string {
+// startListener runs a program on a free port, and returns its address.
+func startListener(t *testing.T, program string, args func(port string) []string) string {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(t, err)
 	address := free.Addr().String()
@@ -49,11 +49,11 @@ func startProxy(t *testing.T, program string, args func(port string) []string) s
 // realProxies starts tinyproxy and microsocks, which reach servers from 127.0.0.2 and 127.0.0.3.
 func realProxies(t *testing.T) (web, socks string) {
 	p := newProject(t, "")
-	web = startProxy(t, "tinyproxy", func(port string) []string {
+	web = startListener(t, "tinyproxy", func(port string) []string {
 		p.write("conf", "Port "+port+"\nListen 127.0.0.1\nBind 127.0.0.2\nBasicAuth me sesame\nTimeout 30\n")
 		return []string{"-d", "-c", filepath.Join(p.dir, "conf")}
 	})
-	socks = startProxy(t, "microsocks", func(port string) []string {
+	socks = startListener(t, "microsocks", func(port string) []string {
 		return []string{"-i", "127.0.0.1", "-p", port, "-b", "127.0.0.3", "-u", "me", "-P", "se@same"}
 	})
 	return "http://me:sesame@" + web, "socks5://me:se%40same@" + socks

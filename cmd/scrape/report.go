@@ -32,7 +32,7 @@ func (s *session) report(opts *runtime.Options, summary *runtime.Summary) int {
 		return exitStopped
 	case summary.Stopped != nil:
 		code, outcome = exitStopped, "stopped"
-	case summary.Failed > 0 || len(summary.Missed) > 0:
+	case summary.Failed > 0 || (summary.InDoubt() && !opts.Accept):
 		code = exitFailures
 	}
 	// The console gets the figures as a record only where it is read by a program.
@@ -60,7 +60,10 @@ func (s *session) report(opts *runtime.Options, summary *runtime.Summary) int {
 func (s *session) advice(opts *runtime.Options, summary *runtime.Summary, code int) string {
 	isTrial := opts.Offline || opts.Limit > 0
 	next := "Run the same command to carry on."
+	var stop *runtime.Stop
 	switch {
+	case errors.As(summary.Stopped, &stop) && stop.NeedsEdit:
+		next = "Edit the script, and run it again."
 	case isTrial:
 		next = "Run the same command to do it again; the pages fetched are cached."
 	case opts.Fresh:
@@ -71,16 +74,24 @@ func (s *session) advice(opts *runtime.Options, summary *runtime.Summary, code i
 		return "Stopped: " + summary.Stopped.Error() + ". " + next
 	case summary.Stopped != nil:
 		return next
-	case summary.Failed > 0 && !isTrial:
-		return s.retryAdvice
+	case isTrial:
+		return ""
 	}
-	return ""
+	var advice []string
+	if summary.InDoubt() && !opts.Accept {
+		advice = append(advice, s.doubtAdvice)
+	}
+	if summary.Failed > 0 {
+		advice = append(advice, s.retryAdvice)
+	}
+	return strings.TrimSpace(strings.Join(advice, " "))
 }
 
 func figures(s *runtime.Summary, advice string) []any {
-	var skipped, failures []any
+	var skipped, examples, failures []any
 	for _, reason := range slices.Sorted(maps.Keys(s.Skipped)) {
 		skipped = append(skipped, slog.Int64(reason, s.Skipped[reason]))
+		examples = append(examples, slog.String(reason, s.Examples[reason]))
 	}
 	for _, group := range s.Failures[:min(len(s.Failures), causesShown)] {
 		failures = append(failures, slog.Int(logging.Clean(group.Cause), group.Count))
@@ -88,6 +99,7 @@ func figures(s *runtime.Summary, advice string) []any {
 	return []any{
 		"pages", s.Pages, "cached", s.Cached, "items", s.Items, "repeats", s.Repeats, "retries", s.Retries, "failed", s.Failed, "queued", s.Queued,
 		"requests", s.Requests, "elapsed", s.Elapsed, slog.Group("skipped", skipped...), slog.Group("failures", failures...),
+		slog.Group("skipped_examples", examples...), "in_doubt", s.InDoubt(), "doubts", append([]string{}, s.Doubts...),
 		"missed", append([]string{}, s.Missed...), "warnings", append([]string{}, s.Warnings...), "advice", advice,
 	}
 }
@@ -100,7 +112,7 @@ func summaryLines(heading string, s *runtime.Summary) []string {
 	if s.Output != "" && s.Changes != nil {
 		itemsNote = "(the changes are in " + s.Output + ")"
 	}
-	lines := append([]string{heading + " after " + brief(s.Elapsed)}, totalsLines(s.Totals, s.Stopped == nil, itemsNote)...)
+	lines := append([]string{heading + " after " + brief(s.Elapsed)}, totalsLines(s.Totals, s.Stopped == nil, itemsNote, s.Examples)...)
 	lines = slices.Insert(lines, 2, figureLine("requests", s.Requests, ""))
 	for _, group := range s.Failures[:min(len(s.Failures), causesShown)] {
 		lines = append(lines, fmt.Sprintf("    %d × %s", group.Count, group))
@@ -111,18 +123,18 @@ func summaryLines(heading string, s *runtime.Summary) []string {
 	if c := s.Changes; c != nil {
 		lines = append(lines, fmt.Sprintf("  changes  %d added, %d changed, %d removed", c.Added, c.Changed, c.Removed))
 		if c.Withheld > 0 {
-			lines = append(lines, fmt.Sprintf("    %d more are missing, and not counted as removed: a failure, a limit or lastmod may hide them", c.Withheld))
+			lines = append(lines, fmt.Sprintf("    %d more are missing, and not counted as removed: a failure, a doubt, a limit, robots.txt or lastmod may hide them", c.Withheld))
 		}
 	}
-	return append(lines, warningLines(slices.Concat(s.Missed, s.Warnings))...)
+	return append(lines, warningLines(slices.Concat(s.Missed, s.Doubts, s.Warnings))...)
 }
 
 func figureLine(label string, count int64, note string) string {
 	return strings.TrimRight(fmt.Sprintf("  %-9s%d %s", label, count, note), " ")
 }
 
-// totalsLines begins with the pages and ends with the failed ones.
-func totalsLines(t store.Totals, finished bool, itemsNote string) []string {
+// totalsLines begins with the pages and ends with the failed ones. examples has a URL for each reason to skip.
+func totalsLines(t store.Totals, finished bool, itemsNote string, examples map[string]string) []string {
 	cached := "(0 from the cache)"
 	if t.Cached > 0 {
 		cached = fmt.Sprintf("(%d from the cache, the oldest %s old)", t.Cached, brief(time.Since(t.OldestCached)))
@@ -132,7 +144,11 @@ func totalsLines(t store.Totals, finished bool, itemsNote string) []string {
 		lines = slices.Insert(lines, 2, figureLine("repeats", t.Repeats, "items dropped for a key that the run had"))
 	}
 	for _, reason := range slices.Sorted(maps.Keys(t.Skipped)) {
-		lines = append(lines, figureLine("skipped", t.Skipped[reason], reason))
+		note := reason
+		if examples[reason] != "" {
+			note += ", such as " + examples[reason]
+		}
+		lines = append(lines, figureLine("skipped", t.Skipped[reason], note))
 	}
 	if t.Queued > 0 && finished {
 		lines = append(lines, figureLine("skipped", t.Queued, "beyond the page limit"))

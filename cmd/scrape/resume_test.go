@@ -178,7 +178,7 @@ fetch("$1/b")
 error("the end")`, server)
 	startUntilStuck(p, server).kill()
 	letGo.Store(true)
-	run := p.command()
+	run := p.command("--resume")
 	run.Env = append(run.Env, "PAUSE=600") // a replayed wait is not waited again
 	Must(t, run.Start())
 	run.exits(1).says("replaying", "site.lua:8: the end").prints(item("500 2"), item("12"))

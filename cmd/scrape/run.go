@@ -34,10 +34,11 @@ func runCommand() *cobra.Command {
 		Long: `Run a scraper, or resume its unfinished run.
 
 Items go to standard output as JSON Lines, or to the file given with -o. Pages are cached
-in .scrape/ beside the script, so a second run sends no request. Several scripts run side by
-side, and keep one delay for each host between them; {site} in -o names each one's file.
+in .scrape/ beside the script, so a run after an edit sends no request; the same job again
+asks the site what has changed. Several scripts run side by side, and keep
+one delay for each host between them; {site} in -o names each one's file.
 
-Exit codes: 0 finished; 1 finished with failures, or missed expect; 2 wrong usage, or the
+Exit codes: 0 finished; 1 finished with failures, or in doubt; 2 wrong usage, or the
 script does not load; 3 stopped and resumable; 130 or 143 interrupted and resumable.`,
 		Example: `  scrape run site.lua -o items.csv
   scrape run site.lua --limit 20               a trial on 20 pages
@@ -64,6 +65,7 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 	flags.BoolVar(&f.Resume, "resume", false, "carry on the unfinished run even if the script was edited")
 	flags.BoolVar(&f.RetryFailed, "retry-failed", false, "reopen the last run for its failed pages")
 	flags.BoolVar(&f.Changed, "changed", false, "give only the items added, changed or removed since the last finished run")
+	flags.BoolVar(&f.Accept, "accept", false, "take a run in doubt as good: the last one, or else this one")
 	flags.IntVar(&f.Limit, "limit", 0, "make a trial of at most so many `PAGES`")
 	flags.StringVar(&f.teamCache, "cache", "", "share pages through the scrape serve at `URL`, with the token in SCRAPE_TOKEN")
 	f.addWorkingTo(command)

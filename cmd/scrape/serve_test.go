@@ -200,7 +200,7 @@ function on.start(page) for _, p in ipairs(page:all("p")) do emit { price = p:te
 		events = append(events, alert.Event)
 	}
 	Equal(t, "events", strings.Join(events, " "), want)
-	holds(t, hook.Hits()[4].Body, `"text":"site: drifted: the fill rate of price fell from 100% to 0%`)
+	holds(t, hook.Hits()[4].Body, `"text":"site: drifted: in doubt: price is empty, though 100% filled`)
 }
 
 func TestAPI(t *testing.T) {

@@ -82,8 +82,8 @@ type session struct {
 	// lines and progress join the items and the progress of several runs.
 	lines    output.SharedLines
 	progress sync.Map
-	// retryAdvice is what to say where pages have failed.
-	retryAdvice string
+	// retryAdvice is what to say where pages have failed, and doubtAdvice where the run is in doubt.
+	retryAdvice, doubtAdvice string
 	// latest is the script that was compiled last.
 	latest atomic.Pointer[luabind.Script]
 }
@@ -91,6 +91,7 @@ type session struct {
 // begin opens a session, which must be ended. Its console shows records from least on, unless a flag says otherwise.
 func (f *scriptFlags) begin(options runtime.Options, least slog.Level) (s *session, err error) {
 	s = &session{scriptFlags: f, options: options, stdout: os.Stdout, stderr: os.Stderr, retryAdvice: "Add --retry-failed to try only what failed again."}
+	s.doubtAdvice = "The run is in doubt, so it replaces nothing; if its result is right, add --accept."
 	if s.options.Args, err = readArgs(f.args); err != nil {
 		return nil, err
 	}

@@ -71,7 +71,7 @@ func TestExpiringSessionAndKillsGiveEveryItemOnce(t *testing.T) {
 	Equal(t, fmt.Sprint("one login a session, with ", c.logins), c.logins <= pages/40+5, true)
 
 	requests := c.Total()
-	p.env = nil
+	p.edit("emit {", "emit  {")
 	Equal(t, "items from the cache", p.run(0).itemCount(), pages)
 	Equal(t, "requests", c.Total(), requests)
 }

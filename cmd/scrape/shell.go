@@ -78,7 +78,7 @@ func (s *session) openShell(path string) (shell *luabind.Shell, site *runtime.Si
 	}
 	opts := s.options
 	opts.Site, opts.Output = site, output.Target{Stdout: io.Discard}
-	opts.Sample = &runtime.Sample{Cached: math.MaxInt, Fetched: math.MaxInt, Waits: true}
+	opts.Sample = &runtime.Sample{Cached: math.MaxInt, Fetched: math.MaxInt, Waits: true, IsPiecemeal: true}
 	env := s.environment(&opts)
 	env.StartState = func(key string) ([]byte, error) {
 		defer site.Close()
@@ -91,7 +91,7 @@ func (s *session) openShell(path string) (shell *luabind.Shell, site *runtime.Si
 	if env.Stderr = s.stdout; terminal.Is(os.Stdout) {
 		env.Stderr = terminal.Harmless(s.stdout)
 	}
-	return luabind.NewShell(script.Settings(), env, func(ctx context.Context, statement runtime.Script) error {
+	return luabind.NewShell(script, env, func(ctx context.Context, statement runtime.Script) error {
 		summary, err := runtime.Run(ctx, statement, &opts)
 		if s.status != nil {
 			s.status.Show("")

@@ -33,7 +33,7 @@ func (c *runChoice) addTo(command *cobra.Command) {
 }
 
 // ask puts a question about the chosen run of a script's site.
-func (c *runChoice) ask(path string, kind inspect.Kind, receive func(inspect.Answer) error) (*runtime.Site, error) {
+func (c *runChoice) ask(path string, question inspect.Question, receive func(inspect.Answer) error) (*runtime.Site, error) {
 	args, err := readArgs(c.args)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,8 @@ func (c *runChoice) ask(path string, kind inspect.Kind, receive func(inspect.Ans
 	if err != nil {
 		return nil, err
 	}
-	return site, c.askAt(site, inspect.Question{Kind: kind, Args: args, ByArgs: len(args) > 0, Trial: c.trial}, receive)
+	question.Args, question.ByArgs, question.Trial = args, len(args) > 0, c.trial
+	return site, c.askAt(site, question, receive)
 }
 
 func (c *runChoice) noRun(site *runtime.Site) string {
@@ -65,7 +66,7 @@ func statusCommand() *cobra.Command {
 their reasons, and its signs of breakage. The script is not executed.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			status := &inspect.Status{State: inspect.NeverRun}
-			site, err := choice.ask(args[0], inspect.RunStatus, func(answer inspect.Answer) error {
+			site, err := choice.ask(args[0], inspect.Question{Kind: inspect.RunStatus}, func(answer inspect.Answer) error {
 				status = answer.Status
 				return nil
 			})
@@ -111,6 +112,8 @@ func statusHeading(s *inspect.Status) string {
 	switch {
 	case s.State == inspect.Running:
 		return heading + " is running, since " + since
+	case s.InDoubt:
+		return heading + " finished in doubt at " + s.Finished.Local().Format(time.DateTime)
 	case s.State == inspect.Finished:
 		return fmt.Sprintf("%s finished at %s, after %s", heading, s.Finished.Local().Format(time.DateTime), brief(s.Finished.Sub(s.Started)))
 	case s.Trial:
@@ -121,7 +124,7 @@ func statusHeading(s *inspect.Status) string {
 
 func statusLines(s *inspect.Status) []string {
 	const waitsShown, failuresShown = 20, 100
-	lines := append([]string{statusHeading(s)}, totalsLines(s.Totals, s.State == inspect.Finished, "")...)
+	lines := append([]string{statusHeading(s)}, totalsLines(s.Totals, s.State == inspect.Finished, "", nil)...)
 	for _, failure := range s.Failures[:min(len(s.Failures), failuresShown)] {
 		lines = append(lines, "    "+strings.TrimPrefix(failure.URL+"  "+failure.Reason, "  "))
 	}

@@ -20,8 +20,12 @@ type Chunk struct {
 	Name  string
 	Stmts []ast.Stmt
 
+	// Functions holds, once the chunk is compiled, the number that Number has given each function.
+	Functions map[*lua.FunctionProto]int
+
 	constants []lua.LValue
 	sites     []site
+	watched   map[ast.Expr]ast.Expr
 }
 
 // SyntaxError is source that does not parse or compile.
@@ -48,7 +52,7 @@ func Parse(source, name string) (*Chunk, error) {
 		}
 		return nil, &SyntaxError{Position{name, line}, strings.ToLower(fault.Message[:1]) + fault.Message[1:] + " near " + near, fault.Pos.Line == parse.EOF}
 	}
-	return &Chunk{Name: name, Stmts: stmts}, err
+	return &Chunk{Name: name, Stmts: stmts, Functions: map[*lua.FunctionProto]int{}, watched: map[ast.Expr]ast.Expr{}}, err
 }
 
 // Compile parses and compiles source.
@@ -97,6 +101,29 @@ func (c *Chunk) Call(function *lua.LFunction, line int, args ...ast.Expr) *ast.F
 	return at(line, &ast.FuncCallExpr{Func: c.Constant(function, line), Args: args, AdjustRet: true})
 }
 
+// Watch passes an expression's value through a Go function, which gets it before the other arguments and must return
+// it. Errors still name the expression.
+func (c *Chunk) Watch(function *lua.LFunction, expr ast.Expr, others ...ast.Expr) ast.Expr {
+	adjustToOne(expr, true)
+	call := c.Call(function, expr.Line(), append([]ast.Expr{expr}, others...)...)
+	c.watched[call] = expr
+	return call
+}
+
+// Unwatched returns the expression that Watch was given, and any other as it is.
+func (c *Chunk) Unwatched(expr ast.Expr) ast.Expr {
+	for c.watched[expr] != nil {
+		expr = c.watched[expr]
+	}
+	return expr
+}
+
+// Number has a function's compiled form listed in Functions, under a positive number.
+func (c *Chunk) Number(function *ast.FunctionExpr, number int) {
+	c.sites = append(c.sites, site{line: function.LastLine(), function: number})
+	function.SetLastLine(firstSiteLine + len(c.sites) - 1)
+}
+
 // Function makes a Go function that belongs to no VM.
 func Function(body lua.LGFunction) *lua.LFunction { return &lua.LFunction{IsG: true, GFunction: body} }
 
@@ -111,12 +138,14 @@ func at[T ast.PositionHolder](line int, node T) T {
 type site struct {
 	line  int
 	names []string
+	// function is set for the end of a function that has a Number.
+	function int
 }
 
 const firstSiteLine = 1 << 28
 
 func (c *Chunk) markSite(node ast.PositionHolder, names ...string) {
-	c.sites = append(c.sites, site{c.realLine(node.Line()), names})
+	c.sites = append(c.sites, site{line: c.realLine(node.Line()), names: names})
 	node.SetLine(firstSiteLine + len(c.sites) - 1)
 }
 
@@ -143,6 +172,10 @@ func (c *Chunk) patch(proto *lua.FunctionProto) {
 			proto.DbgSourcePositions[pc] = s.line
 			proto.DbgCalls = append(proto.DbgCalls, lua.DbgCall{Pc: -1 - pc, Name: strings.Join(s.names, "\x00")})
 		}
+	}
+	if proto.LastLineDefined >= firstSiteLine {
+		end := c.sites[proto.LastLineDefined-firstSiteLine]
+		proto.LastLineDefined, c.Functions[proto] = end.line, end.function
 	}
 	for _, inner := range proto.FunctionPrototypes {
 		c.patch(inner)

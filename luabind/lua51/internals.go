@@ -15,15 +15,34 @@ var frameField, counterField = func() (int, int) {
 	return frame.Index[0], counter.Index[0]
 }()
 
-// instructionAt returns the Lua function at a level of the stack and the instruction that it is executing.
-func instructionAt(L *lua.LState, level int) (proto *lua.FunctionProto, pc int) {
+// FunctionAt returns the Lua function at a level of the stack, or nil.
+func FunctionAt(L *lua.LState, level int) *lua.LFunction {
+	function, _ := frameAt(L, level)
+	return function
+}
+
+func frameAt(L *lua.LState, level int) (*lua.LFunction, *lua.Debug) {
 	frame, found := L.GetStack(level)
 	if !found {
-		return nil, 0
+		return nil, nil
 	}
 	value, _ := L.GetInfo("f", frame, lua.LNil)
-	function, isFunction := value.(*lua.LFunction)
-	if !isFunction || function.IsG {
+	if function, isFunction := value.(*lua.LFunction); isFunction && !function.IsG {
+		return function, frame
+	}
+	return nil, nil
+}
+
+// IsStatement reports whether the running Go function was called as a statement, so that its results are dropped.
+func IsStatement(L *lua.LState) bool {
+	proto, pc := instructionAt(L, 1)
+	return proto != nil && proto.Code[pc]>>26 == uint32(lua.OP_CALL) && proto.Code[pc]>>9&0x1ff == 1
+}
+
+// instructionAt returns the Lua function at a level of the stack and the instruction that it is executing.
+func instructionAt(L *lua.LState, level int) (proto *lua.FunctionProto, pc int) {
+	function, frame := frameAt(L, level)
+	if function == nil {
 		return nil, 0
 	}
 	return function.Proto, max(0, int(reflect.ValueOf(frame).Elem().Field(frameField).Elem().Field(counterField).Int())-1)

@@ -26,7 +26,7 @@ func (c *Chunk) rewrite() []ast.Stmt {
 
 // nameOf describes an operand as Lua's error messages do.
 func (r *rewriter) nameOf(expr ast.Expr) string {
-	switch e := expr.(type) {
+	switch e := r.Unwatched(expr).(type) {
 	case *ast.IdentExpr:
 		switch local := r.walker.Lookup(e.Value); {
 		case local == nil:

@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"scrape/runtime"
+	"scrape/runtime/secret"
 	"scrape/runtime/store"
 	"scrape/runtime/store/postgres"
 )
@@ -109,7 +110,7 @@ func (c *Cluster) workSlice(s *shift, lease *postgres.Lease, age time.Duration) 
 // halt stops a run everywhere for a fault that no page is to blame for, such as a failed login.
 func (c *Cluster) halt(order postgres.OrderID, cause error) {
 	machine, _ := os.Hostname() // it only helps to find the log
-	if err := c.db.Withdraw(order, cause.Error()+" (on "+machine+")"); err != nil {
+	if err := c.db.Withdraw(order, secret.Mask(cause.Error())+" (on "+machine+")"); err != nil {
 		c.log.Error(cause.Error())
 	}
 }

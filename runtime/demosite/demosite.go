@@ -67,6 +67,7 @@ func Handler() http.Handler {
 <li><a href="/reports/">Reports, which fail at every step at first</a></li>
 <li><a href="/api/books">A JSON API with a cursor</a></li>
 <li><a href="/members/">Loans, behind a login</a> (reader, practice) that expires after five pages</li>
+<li><a href="/api/account">An API</a> that wants a bearer token from /api/token</li>
 <li><a href="/search">A search form</a></li>
 <li><a href="/app/">A page that needs JavaScript</a></li>
 <li><a href="/sitemap.xml">A sitemap</a> and <a href="/feed.xml">a feed</a></li>

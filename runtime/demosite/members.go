@@ -2,6 +2,7 @@ package demosite
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"html"
 	"net/http"
@@ -43,6 +44,24 @@ func addMembers(mux *http.ServeMux) {
 		pagesLeft[session] = pagesPerSession
 		http.SetCookie(w, &http.Cookie{Name: "session", Value: session, Path: "/", HttpOnly: true})
 		writePage(w, r, "Welcome", `<a href="/members/">Your loans</a>`)
+	})
+	locked("POST /api/token", func(w http.ResponseWriter, r *http.Request) {
+		var sent struct{ Key string }
+		if json.NewDecoder(r.Body).Decode(&sent) != nil || sent.Key != "practice" {
+			http.Error(w, `{"error":"wrong key"}`, http.StatusForbidden)
+			return
+		}
+		token := rand.Text()
+		pagesLeft["Bearer "+token] = pagesPerSession
+		_, _ = fmt.Fprintf(w, `{"token":%q}`, token)
+	})
+	locked("GET /api/account", func(w http.ResponseWriter, r *http.Request) {
+		if pagesLeft[r.Header.Get("Authorization")] == 0 {
+			http.Error(w, `{"error":"the token has expired"}`, http.StatusUnauthorized)
+			return
+		}
+		pagesLeft[r.Header.Get("Authorization")]--
+		_, _ = fmt.Fprint(w, `{"user":"reader","loans":8}`)
 	})
 	locked("GET /members/{id...}", func(w http.ResponseWriter, r *http.Request) {
 		const loans = 8

@@ -3,7 +3,6 @@ package fetch
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"net/http"
 	"time"
@@ -23,25 +22,21 @@ type Freshness struct {
 	Started, Opened time.Time
 	// AsOf is Started, or for a run that starts over on another's responses, when the first of them began.
 	AsOf time.Time
+	// StaleBefore, where no max_age is set, refuses what was fetched earlier.
+	StaleBefore time.Time
 	// Offline accepts any age, and Refresh only what this run fetched.
 	Offline, Refresh bool
 	// AnyAge accepts what Offline does, and fetches the rest.
 	AnyAge bool
 }
 
-func (f *Fetcher) caches(request *Request) bool {
-	return !f.NoCache && !request.NoCache && (request.Method == http.MethodGet || request.Method == http.MethodPost)
+// Repeats reports whether a request may be sent again for its effect: the script has not said that it has others.
+func (r *Request) Repeats() bool {
+	return !r.NoCache && (r.Method == http.MethodGet || r.Method == http.MethodPost)
 }
 
-// keyOf returns a request's key within the site's session.
-func (f *Fetcher) keyOf(request *Request) cache.Key { return f.inSession(request.Key()) }
-
-func (f *Fetcher) inSession(key cache.Key) cache.Key {
-	if f.Session == "" {
-		return key
-	}
-	sum := sha256.Sum256(append(key[:], f.Session...))
-	return cache.Key(sum[:len(key)])
+func (f *Fetcher) caches(request *Request) bool {
+	return !f.NoCache && request.Repeats()
 }
 
 // Evict removes a request's response from the cache.
@@ -81,7 +76,7 @@ func (f *Fetcher) isFresh(request *Request, stamp cache.Stamp) bool {
 	case f.AnyAge:
 		return true
 	case maxAge == nil:
-		return !earlierRun || f.AsOf.Sub(f.Cache.RunEnd(stamp)) < DefaultMaxAge
+		return !earlierRun || (!stamp.FetchedAt.Before(f.StaleBefore) && f.AsOf.Sub(f.Cache.RunEnd(stamp)) < DefaultMaxAge)
 	case *maxAge == AutoAge:
 		return !earlierRun || f.AsOf.Sub(stamp.FetchedAt) < autoAge(stamp)
 	case earlierRun && f.AsOf.Before(f.Started):
@@ -95,7 +90,7 @@ func (f *Fetcher) LooksCached(request *Request, key cache.Key) bool {
 	if f.Offline || !f.caches(request) {
 		return f.Offline
 	}
-	stamp, found := f.Cache.Stamp(f.inSession(key))
+	stamp, found := f.Cache.Stamp(salted(key, request.After, f.salt))
 	return found && f.isFresh(request, stamp)
 }
 
@@ -150,7 +145,7 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 		return nil, nil, f.refusalOffline(ctx, call, call.URL)
 	case entry == nil, call.RefetchErrors && !f.Offline && entry.Status >= 400 && entry.FetchedAt.Before(f.Opened):
 		return nil, nil, nil
-	case call.PublicOnly && !entry.Public && !entry.Halted: // the network path refuses it, unless the host has moved
+	case call.PublicOnly && !entry.Public && !entry.Halted && !f.IsOwn(weburl.FromSerialized(entry.FinalURL())): // the network path refuses it, unless the host has moved
 		return nil, nil, nil
 	case !f.isFresh(call.Request, entry.Stamp):
 		return nil, entry, nil
@@ -196,8 +191,11 @@ func isKept(status int) bool {
 
 // keep stores a call's outcome.
 func (f *Fetcher) keep(call *Call, key cache.Key, entry *cache.Entry) error {
-	if !f.caches(call.Request) {
+	if !f.caches(call.Request) || f.ReadOnlyCache {
 		return nil
+	}
+	if entry.Status >= 400 && call.DoubtsMissing != nil && call.DoubtsMissing() {
+		return f.Cache.Delete(key)
 	}
 	var aliases []cache.Key
 	if call.Alias && call.Method == http.MethodGet && len(entry.Redirects) > 0 && !entry.Halted {

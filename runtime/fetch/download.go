@@ -216,8 +216,8 @@ func (d *download) finish(entry *cache.Entry, streamed bool) (err error) {
 		d.had, d.fresh = 0, int64(len(entry.Body))
 	}
 	file := File{d.call.SaveTo, d.had + d.fresh}
-	if strings.HasSuffix(file.Path, "/") {
-		if file.Path, err = d.claimName(file.Path, safeName(weburl.FromSerialized(entry.FinalURL()), entry.Header), d.key); err != nil {
+	if strings.HasSuffix(file.Path, "/") { // a file keeps its name when the key or the password changes
+		if file.Path, err = d.claimName(file.Path, safeName(weburl.FromSerialized(entry.FinalURL()), entry.Header), salted(d.call.Key(), cache.Key{}, d.Session)); err != nil {
 			return err
 		}
 	}

@@ -47,6 +47,7 @@ func newClient(t *testing.T, changes ...func(*Options)) client {
 			UserAgent: "scrape", Timeout: 10 * time.Second, Concurrency: 1, Retry: retry.Default(), Breaker: polite.BreakerPolicy{Failures: 99},
 			MaxBody: 1 << 20, MaxRobots: 100, MaxRedirects: 20,
 		},
+		Identity: "first", IsOwn: func(*weburl.URL) bool { return false },
 		Cache: responses, Notes: notes, Gates: &polite.Gates{}, Log: slog.New(slog.DiscardHandler),
 	}
 	for _, change := range changes {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/x509"
 	"log/slog"
-	"maps"
 	"net/http"
 	"net/url"
 	"sync"
@@ -33,7 +32,9 @@ type Config struct {
 	Breaker     polite.BreakerPolicy
 
 	NoCache bool
-	Sharing Sharing
+	// ReadOnlyCache is for a run that cannot log in, whose pages may not be its identity's.
+	ReadOnlyCache bool
+	Sharing       Sharing
 	// MaxAge is nil for the default, which counts from the end of the run that fetched a page.
 	MaxAge *time.Duration
 	// MaxCacheSize is 0 where there is no limit.
@@ -42,7 +43,7 @@ type Config struct {
 	MaxBody, MaxRobots int64
 	MaxRedirects       int
 
-	// Session names the cookie jar, and is part of every key in the cache.
+	// Session names the identity, in place of all that makes one.
 	Session string
 	// Cookies are added to the jar once.
 	Cookies []Cookie
@@ -69,18 +70,25 @@ type SharedNotes interface {
 }
 
 const (
-	cookieNotes = "cookies"
-	timingNotes = "timing"
-	importNotes = "imported" // a session: the hash of its cookie file
-	fileNotes   = "files"    // a path in lower case: the request that has claimed the name
-	writerNotes = "writers"  // a path: the request that was last saved there
-	partNotes   = "parts"    // a request: what identifies its unfinished file
+	cookieNotes  = "cookies"
+	timingNotes  = "timing"
+	importNotes  = "imported"  // a jar: the hash of its cookie file
+	loginNotes   = "login"     // a jar: its loginRecord
+	jarOwnerNote = "jar owner" // the identity whose jar has no name
+	saltNotes    = "salts"     // those that the cache's keys have had
+	fileNotes    = "files"     // a path in lower case: the request that has claimed the name
+	writerNotes  = "writers"   // a path: the request that was last saved there
+	partNotes    = "parts"     // a request: what identifies its unfinished file
 )
 
 // Options are what a Fetcher works with.
 type Options struct {
 	Config
 	Freshness
+	// Identity is from Config.Identity.
+	Identity string
+	// IsOwn tells the script's own hosts, which alone get the site's headers, and may be private after a public page.
+	IsOwn func(*weburl.URL) bool
 	Cache cache.Store
 	// Shared may be nil.
 	Shared  Shared
@@ -95,7 +103,7 @@ type Options struct {
 type Fetcher struct {
 	Options
 	anywhere, publicOnly *http.Transport
-	header               http.Header
+	headers              atomic.Pointer[siteHeaders]
 	jar                  jar
 	robots               sync.Map // origin: *robotsRecord
 	proxies              *proxy.Pool
@@ -105,15 +113,21 @@ type Fetcher struct {
 	requests             atomic.Int64
 	runExtended          atomic.Int64 // Unix seconds
 
-	saidUnshared sync.Once
+	salt, jarName string
+	allSalts      []string
+	saltsRead     sync.Once
+	verdicts      sync.Map // a kind of link, or a URL: kindVerdict
+
+	saidUnshared  sync.Once
+	withheld      sync.Map // origins that went without the site's headers, as keys
+	withheldCount atomic.Int64
 }
 
 // New returns a Fetcher that carries on with the saved cookies and host timings.
 func New(opts Options) (*Fetcher, error) {
 	f := &Fetcher{Options: opts}
 	f.anywhere, f.publicOnly = newTransport(&f.Config, f.Network, false), newTransport(&f.Config, f.Network, true)
-	f.header = http.Header{"User-Agent": {f.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {acceptEncoding}}
-	maps.Copy(f.header, f.Header)
+	f.setHeaders(nil)
 	f.jar.domains = map[string][]Cookie{}
 	var err error
 	f.proxies, err = proxy.NewPool(f.Proxies, proxy.Policy{
@@ -122,7 +136,10 @@ func New(opts Options) (*Fetcher, error) {
 	if err != nil && !f.Offline {
 		return nil, err
 	}
-	jarNotes := cookieNotes + weburl.Escape(f.Session)
+	if err := f.openIdentity(); err != nil {
+		return nil, err
+	}
+	jarNotes := f.jarNotes()
 	f.jar.save = func(domain string, record []byte) error { return f.Notes.PutNote(jarNotes, domain, record) }
 	if shared, isShared := f.Notes.(SharedNotes); isShared {
 		f.jar.load = func(domains []string, visit func(string, []byte)) error {
@@ -209,8 +226,10 @@ type Call struct {
 	LeadsToLogin func(*weburl.URL) bool
 	// BeforeNetwork is called once the cache has not answered.
 	BeforeNetwork func() error
-	// ThirdParty requests go without the site's own headers.
-	ThirdParty bool
+	// DoubtsMissing, if set, can keep a 404 or 410 out of the cache.
+	DoubtsMissing func() bool
+	// MediaKind is set for a URL that looks like a file's, and names those that look alike. Only a page is wanted.
+	MediaKind string
 	// InScope can refuse a redirect.
 	InScope func(*weburl.URL) bool
 	// BeforeWaiting is told each host whose gate the call is about to wait at.
@@ -227,6 +246,13 @@ func (f *Fetcher) Policy(request *Request) retry.Policy {
 
 // Attempt tries once to get a response. A failure of the request is an *Error.
 func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
+	if call.MediaKind != "" {
+		return f.attemptIfPage(ctx, call)
+	}
+	return f.attempt(ctx, call)
+}
+
+func (f *Fetcher) attempt(ctx context.Context, call *Call) (*Response, error) {
 	key := f.keyOf(call.Request)
 	releases := f.inFlight.releasesNear(key)
 	response, stale, err := f.fromCache(ctx, call, key)
@@ -236,7 +262,7 @@ func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
 	if f.Offline && f.shares(call.Request) {
 		return f.throughShared(ctx, call, key, nil)
 	} else if f.Offline {
-		return nil, notCached(call)
+		return nil, f.notCached(call)
 	}
 	if call.CacheOnly {
 		return nil, ErrMiss
@@ -263,10 +289,6 @@ func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
 		return f.throughShared(ctx, call, key, stale)
 	}
 	return f.fromSite(ctx, call, key, stale)
-}
-
-func notCached(call *Call) error {
-	return failure(Offline, call.URL, "not in the cache, and the run is offline")
 }
 
 func (f *Fetcher) fromSite(ctx context.Context, call *Call, key cache.Key, stale *cache.Entry) (*Response, error) {

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -175,8 +176,12 @@ func (j *jar) set(cookie Cookie) error {
 	}
 	now := time.Now()
 	cookies = slices.DeleteFunc(cookies, func(c Cookie) bool { return c.expired(now) })
-	cookies = cookies[max(0, len(cookies)-maxCookiesPerDomain):]
-	j.domains[cookie.Domain] = cookies
+	return j.replace(cookie.Domain, cookies[max(0, len(cookies)-maxCookiesPerDomain):])
+}
+
+// replace is called under the lock.
+func (j *jar) replace(domain string, cookies []Cookie) error {
+	j.domains[domain] = cookies
 	j.changes++
 	var record kv.Encoder
 	for _, c := range cookies {
@@ -188,7 +193,7 @@ func (j *jar) set(cookie Cookie) error {
 		record.Bool(c.HTTPOnly)
 		record.Time(c.Expires)
 	}
-	return j.save(cookie.Domain, record)
+	return j.save(domain, record)
 }
 
 // refresh reads a shared jar's cookies for a URL anew. It holds the lock while it waits only if it has been overtaken.
@@ -273,12 +278,14 @@ func isLoopbackName(host string) bool {
 
 // CookieValues returns the values of all the cookies in the jar, so that they can be kept out of what is shared.
 func (f *Fetcher) CookieValues() (values []string) {
-	f.jar.mu.Lock()
-	defer f.jar.mu.Unlock()
-	for _, cookies := range f.jar.domains {
-		for _, c := range cookies {
-			values = append(values, c.Value)
-		}
+	for _, c := range f.jar.all() {
+		values = append(values, c.Value)
 	}
 	return values
+}
+
+func (j *jar) all() []Cookie {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Concat(slices.Collect(maps.Values(j.domains))...)
 }

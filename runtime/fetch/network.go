@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -20,16 +19,10 @@ import (
 
 // fromNetwork follows a request's redirects, each past robots.txt and its host's gate, and caches the outcome.
 func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, stale *cache.Entry) (*Response, error) {
-	h := &hop{
-		method: call.Method, url: call.URL.WithoutFragment(), header: f.header, body: call.Body,
-		publicOnly: call.PublicOnly, timeout: cmp.Or(call.Timeout, f.Timeout), maxBody: f.MaxBody,
-	}
-	if len(call.Header) > 0 || call.ThirdParty {
-		if h.header = maps.Clone(f.header); call.ThirdParty {
-			keepHarmless(h.header)
-		}
-		maps.Copy(h.header, call.Header)
-	}
+	h := f.aim(&hop{
+		method: call.Method, url: call.URL.WithoutFragment(), ownHeader: call.Header, body: call.Body, pageOnly: call.MediaKind != "",
+		afterPublic: call.PublicOnly, timeout: cmp.Or(call.Timeout, f.Timeout), maxBody: f.MaxBody,
+	})
 	if call.SaveTo != "" {
 		var err error
 		if h.download, err = f.newDownload(call, key); err != nil {
@@ -38,7 +31,7 @@ func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, st
 	}
 	entry := &cache.Entry{Method: call.Method, URL: h.url.String()}
 	for {
-		crawlDelay, err := f.checkRobots(ctx, call, h.url, h.publicOnly)
+		crawlDelay, err := f.checkRobots(ctx, call, h.url, h.afterPublic)
 		var refusal *Error
 		if errors.As(err, &refusal) && refusal.Kind == Robots && len(entry.Redirects) > 0 {
 			return nil, f.halt(call, key, entry, err)
@@ -55,7 +48,7 @@ func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, st
 		if call.InScope != nil && !call.InScope(next.url) {
 			return nil, f.halt(call, key, entry, ErrOutOfScope)
 		}
-		h = next
+		h = f.aim(next)
 	}
 }
 
@@ -102,6 +95,8 @@ func (f *Fetcher) takeHop(
 		f.release(permit, h.url.Host, call.URL, outcome, err)
 	}()
 
+	f.aim(h) // there may have been a login during the wait
+	f.noteWithheld(h.url)
 	sent, conditional := askIfChanged(h, stale)
 	if h.download != nil {
 		if sent, err = h.download.prepare(sent); err != nil {
@@ -113,8 +108,10 @@ func (f *Fetcher) takeHop(
 		return nil, nil, f.limitRepeats(call, err)
 	}
 	confirmed := conditional && got.status == http.StatusNotModified
+	noteCookies(&entry.Cookies, call.Request, h, got)
 	if confirmed {
 		got.confirm(stale)
+		entry.Cookies.InLinks = stale.Cookies.InLinks
 	}
 	entry.Stamp = cache.Stamp{FetchedAt: time.Now(), Run: f.Run}
 	entry.Status, entry.Header, entry.Body, entry.Public = got.status, got.header, got.body, got.public

@@ -3,7 +3,6 @@ package fetch
 import (
 	"maps"
 	"net/http"
-	"slices"
 
 	"scrape/runtime/weburl"
 )
@@ -19,27 +18,20 @@ func (a *answer) location() (string, bool) {
 	return "", false
 }
 
-// harmlessHeaders may follow a redirect to another origin.
-var harmlessHeaders = []string{"User-Agent", "Accept", "Accept-Language", "Accept-Encoding", "Content-Type"}
-
-func keepHarmless(header http.Header) {
-	maps.DeleteFunc(header, func(name string, _ []string) bool { return !slices.Contains(harmlessHeaders, name) })
-}
-
-// follow returns the hop that comes after h, whose answer sent it to target.
+// follow returns the hop that comes after h, whose answer sent it to target. It is still to be aimed.
 func (h *hop) follow(got *answer, target *weburl.URL) *hop {
 	next := *h
-	next.url, next.header = target.WithoutFragment(), h.header.Clone()
-	next.publicOnly = h.publicOnly || got.public
+	next.url, next.ownHeader = target.WithoutFragment(), h.ownHeader.Clone()
+	next.afterPublic = h.afterPublic || got.public
 	keepsMethod := got.status == http.StatusTemporaryRedirect || got.status == http.StatusPermanentRedirect ||
 		h.method == http.MethodHead ||
 		(h.method != http.MethodPost && (got.status == http.StatusMovedPermanently || got.status == http.StatusFound))
 	if !keepsMethod {
 		next.method, next.body = http.MethodGet, nil
-		next.header.Del("Content-Type")
+		next.ownHeader.Del("Content-Type")
 	}
 	if target.Origin() != h.url.Origin() {
-		keepHarmless(next.header)
+		maps.DeleteFunc(next.ownHeader, func(name string, _ []string) bool { return !isHarmless(name) && name != "Content-Type" })
 	}
 	return &next
 }

@@ -95,7 +95,7 @@ func (f *Fetcher) runInBrowser(ctx context.Context, call *Call, response *Respon
 		rendering, abandon := context.WithCancelCause(ctx)
 		loader = &pageLoader{Fetcher: f, call: call, page: response, abandon: abandon, ready: map[string]*Response{response.Final.String(): response}}
 		result, err = f.Browser.Render(rendering, browser.Job{
-			URL: response.Final.String() + call.URL.Fragment, Steps: *call.Render, UserAgent: f.header.Get("User-Agent"),
+			URL: response.Final.String() + call.URL.Fragment, Steps: *call.Render, UserAgent: f.userAgent(),
 			Timeout: cmp.Or(call.Timeout, f.Timeout), Cookies: seeded, Load: loader.load,
 		})
 		err = cmp.Or(context.Cause(rendering), err)
@@ -190,12 +190,14 @@ func (l *pageLoader) fetch(ctx context.Context, url *weburl.URL, asked *browser.
 			maps.Copy(request.Header, own)
 		}
 	}
-	response, err := l.Attempt(ctx, &Call{Request: request, Waiting: ctx, Patience: l.call.Patience, ThirdParty: !isOwn})
+	response, err := l.Attempt(ctx, &Call{Request: request, Waiting: ctx, Patience: l.call.Patience})
 	var failed *Error
 	switch isFailure := errors.As(err, &failed); {
 	case err == nil || ctx.Err() != nil:
 	case isOwn && (!isFailure || failed.Retryable || failed.Kind == Breaker):
 		l.abandon(err)
+	case isFailure && failed.Response != nil && failed.Retryable && asked.IsData && CookieDomain(url.Host) == CookieDomain(l.page.Final.Host):
+		l.abandon(err) // the site's API is on a host of its own
 	case isFailure && failed.Response != nil:
 		response = failed.Response
 	case isOwn:

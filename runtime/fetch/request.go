@@ -36,7 +36,7 @@ type Request struct {
 	Retry *retry.Policy
 	// Allow lists statuses of 400 and more that are responses, not failures.
 	Allow []int
-	// PublicOnly is set for links from a public host, which must not lead to a private address.
+	// PublicOnly is set once a public page has been read: only the script's own hosts may then be private.
 	PublicOnly bool
 
 	// Render has a browser run the page.
@@ -45,6 +45,8 @@ type Request struct {
 	SaveTo string
 	// KeyURL, if set, stands for URL in the key.
 	KeyURL *weburl.URL
+	// After stands for the earlier requests that the answer depends on. It is not part of Key, nor stored by Encode.
+	After cache.Key
 }
 
 // AutoAge is the MaxAge that goes by how often a page has been seen to change.
@@ -53,7 +55,7 @@ const AutoAge time.Duration = -1
 // Get returns a plain request for url.
 func Get(url *weburl.URL) *Request { return &Request{Method: http.MethodGet, URL: url} }
 
-// Key identifies the request in the cache: method, URL, body, own headers, and what is done with the response.
+// Key identifies what is asked: method, URL, body, own headers, and what is done with the response.
 func (r *Request) Key() cache.Key {
 	identity := make(kv.Encoder, 0, 256)
 	identity.Text(r.Method)

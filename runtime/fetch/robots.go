@@ -27,11 +27,11 @@ type robotsRecord struct {
 }
 
 // checkRobots returns the Crawl-delay for url, or the refusal to fetch it.
-func (f *Fetcher) checkRobots(ctx context.Context, call *Call, url *weburl.URL, publicOnly bool) (time.Duration, error) {
+func (f *Fetcher) checkRobots(ctx context.Context, call *Call, url *weburl.URL, afterPublic bool) (time.Duration, error) {
 	if !f.Robots {
 		return 0, nil
 	}
-	rules, err := f.robotsFor(ctx, call, url, publicOnly)
+	rules, err := f.robotsFor(ctx, call, url, afterPublic)
 	if err != nil {
 		return 0, err
 	}
@@ -43,7 +43,7 @@ func (f *Fetcher) checkRobots(ctx context.Context, call *Call, url *weburl.URL, 
 
 // Allowed reports whether robots.txt allows the call's URL, whether or not the site obeys it.
 func (f *Fetcher) Allowed(ctx context.Context, call *Call) (bool, error) {
-	rules, err := f.robotsFor(ctx, call, call.URL, false)
+	rules, err := f.robotsFor(ctx, call, call.URL, call.PublicOnly)
 	if errors.Is(err, ErrMiss) {
 		return false, failure(Offline, call.URL, "robots.txt is not in the cache, and the run is offline")
 	} else if err != nil {
@@ -61,7 +61,7 @@ func (f *Fetcher) knownRobots(origin string) *polite.Robots {
 	return nil
 }
 
-func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, publicOnly bool) (*polite.Robots, error) {
+func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, afterPublic bool) (*polite.Robots, error) {
 	origin := url.Origin()
 	if rules := f.knownRobots(origin); rules != nil {
 		return rules, nil
@@ -89,7 +89,7 @@ func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, pu
 	if rules := f.knownRobots(origin); rules != nil {
 		return rules, nil
 	}
-	entry, err := f.downloadRobots(ctx, call, request.URL, publicOnly, crawlDelay)
+	entry, err := f.downloadRobots(ctx, call, request.URL, afterPublic, crawlDelay)
 	var failed *Error
 	if errors.As(err, &failed) && failed.Kind != Breaker {
 		failed.URL, failed.Cause = url.String(), failed.Cause+" (robots.txt)"
@@ -108,7 +108,7 @@ func (f *Fetcher) parseRobots(entry *cache.Entry) *polite.Robots {
 	if unicode, found := charset.Unicode(text); found {
 		text = []byte(unicode.Decode(text))
 	}
-	return polite.ParseRobots(text, polite.AgentToken(f.header.Get("User-Agent")))
+	return polite.ParseRobots(text, polite.AgentToken(f.userAgent()))
 }
 
 func (f *Fetcher) learnRobots(origin string, entry *cache.Entry) *polite.Robots {
@@ -121,14 +121,14 @@ func (f *Fetcher) learnRobots(origin string, entry *cache.Entry) *polite.Robots 
 }
 
 // downloadRobots returns an entry whose body is the rules; an absent file gives an empty one.
-func (f *Fetcher) downloadRobots(ctx context.Context, call *Call, url *weburl.URL, publicOnly bool, crawlDelay time.Duration) (*cache.Entry, error) {
-	h := &hop{method: http.MethodGet, url: url, header: f.header, publicOnly: publicOnly, timeout: f.Timeout, maxBody: f.MaxRobots}
+func (f *Fetcher) downloadRobots(ctx context.Context, call *Call, url *weburl.URL, afterPublic bool, crawlDelay time.Duration) (*cache.Entry, error) {
+	h := &hop{method: http.MethodGet, url: url, afterPublic: afterPublic, timeout: f.Timeout, maxBody: f.MaxRobots}
 	if call.Timeout > 0 {
 		h.timeout = call.Timeout
 	}
 	entry := &cache.Entry{Method: RobotsMethod, URL: url.String()}
 	for range 1 + robotsMaxRedirects {
-		got, err := f.askForRobots(ctx, call, h, crawlDelay)
+		got, err := f.askForRobots(ctx, call, f.aim(h), crawlDelay)
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"context"
-	"crypto/sha256"
 	"maps"
 	"net/http"
 	"slices"
@@ -53,18 +52,10 @@ var anonymousHeaders = []string{
 	"Upgrade-Insecure-Requests",
 }
 
-// impersonalCookies begin the names of those that CDNs, load balancers and analytics set on any site.
-var impersonalCookies = []string{
-	"__cf_bm", "__cflb", "_cfuvid", "AWSALB", "AWSELB", "ARRAffinity", "BIGipServer", "ak_bmsc", "bm_", "_abck", "incap_ses_", "visid_incap_",
-	"nlbi_", "_ga_", "_gid", "_fbp",
-}
-
-// holdsPersonal reports whether the jar has any other cookie for a host, or with "" for any.
+// holdsPersonal reports whether the jar has a personal cookie for a host, or with "" for any.
 func (j *jar) holdsPersonal(host string) bool {
 	host, _ = weburl.SplitHost(host)
-	isPersonal := func(c Cookie) bool {
-		return c.Name != "_ga" && !slices.ContainsFunc(impersonalCookies, func(prefix string) bool { return strings.HasPrefix(c.Name, prefix) })
-	}
+	isPersonal := func(c Cookie) bool { return isPersonal(c.Name) }
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if host == "" {
@@ -80,7 +71,8 @@ func (j *jar) holdsPersonal(host string) bool {
 
 // shares reports whether a request is one that anybody could have made.
 func (f *Fetcher) shares(request *Request) bool {
-	if f.Shared == nil || f.Sharing == Never || !f.caches(request) || request.Method != http.MethodGet || len(request.Body) > 0 || request.SaveTo != "" {
+	if f.Shared == nil || f.Sharing == Never || !f.caches(request) || request.Method != http.MethodGet || len(request.Body) > 0 || request.SaveTo != "" ||
+		request.After != (cache.Key{}) {
 		return false
 	}
 	host := request.URL.Host
@@ -102,14 +94,17 @@ func (f *Fetcher) shares(request *Request) bool {
 	return isAnonymous(request.URL, request.Header)
 }
 
-// sharedKey adds the site's own headers, which its own cache can take for granted.
-func (f *Fetcher) sharedKey(key cache.Key) cache.Key {
-	identity := kv.Encoder(key[:])
-	if identity.Header(f.Header); !strings.HasPrefix(f.UserAgent, "scrape/") {
-		identity.Text(f.UserAgent)
+// sharedKey adds what an anonymous site may have for an identity, in a form that is the same for everybody.
+func (f *Fetcher) sharedKey(request *Request) cache.Key {
+	var identity kv.Encoder
+	identity.Header(f.Header)
+	if agent := f.ownUserAgent(); agent != "" {
+		identity.Text(agent)
 	}
-	sum := sha256.Sum256(identity)
-	return cache.Key(sum[:len(key)])
+	if proxies := f.proxyNames(); proxies != nil {
+		identity.Texts(proxies)
+	}
+	return Derive(request.Key(), string(identity))
 }
 
 // borrow copies the shared cache's entry into the site's own if it is newer than known, which may be nil. It returns
@@ -123,7 +118,7 @@ func (f *Fetcher) borrow(call *Call, key cache.Key, known *cache.Entry) (*cache.
 	if f.Offline {
 		ask = f.Shared.Get
 	}
-	entry, runEnd := ask(call.Waiting, f.sharedKey(key), after)
+	entry, runEnd := ask(call.Waiting, f.sharedKey(call.Request), after)
 	if entry == nil || !entry.FetchedAt.After(after) {
 		return nil, nil
 	}
@@ -151,15 +146,16 @@ func (f *Fetcher) throughShared(ctx context.Context, call *Call, key cache.Key, 
 		known = borrowed
 	}
 	if f.Offline {
-		return nil, notCached(call)
+		return nil, f.notCached(call)
 	}
 	begun := time.Now()
 	response, err := f.fromSite(ctx, call, key, stale)
 	if entry := f.lookUp(call.Request, key); entry != nil && !entry.FetchedAt.Before(begun.Truncate(time.Microsecond)) && f.isForAnybody(call.Request, entry) {
 		delete(entry.Header, "Set-Cookie")
-		f.Shared.Put(ctx, f.sharedKey(key), entry)
+		entry.Cookies.InLinks = nil
+		f.Shared.Put(ctx, f.sharedKey(call.Request), entry)
 	} else {
-		f.Shared.Release(ctx, f.sharedKey(key))
+		f.Shared.Release(ctx, f.sharedKey(call.Request))
 	}
 	return response, err
 }

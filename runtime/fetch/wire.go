@@ -46,13 +46,17 @@ func newTransport(config *Config, network Network, publicOnly bool) *http.Transp
 
 // hop is one request on the wire.
 type hop struct {
-	method     string
-	url        *weburl.URL
-	header     http.Header // without the jar's cookies
-	body       []byte
-	publicOnly bool
-	timeout    time.Duration
-	maxBody    int64
+	method string
+	url    *weburl.URL
+	// ownHeader is the request's, and header adds the site's to it, but not the jar's cookies.
+	ownHeader, header http.Header
+	body              []byte
+	// afterPublic is the request's PublicOnly, or says that a public host has redirected; publicOnly is what follows for this host.
+	afterPublic, publicOnly bool
+	// pageOnly leaves any other body unread.
+	pageOnly bool
+	timeout  time.Duration
+	maxBody  int64
 	// download, if set, takes the body.
 	download *download
 }
@@ -63,6 +67,8 @@ type answer struct {
 	header http.Header
 	body   []byte
 	public bool
+	// sentCookies is the request's Cookie header.
+	sentCookies string
 	// truncated says that the body went on past the limit.
 	truncated bool
 	// streamed says that it went into a download's file.
@@ -135,6 +141,10 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 		return nil, err
 	}
 	got := &answer{status: response.StatusCode, header: response.Header, public: public.Load(), latency: max(1, time.Since(begun)-time.Duration(sentAt.Load()))}
+	got.sentCookies = request.Header.Get("Cookie")
+	if h.pageOnly && got.status/100 == 2 && !isHTML(got.header) {
+		return nil, ErrMedia
+	}
 	if through != nil {
 		got.public = !looksPrivate(h.url.Host)
 	}

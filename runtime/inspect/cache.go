@@ -7,6 +7,7 @@ import (
 
 	"scrape/cache"
 	"scrape/runtime/fetch"
+	"scrape/runtime/secret"
 	"scrape/runtime/weburl"
 )
 
@@ -32,11 +33,16 @@ func (s *Service) eachMatch(patterns []string, visit func(cache.Listing) error) 
 	namesRobots := slices.ContainsFunc(patterns, func(pattern string) bool { return strings.HasSuffix(pattern, "robots.txt") })
 	return s.Cache.Each(func(l cache.Listing) error {
 		matches := len(tests) == 0 || slices.ContainsFunc(tests, func(test func(string) bool) bool { return test(l.URL) || test(l.FinalURL) })
-		if !matches || (l.Method == fetch.RobotsMethod && !namesRobots) {
+		if !matches || l.Method == fetch.KindMethod || (l.Method == fetch.RobotsMethod && !namesRobots) {
 			return nil
 		}
 		return visit(l)
 	})
+}
+
+func listed(l cache.Listing) Answer {
+	l.URL, l.FinalURL = secret.MaskValues(l.URL), secret.MaskValues(l.FinalURL)
+	return Answer{Listing: &l}
 }
 
 func (s *Service) matches(patterns []string) (found []cache.Listing, err error) {
@@ -48,7 +54,7 @@ func (s *Service) matches(patterns []string) (found []cache.Listing, err error) 
 }
 
 func (s *Service) show(patterns []string, send func(Answer) error) error {
-	if url, err := weburl.Parse(patterns[0]); err == nil { // the usual request needs no search
+	if url, err := weburl.Parse(patterns[0]); err == nil && fetch.HasOneIdentity(s.Store) { // the usual request needs no search
 		if entry, direct, _ := s.Cache.Get(fetch.Get(url).Key()); entry != nil && direct {
 			return send(Answer{Entry: entry})
 		}
@@ -71,7 +77,7 @@ func (s *Service) remove(patterns []string, send func(Answer) error) error {
 			err = s.Cache.Delete(l.Key)
 		}
 		if err == nil {
-			err = send(Answer{Listing: &l})
+			err = send(listed(l))
 		}
 	}
 	return err

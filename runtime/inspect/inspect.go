@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"scrape/runtime/jsontext"
 	"scrape/runtime/output"
 	"scrape/runtime/polite"
+	"scrape/runtime/secret"
 	"scrape/runtime/store"
 )
 
@@ -37,6 +39,7 @@ type Question struct {
 	// Args choose the run, if ByArgs is set; otherwise it is the live one or the latest. Trial chooses among trials.
 	Args          map[string]string
 	ByArgs, Trial bool
+	Export        Export
 	// From is the position of the first item to consider. Search, if set, is text that items must hold, in any
 	// letter case, and Limit, if positive, how many to send.
 	From, Limit int64
@@ -47,6 +50,23 @@ type Question struct {
 	// SparesUnfinished adds the unfinished runs to the policy's spared ones.
 	SparesUnfinished bool
 }
+
+// Export says whose items RunItems gives.
+type Export int
+
+// The choices.
+const (
+	AsChosen Export = iota
+	// Sound gives the last good run's in place of those of a finished run that is withheld.
+	Sound
+	LastGood
+)
+
+// ErrNoGoodRun is the answer to LastGood where there is none.
+var ErrNoGoodRun = errors.New("no run has finished well yet")
+
+// VariableNotes is named for each variable of the environment that the site's script has read.
+const VariableNotes = "variables"
 
 // Answer is one part of a question's answer.
 type Answer struct {
@@ -74,11 +94,15 @@ type Service struct {
 
 // Answer sends each part of a question's answer. A part is valid only during the call.
 func (s *Service) Answer(q Question, send func(Answer) error) error {
+	// This process has not run the script, but may well have its secrets.
+	if err := s.Store.Notes(VariableNotes, func(name string, _ []byte) { secret.AddVariable(name, os.Getenv(name)) }); err != nil {
+		return err
+	}
 	switch q.Kind {
 	case RunStatus, RunItems:
 		return s.answerOfRun(q, send)
 	case ListCache:
-		if err := s.eachMatch(q.Patterns, func(l cache.Listing) error { return send(Answer{Listing: &l}) }); err != nil {
+		if err := s.eachMatch(q.Patterns, func(l cache.Listing) error { return send(listed(l)) }); err != nil {
 			return err
 		}
 		return send(Answer{CacheSize: s.Cache.Size()})
@@ -101,6 +125,9 @@ func (s *Service) answerOfRun(q Question, send func(Answer) error) error {
 		return err
 	}
 	status, err := s.status(run, q.Kind == RunStatus)
+	if err == nil && q.Export != AsChosen {
+		run, err = s.forExport(run, status, q.Export)
+	}
 	if err != nil {
 		return err
 	}
@@ -130,7 +157,7 @@ var errEnough = errors.New("enough items")
 func (s *Service) choose(q Question) (store.View, error) {
 	unfit := func(view store.View) bool {
 		info := view.Info()
-		return (q.ByArgs && !maps.Equal(info.Args, q.Args)) || (q.Trial && !info.Trial)
+		return info.IsEarlier || (q.ByArgs && !maps.Equal(info.Args, q.Args)) || (q.Trial && !info.Trial)
 	}
 	if s.Live != nil && !unfit(s.Live) {
 		return s.Live, nil

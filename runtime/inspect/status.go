@@ -35,7 +35,11 @@ type Status struct {
 	Waits    []polite.Wait `json:"waiting"`
 	Failures []Failure     `json:"failures"`
 	// Warnings are the signs of breakage that the run ended with.
-	Warnings []string `json:"warnings"`
+	Warnings []string      `json:"warnings"`
+	InDoubt  bool          `json:"in_doubt"`
+	Verdict  store.Verdict `json:"-"`
+	// Exported is when the run finished whose items are given in place of this one's, or zero.
+	Exported time.Time `json:"-"`
 }
 
 // Failure is a failed page, or with no URL, the failure of the script as a whole.
@@ -80,6 +84,10 @@ func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 		err = run.Facts(WarningFacts, func(_, lines string) {
 			status.Warnings = strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' })
 		})
+	}
+	if err == nil {
+		status.Verdict, err = VerdictOn(run)
+		status.InDoubt = len(status.Verdict.Doubts) > 0
 	}
 	if err != nil || !withFailures {
 		return status, err

@@ -62,7 +62,8 @@ func (t Target) isStream() bool {
 	return t.IsStdout() || (err == nil && !info.Mode().IsRegular() && !info.IsDir())
 }
 
-func (t Target) format() (format, error) {
+// FormatName is "" if neither the format nor the file's name tells it.
+func (t Target) FormatName() string {
 	name := strings.ToLower(t.Format)
 	for candidate, f := range formats {
 		if name == "" && slices.Contains(f.extensions, strings.ToLower(filepath.Ext(t.File))) {
@@ -70,8 +71,13 @@ func (t Target) format() (format, error) {
 		}
 	}
 	if name == "" && t.isStream() {
-		name = "jsonl"
+		return "jsonl"
 	}
+	return name
+}
+
+func (t Target) format() (format, error) {
+	name := t.FormatName()
 	f, known := formats[name]
 	switch {
 	case name == "":

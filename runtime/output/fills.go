@@ -20,7 +20,12 @@ type Fill struct {
 // maxFields bounds the count's memory where items have data for keys.
 const maxFields = 1000
 
-// Add counts a stored item. Nil, null, "", [] and {} are no values.
+// IsFilled is false for a field's JSON that is no value: nil, null, "", [] or {}.
+func IsFilled(value string) bool {
+	return value != "" && value != "null" && value != `""` && value != "[]" && value != "{}"
+}
+
+// Add counts a stored item.
 func (f *Fills) Add(item []byte) {
 	f.Items++
 	EachField(item, func(name, value string) {
@@ -28,7 +33,7 @@ func (f *Fills) Add(item []byte) {
 		if !known && len(f.Fields) < maxFields {
 			position, known = f.Track(name), true
 		}
-		if known && value != "" && value != "null" && value != `""` && value != "[]" && value != "{}" {
+		if known && IsFilled(value) {
 			f.Fields[position].Filled++
 		}
 	})

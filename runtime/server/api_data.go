@@ -63,6 +63,16 @@ type itemPage struct {
 	Items []json.RawMessage `json:"items"`
 	// Next is the from of the following page, or nil.
 	Next *int64 `json:"next"`
+	// LastGood says that the items are the last good run's, since the latest is in doubt.
+	LastGood bool `json:"last_good,omitempty"`
+}
+
+// exportOf lets a client see the items of a run in doubt, before it accepts them.
+func exportOf(r *http.Request) inspect.Export {
+	if r.URL.Query().Get("run") == "latest" {
+		return inspect.AsChosen
+	}
+	return inspect.Sound
 }
 
 func (s *site) listItems(w http.ResponseWriter, r *http.Request) {
@@ -73,11 +83,11 @@ func (s *site) listItems(w http.ResponseWriter, r *http.Request) {
 	}
 	limit, isValid := count(w, r, "limit", 100, 1, 1000)
 	page, size := itemPage{Items: []json.RawMessage{}}, 0
-	question := inspect.Question{Kind: inspect.RunItems, From: from, Limit: limit + 1, Search: r.URL.Query().Get("q")}
+	question := inspect.Question{Kind: inspect.RunItems, Export: exportOf(r), From: from, Limit: limit + 1, Search: r.URL.Query().Get("q")}
 	if isValid && s.answered(w, question, func(answer inspect.Answer) error {
 		switch {
 		case answer.Status != nil:
-			page.Total = answer.Status.Items
+			page.Total, page.LastGood = answer.Status.Items, !answer.Status.Exported.IsZero()
 		case len(page.Items) < int(limit) && size < largest:
 			page.Items, size = append(page.Items, bytes.Clone(output.ObjectOf(answer.Item))), size+len(answer.Item)
 		case page.Next == nil:
@@ -107,7 +117,7 @@ func (s *site) sendItems(w http.ResponseWriter, r *http.Request, format string) 
 		return err
 	}
 	defer spool.Close()
-	if !s.answered(w, inspect.Question{Kind: inspect.RunItems, Search: r.URL.Query().Get("q")}, func(answer inspect.Answer) error {
+	if !s.answered(w, inspect.Question{Kind: inspect.RunItems, Export: exportOf(r), Search: r.URL.Query().Get("q")}, func(answer inspect.Answer) error {
 		if answer.Status != nil {
 			return nil
 		}

@@ -114,6 +114,8 @@ func (s *site) start(w http.ResponseWriter, _ *http.Request) { s.request(w, ByHa
 
 func (s *site) retry(w http.ResponseWriter, _ *http.Request) { s.request(w, ByRetry) }
 
+func (s *site) accept(w http.ResponseWriter, _ *http.Request) { s.request(w, ByAccept) }
+
 func (s *site) request(w http.ResponseWriter, trigger Trigger) {
 	obstacle := ""
 	s.locked(func() {
@@ -124,6 +126,8 @@ func (s *site) request(w http.ResponseWriter, trigger Trigger) {
 			obstacle = "is broken: " + faultText(s.fault)
 		case trigger == ByRetry && (last == nil || last.Failed == 0):
 			obstacle = "has no failed pages"
+		case trigger == ByAccept && (last == nil || !last.InDoubt):
+			obstacle = "has no run in doubt"
 		default:
 			s.asked = trigger
 		}

@@ -48,6 +48,7 @@ const (
 	BySchedule Trigger = "schedule"
 	ByHand     Trigger = "manual"
 	ByRetry    Trigger = "retry"
+	ByAccept   Trigger = "accept"
 )
 
 // order is a run to make.
@@ -78,7 +79,9 @@ type Run struct {
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended"`
 	// Finished is false for a run that the next carries on.
-	Finished bool  `json:"finished"`
+	Finished bool `json:"finished"`
+	// InDoubt runs have replaced no output.
+	InDoubt  bool  `json:"in_doubt"`
 	Pages    int64 `json:"pages"`
 	Items    int64 `json:"items"`
 	Failed   int64 `json:"failed"`

@@ -39,7 +39,7 @@ func (s *server) handler() http.Handler {
 	for pattern, handle := range map[string]func(*site, http.ResponseWriter, *http.Request){
 		"GET ": (*site).show, "GET /runs": (*site).listRuns, "GET /log": (*site).showLog, "GET /status": (*site).showStatus,
 		"GET /items": (*site).listItems, "GET /export": (*site).export, "GET /page": (*site).showPage,
-		"POST /run": (*site).start, "POST /retry": (*site).retry, "POST /stop": (*site).halt,
+		"POST /run": (*site).start, "POST /retry": (*site).retry, "POST /accept": (*site).accept, "POST /stop": (*site).halt,
 	} {
 		mux.HandleFunc(strings.Replace(pattern, " ", " /api/sites/{site}", 1), func(w http.ResponseWriter, r *http.Request) {
 			if site := s.site(r.PathValue("site")); site == nil {

@@ -18,6 +18,7 @@ import (
 	"scrape/runtime/inspect"
 	"scrape/runtime/logging"
 	"scrape/runtime/output"
+	"scrape/runtime/store"
 )
 
 var errStoppedByHand = &runtime.Stop{Reason: "it was stopped by hand", Planned: true}
@@ -69,6 +70,7 @@ func (s *site) finishedMeanwhile() (summary *runtime.Summary) {
 		return nil
 	}
 	defer spool.Close()
+	var verdict store.Verdict
 	err = s.ask(inspect.Question{Kind: inspect.RunItems}, func(answer inspect.Answer) error {
 		switch status := answer.Status; {
 		case status == nil:
@@ -77,8 +79,8 @@ func (s *site) finishedMeanwhile() (summary *runtime.Summary) {
 		case status.Trial || status.Finished.Before(s.ledger.Current.Started):
 			return inspect.ErrNeverRun
 		default:
-			summary = &runtime.Summary{Totals: status.Totals}
-			summary.Missed = slices.DeleteFunc(status.Warnings, func(line string) bool { return !runtime.IsMissedExpect(line) })
+			verdict = status.Verdict
+			summary = &runtime.Summary{Totals: status.Totals, Missed: verdict.Missed, Doubts: verdict.Doubts[len(verdict.Missed):]}
 		}
 		return nil
 	})
@@ -86,7 +88,7 @@ func (s *site) finishedMeanwhile() (summary *runtime.Summary) {
 		return nil
 	}
 	if path := s.outputPath(s.snapshot().serving, s.firstStart()); path != "" {
-		summary.Output, summary.Stopped = spool.Deliver(output.Target{File: path}, len(summary.Missed) == 0 && (summary.Items > 0 || summary.Failed == 0))
+		summary.Output, summary.Stopped = spool.Deliver(output.Target{File: path}, verdict.Withheld == "")
 	}
 	return summary
 }
@@ -108,7 +110,8 @@ func (s *site) execute(ctx context.Context, file scriptFile, trigger Trigger) (*
 	defer s.running.RUnlock()
 	opts := s.options()
 	defer opts.Site.Close()
-	opts.Refresh, opts.RetryFailed = true, trigger == ByRetry
+	opts.Unattended, opts.RetryFailed, opts.Accept = true, trigger == ByRetry, trigger == ByAccept
+	opts.Refresh = !opts.Accept
 	opts.ShowProgress = func(p runtime.Progress) { s.locked(func() { s.progress = &p }) }
 	if err := opts.Site.Open(); err != nil {
 		return nil, err
@@ -133,9 +136,9 @@ func (s *site) execute(ctx context.Context, file scriptFile, trigger Trigger) (*
 	return runtime.Run(ctx, script, opts)
 }
 
-// firstStart is when the current run began, or the one that it carries on or retries; its file is named after that.
+// firstStart is when the current run began, or the one that it carries on, retries or accepts; its file is named after that.
 func (s *site) firstStart() time.Time {
-	if last := s.ledger.last(); last != nil && s.ledger.Current.Trigger == ByRetry {
+	if last := s.ledger.last(); last != nil && (s.ledger.Current.Trigger == ByRetry || s.ledger.Current.Trigger == ByAccept) {
 		return last.Started
 	}
 	return cmp.Or(s.ledger.Unfinished, s.ledger.Current.Started)
@@ -159,12 +162,16 @@ func (s *site) conclude(file scriptFile, summary *runtime.Summary) {
 	run := Run{
 		Number: 1, Trigger: s.ledger.Current.Trigger, Started: s.firstStart(), Ended: time.Now(), Finished: summary.Stopped == nil,
 		Pages: summary.Pages, Items: summary.Items, Failed: summary.Failed, Requests: summary.Requests, Output: summary.Output,
-		Fills: append([]output.Fill{}, summary.Fills.Fields[:min(len(summary.Fills.Fields), mostFieldsRecorded)]...),
+		InDoubt: summary.Stopped == nil && summary.InDoubt(),
+		Fills:   append([]output.Fill{}, summary.Fills.Fields[:min(len(summary.Fills.Fields), mostFieldsRecorded)]...),
 	}
 	if last := s.ledger.last(); last != nil {
 		run.Number = last.Number + 1
 	}
 	s.record(func(l *ledger) {
+		if run.Trigger == ByAccept && run.Finished {
+			l.Watch.Healthy = output.Fills{}
+		}
 		var problems []string
 		run.Outcome, problems = l.Watch.judge(summary, runtime.SourceHash([]byte(file.text)))
 		run.Problems = forRecord(problems)
@@ -206,7 +213,7 @@ func forRecord(lines []string) []string {
 
 // pruneOutputs removes only files that runs have written while keep.outputs was set, and none for a bad run's sake.
 func (s *site) pruneOutputs(l *ledger, run *Run) {
-	written, isGood := run.Output, run.Outcome != MissedExpect && (run.Items > 0 || run.Outcome == OK)
+	written, isGood := run.Output, !run.InDoubt && (run.Items > 0 || run.Outcome == OK)
 	path, err := filepath.Abs(written)
 	if s.serving.KeepOutputs == 0 || written == "" || err != nil || strings.HasSuffix(written, ".part") {
 		return

@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"scrape/runtime"
@@ -19,7 +20,7 @@ type watch struct {
 	Alerts int `json:"alerts,omitempty"`
 }
 
-// longestDrift is the count of runs after which their figures are taken for the new normal.
+// longestDrift is the count of runs after which their figures are taken for the new normal, if they are not in doubt.
 const longestDrift = 10
 
 func (w *watch) judge(summary *runtime.Summary, script string) (Outcome, []string) {
@@ -34,9 +35,11 @@ func (w *watch) judge(summary *runtime.Summary, script string) (Outcome, []strin
 	case summary.Stopped != nil:
 		return Failed, append([]string{faultText(summary.Stopped)}, problems...)
 	case summary.Failed > 0:
-		return Failed, append(problems, summary.Missed...)
+		return Failed, slices.Concat(summary.Missed, summary.Doubts, problems)
 	case len(summary.Missed) > 0:
-		return MissedExpect, summary.Missed
+		return MissedExpect, slices.Concat(summary.Missed, summary.Doubts)
+	case len(summary.Doubts) > 0:
+		return Drifted, summary.Doubts
 	}
 	declines := runtime.Declines(&w.Healthy, &summary.Fills, true)
 	if len(declines) > 0 && script == w.Script && w.Drifts < longestDrift {

@@ -11,7 +11,7 @@ import (
 )
 
 // FormatVersion is the version of the stored format, described in docs/storage.md.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // The first byte of a key.
 const (
@@ -139,7 +139,7 @@ func (s *badgerStore) Views() (views []View, err error) {
 		if err := readJSON(s.db, key, &l); err != nil {
 			return err
 		}
-		for _, record := range l.Runs() {
+		for _, record := range l.Viewed() {
 			view, err := s.load("", *record)
 			if err != nil {
 				return err

@@ -40,6 +40,15 @@ func (r *badgerRun) Previous(key Fingerprint) ([]byte, error) {
 	return nil, nil
 }
 
+func (r *badgerRun) fateIn(run Area, page []byte) (Fate, error) {
+	fate, _, err := r.db.Get(run.key(fateSection, page...))
+	return Fate(append(fate, byte(Unvisited))[0]), err
+}
+
+func (r *badgerRun) LastFate(page Fingerprint) (Fate, error) {
+	return r.fateIn(r.current().Before, page[:])
+}
+
 func (r *badgerRun) Vanished(visit func(item []byte, page Fate) (keep bool, err error)) error {
 	run := r.current()
 	var batch kv.Batch
@@ -51,11 +60,11 @@ func (r *badgerRun) Vanished(visit func(item []byte, page Fate) (keep bool, err 
 		if present || err != nil {
 			return err
 		}
-		fate, _, err := r.db.Get(run.Area.key(fateSection, record[:pageSize]...))
+		fate, err := r.fateIn(run.Area, record[:pageSize])
 		if err != nil {
 			return err
 		}
-		keep, err := visit(bytes.Clone(record[pageSize:]), Fate(append(fate, byte(Unvisited))[0]))
+		keep, err := visit(bytes.Clone(record[pageSize:]), fate)
 		if keep {
 			batch.Set(run.Keyed.key(heldSection, key...), record)
 		} else {

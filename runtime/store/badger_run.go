@@ -188,9 +188,9 @@ func (r *badgerRun) amend(change func(record *RunRecord, l *Lineage, c *catalog,
 	return err
 }
 
-func (r *badgerRun) Finish(asBaseline bool) error {
+func (r *badgerRun) Finish(verdict Verdict) error {
 	return r.amend(func(record *RunRecord, l *Lineage, _ *catalog, _ *kv.Batch) error {
-		l.Finish(record, asBaseline)
+		l.Finish(record, verdict)
 		return nil
 	})
 }

@@ -25,6 +25,7 @@ func TestConformance(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, store.Store){
 			"frontier": frontierAgainstAModel, "delays": delayedEntries, "ranks": reranking, "commits": commitsAreWhole, "large": largeCommit, "reopening": reopening,
 			"state": stateAcrossRuns, "dropped state": stateOfAReopenedRunThatIsDropped, "journal": journalOfAReplay, "baseline": baseline, "notes": notes,
+			"last good run": lastGoodRun,
 		} {
 			t.Run(name, func(t *testing.T) {
 				s, _ := open(t)
@@ -145,7 +146,7 @@ func frontierAgainstAModel(t *testing.T, s store.Store) {
 
 func stateOfAReopenedRunThatIsDropped(t *testing.T, s store.Store) {
 	run, err := s.Begin(store.RunSpec{First: &store.Commit{State: map[string][]byte{"k": []byte("finished")}}})
-	Must(t, cmp.Or(err, run.Finish(false), run.Reopen(), (<-run.Commit(&store.Commit{State: map[string][]byte{"k": nil}})).Err))
+	Must(t, cmp.Or(err, run.Finish(store.Verdict{}), run.Reopen(), (<-run.Commit(&store.Commit{State: map[string][]byte{"k": nil}})).Err))
 	run.Close()
 	run, err = s.Begin(store.RunSpec{First: &store.Commit{}})
 	Must(t, err)
@@ -221,7 +222,7 @@ func reopening(t *testing.T, s store.Store) {
 		commit(t, run, store.Commit{Failure: &failure, Counts: store.Counts{Pages: int64(min(1, len(url)))}})
 	}
 	failures := ""
-	Must(t, cmp.Or(run.Failures(func(f store.Failure) { failures += f.URL + f.Cause }), run.Finish(false)))
+	Must(t, cmp.Or(run.Failures(func(f store.Failure) { failures += f.URL + f.Cause }), run.Finish(store.Verdict{})))
 	Equal(t, "failures", failures, "why\xffhttp://h/why\xff")
 	Equal(t, "is finished", run.Info().Finished.IsZero(), false)
 	Must(t, run.Reopen())
@@ -238,7 +239,7 @@ func stateAcrossRuns(t *testing.T, s store.Store) {
 		defer run.Close()
 		seen += text(t)(run.State(key)) + ","
 		if commit(t, run, store.Commit{State: map[string][]byte{key: value}}); finishes {
-			Must(t, run.Finish(false))
+			Must(t, run.Finish(store.Verdict{}))
 		}
 	}
 	step(store.RunSpec{}, []byte("1"), true)
@@ -277,7 +278,7 @@ func baseline(t *testing.T, s store.Store) {
 			vanished += fmt.Sprint(string(item), ":", page, " ")
 			return page == store.Failed, nil
 		}))
-		Must(t, run.Finish(true))
+		Must(t, run.Finish(store.Verdict{IsKeyed: true}))
 		run.Close()
 		return vanished
 	}
@@ -294,6 +295,31 @@ func baseline(t *testing.T, s store.Store) {
 	Equal(t, "vanished next", finish(begin(t, s, store.RunSpec{})), "a3:0 c1:0 ")
 }
 
+func lastGoodRun(t *testing.T, s store.Store) {
+	page := store.Fingerprint{1}
+	// finish returns what the run began with, and the items of all the runs that can be viewed after it.
+	finish := func(item string, fate store.Fate, verdict store.Verdict) string {
+		run := begin(t, s, store.RunSpec{})
+		defer run.Close()
+		last, err := run.LastFate(page)
+		Must(t, err)
+		seen := []string{text(t)(run.State("k")), fmt.Sprint(last)}
+		commit(t, run, store.Commit{Items: bytesOf(item), Page: page, Fate: fate, State: map[string][]byte{"k": []byte(item)}})
+		Must(t, run.Finish(verdict))
+		views, err := s.Views()
+		Must(t, err)
+		for _, view := range views {
+			seen = append(seen, fmt.Sprint(itemsOf(t, view, 0), view.Info().IsEarlier))
+		}
+		return strings.Join(seen, " ")
+	}
+	inDoubt := store.Verdict{Withheld: "why", DropsState: true}
+	Equal(t, "a good run", finish("a", store.Handled, store.Verdict{}), " 0 [a] false")
+	Equal(t, "one in doubt", finish("b", store.Failed, inDoubt), "a 1 [b] false [a] true")
+	Equal(t, "another", finish("c", store.Failed, inDoubt), "a 1 [c] false [a] true")
+	Equal(t, "a good one again", finish("d", store.Handled, store.Verdict{}), "a 1 [d] false")
+}
+
 func notes(t *testing.T, s store.Store) {
 	name, all := strings.Repeat("long", 5000), ""
 	Must(t, cmp.Or(s.PutNote("k", name, []byte("1")), s.PutNote("k", name, []byte("2")), s.PutNote("kk", "", []byte("3"))))
@@ -304,6 +330,10 @@ func notes(t *testing.T, s store.Store) {
 
 func responses(t *testing.T, c cache.Store) {
 	old, young, alias, now := cache.Key{1}, cache.Key{2}, cache.Key{3}, time.Now().Truncate(time.Second)
+	for _, identity := range []string{"first", "second"} {
+		owner, err := c.Adopt(identity)
+		Equal(t, "the owner", text(t)([]byte(owner), err), "first")
+	}
 	Must(t, c.Put(old, &cache.Entry{Stamp: cache.Stamp{FetchedAt: now.Add(-time.Hour), Run: 1}, URL: "old", Body: []byte("body")}, alias))
 	Must(t, cmp.Or(c.Put(young, &cache.Entry{Stamp: cache.Stamp{FetchedAt: now, Run: 2}, URL: "young"}), c.ExtendRun(1, now.Add(-time.Minute))))
 	entry, direct, err := c.Get(alias)

@@ -12,6 +12,8 @@ type Area uint64
 type Lineage struct {
 	Main  *RunRecord `json:"main,omitempty"`
 	Trial *RunRecord `json:"trial,omitempty"`
+	// Good has the info and the area of the last good run, which may be Main.
+	Good *RunRecord `json:"good,omitempty"`
 	// Settled are the layers of state that the latest run had when it last finished, oldest first. They are
 	// folded into the variant's state when the next run begins.
 	Settled []Area `json:"settled,omitempty"`
@@ -26,6 +28,8 @@ type RunRecord struct {
 	Journal  Area `json:"journal"`
 	Keyed    Area `json:"keyed"`
 	Baseline Area `json:"baseline,omitempty"`
+	// Before is the area of the last good run when this one began.
+	Before Area `json:"before,omitempty"`
 	// Layers hold the run's changes to state, oldest first; each reopening adds one.
 	Layers []Area `json:"layers"`
 }
@@ -35,11 +39,21 @@ func (l *Lineage) Runs() []*RunRecord {
 	return slices.DeleteFunc([]*RunRecord{l.Main, l.Trial}, func(run *RunRecord) bool { return run == nil })
 }
 
+// Viewed returns the Runs, and the last good one if it is not among them.
+func (l *Lineage) Viewed() []*RunRecord {
+	if l.Good == nil || l.Find(l.Good.Area) != nil {
+		return l.Runs()
+	}
+	earlier := *l.Good
+	earlier.Info.IsEarlier = true
+	return append(l.Runs(), &earlier)
+}
+
 // Areas returns those in use.
 func (l *Lineage) Areas() []Area {
 	areas := append(slices.Clone(l.Settled), l.Baseline)
-	for _, run := range l.Runs() {
-		areas = append(append(areas, run.Area, run.Journal, run.Keyed, run.Baseline), run.Layers...)
+	for _, run := range l.Viewed() {
+		areas = append(append(areas, run.Area, run.Journal, run.Keyed, run.Baseline, run.Before), run.Layers...)
 	}
 	slices.Sort(areas)
 	return slices.DeleteFunc(slices.Compact(areas), func(a Area) bool { return a == 0 })
@@ -54,11 +68,17 @@ func (l *Lineage) Dropped(earlier []Area) []Area {
 // Begin adds a run, which takes four new areas. The caller must fold the returned layers into the variant's state.
 func (l *Lineage) Begin(spec RunSpec, newArea func() Area) (record *RunRecord, toFold []Area) {
 	record = &RunRecord{Info: spec.Info, Area: newArea(), Journal: newArea(), Keyed: newArea(), Baseline: l.Baseline, Layers: []Area{newArea()}}
+	if spec.LastIsGood {
+		l.Good = &RunRecord{Info: l.Main.Info, Area: l.Main.Area}
+	}
+	if l.Good != nil {
+		record.Before = l.Good.Area
+	}
 	switch {
 	case spec.Trial:
 		l.Trial = record
 	case spec.Replay && l.Main != nil:
-		record.Journal, record.Baseline, l.Main = l.Main.Journal, l.Main.Baseline, record
+		record.Journal, record.Baseline, record.Before, l.Main = l.Main.Journal, l.Main.Baseline, l.Main.Before, record
 	default:
 		toFold = l.Settled
 		l.Main, l.Trial, l.Settled = record, nil, nil
@@ -77,11 +97,18 @@ func (l *Lineage) Find(area Area) *RunRecord {
 }
 
 // Finish is Run.Finish, for one of the lineage's own records.
-func (l *Lineage) Finish(record *RunRecord, asBaseline bool) {
-	if record.Info.Finished = time.Now(); record != l.Main {
+func (l *Lineage) Finish(record *RunRecord, verdict Verdict) {
+	record.Info.Finished, record.Info.Verdict = time.Now(), &verdict
+	if record != l.Main {
 		return
 	}
-	if l.Settled = record.Layers; asBaseline {
+	if !verdict.DropsState {
+		l.Settled = record.Layers
+	}
+	if verdict.Withheld == "" {
+		l.Good = &RunRecord{Info: record.Info, Area: record.Area}
+	}
+	if verdict.Withheld == "" && verdict.IsKeyed {
 		l.Baseline = record.Keyed
 	}
 }

@@ -8,7 +8,7 @@ import "time"
 type Store interface {
 	// Last returns the variant's latest run that was not a trial, or nil. Only one Run may be open at a time.
 	Last(variant string) (Run, error)
-	// Views returns each variant's latest run and trial, as they are now. It may be called beside an open Run.
+	// Views returns each variant's latest run and trial, and its last good run, as they are now. It may be called beside an open Run.
 	Views() ([]View, error)
 	// Begin starts a run and drops the one that it replaces.
 	Begin(spec RunSpec) (Run, error)
@@ -31,7 +31,9 @@ type RunSpec struct {
 	Trial bool
 	// Replay runs take the last run's place: they start from the state that it did, and keep its journal.
 	Replay bool
-	Info   Info
+	// LastIsGood is for a last run of format 1, which had no Verdict.
+	LastIsGood bool
+	Info       Info
 	// First is committed together with the run's creation.
 	First *Commit
 }
@@ -47,6 +49,29 @@ type Info struct {
 	Finished time.Time         `json:"finished,omitzero"`
 	Trial    bool              `json:"trial,omitempty"`
 	Args     map[string]string `json:"args,omitempty"`
+	// Format is FormatVersion, or 0 for a run that format 1 began.
+	Format int `json:"format,omitempty"`
+	// StaleBefore is set where the run is the last one's job again.
+	StaleBefore time.Time `json:"stale_before,omitzero"`
+	// ByDepth says that a page is queued again when a shorter path leads to it.
+	ByDepth bool `json:"by_depth,omitempty"`
+	// Verdict is set when the run finishes.
+	Verdict *Verdict `json:"verdict,omitempty"`
+	// IsEarlier marks the View of a good run that another has followed.
+	IsEarlier bool `json:"-"`
+}
+
+// Verdict is what a finished run is worth. A good one has the zero Withheld.
+type Verdict struct {
+	// Withheld is why it replaces no output, and is not compared with afterwards.
+	Withheld string `json:"withheld,omitempty"`
+	// Doubts are the signs that it is wrong, and Missed those among them that fall short of its expect.
+	Doubts []string `json:"doubts,omitempty"`
+	Missed []string `json:"missed,omitempty"`
+	// IsKeyed makes a good run's items the next one's baseline.
+	IsKeyed bool `json:"keyed,omitempty"`
+	// DropsState keeps its changes to state from the next run.
+	DropsState bool `json:"drops_state,omitempty"`
 }
 
 // View reads what a run has committed. Its methods are safe for concurrent use.
@@ -94,9 +119,10 @@ type Run interface {
 	// which visit returns true stay in the baseline that this run hands on. No commit may be under way.
 	Vanished(visit func(item []byte, page Fate) (keep bool, err error)) error
 
-	// Finish marks the run as finished, which hands its state on to the next, and if asked, its keyed items as that
-	// one's baseline.
-	Finish(asBaseline bool) error
+	// LastFate returns what became of a page in the last good run before this one.
+	LastFate(page Fingerprint) (Fate, error)
+	// Finish marks the run as finished, and hands on to the next what the verdict allows. It may be called again.
+	Finish(verdict Verdict) error
 	// Reopen marks the run as unfinished, and queues its failures again.
 	Reopen() error
 	// Close waits for the submitted commits.
@@ -161,6 +187,11 @@ const (
 	Unvisited Fate = iota
 	Handled
 	Failed
+	// Refused is by robots.txt, of a page that was once handled.
+	Refused
+	// Missing is a first 404, and Gone a second or a 410.
+	Missing
+	Gone
 )
 
 // Commit is the whole effect of one piece of work.

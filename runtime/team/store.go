@@ -34,7 +34,7 @@ func (s *Store) Get(_ context.Context, key cache.Key, after time.Time) (*cache.E
 		return nil, time.Time{}
 	}
 	entry, _, err := s.Cache.Get(key)
-	if entry == nil || err != nil {
+	if entry == nil || err != nil || entry.IsPrivate() {
 		return nil, time.Time{}
 	}
 	return entry, s.Cache.RunEnd(entry.Stamp)

@@ -1,11 +1,16 @@
-// Package trap recognises, by their URLs, the links that would keep a crawl going for ever or waste it.
+// Package trap recognises the links that would keep a crawl going for ever or waste it. A URL's shape only raises
+// the suspicion; what the pages hold decides.
 package trap
 
 import (
-	"path"
+	"hash/fnv"
+	"io"
+	"iter"
 	"slices"
 	"strings"
+	"unicode"
 
+	"scrape/runtime/extract/date"
 	"scrape/runtime/weburl"
 )
 
@@ -22,10 +27,55 @@ type Trail struct {
 	// Growth counts those in a row that added to the query, and Steps those that changed only numbers or led
 	// from one date to another.
 	Growth, Steps int
+	// Texts are the Digests of the latest pages that had a suspect link, and Stale counts those in a row that had
+	// been seen before.
+	Texts []uint64
+	Stale int
 }
 
-// Check returns the trail of a link on a page, and the reason to pass it over, or "".
-func Check(page *weburl.URL, trail Trail, link *weburl.URL) (next Trail, reason string) {
+// Check returns the trail of a link on a page, and the reason to pass it over, or "". It asks for the page's Digest
+// only once a chain of links has had a trap's shape.
+func Check(page *weburl.URL, trail Trail, link *weburl.URL, digest func() uint64) (next Trail, reason string) {
+	const textsKept, mostStale, mostStaleDates = 8, 2, 12 // a real calendar has empty months
+	if next, reason = shapeOf(page, trail, link); reason == "" && (trail.Texts == nil || next.Steps == 0) {
+		return next, ""
+	}
+	text := digest()
+	next.Texts = trail.Texts
+	if slices.Contains(trail.Texts, text) {
+		next.Stale = trail.Stale + 1
+	} else {
+		next.Texts = slices.Concat(trail.Texts[max(0, len(trail.Texts)+1-textsKept):], []uint64{text})
+	}
+	if next.Stale < mostStale || (reason == Calendar && next.Stale < mostStaleDates) {
+		return next, ""
+	}
+	return next, reason
+}
+
+// Digest identifies a page's text apart from its numbers, its dates and the words of its own URL, which a page
+// may only be repeating.
+func Digest(page *weburl.URL, text string) uint64 {
+	wordsOf := func(text string) iter.Seq[string] {
+		return strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
+	}
+	ignored := map[string]bool{}
+	for word := range wordsOf(page.Target() + " " + weburl.UnescapeForm(page.Target())) {
+		ignored[word] = true
+	}
+	sum := fnv.New64a()
+	for word := range wordsOf(text) {
+		if isUnspaced := strings.ContainsFunc(word, func(r rune) bool { return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) }); isUnspaced {
+			word = strings.Join(strings.FieldsFunc(word, unicode.IsNumber), "")
+		}
+		if !ignored[word] && !strings.ContainsFunc(word, unicode.IsNumber) && !date.NamesMonthOrDay(word) {
+			_, _ = io.WriteString(sum, word+" ") // a hash cannot fail
+		}
+	}
+	return sum.Sum64()
+}
+
+func shapeOf(page *weburl.URL, trail Trail, link *weburl.URL) (next Trail, reason string) {
 	if link.Path == page.Path && len(link.Query) > len(page.Query) && extends(link.Query, page.Query) {
 		next.Growth = trail.Growth + 1
 	}
@@ -95,19 +145,4 @@ func repeatsItself(path string) bool {
 		}
 	}
 	return false
-}
-
-var mediaExtensions = strings.Fields(`.7z .aac .apk .avi .avif .bin .bmp .bz2 .deb .dmg .exe .flac .flv .gif .gz .ico .iso .jar
-	.jpeg .jpg .m4a .m4v .mkv .mov .mp3 .mp4 .mpeg .mpg .msi .ogg .otf .png .psd .rar .rpm .svg .tar .tgz .tif .tiff .ttf .wav
-	.webm .webp .wma .wmv .woff .woff2 .xz .zip .zst`)
-
-// IsMedia reports whether a link names an archive, a program, an image, a sound, a film or a font. A wiki's page
-// about a file, such as /wiki/File:Cat.jpg, is none.
-func IsMedia(link *weburl.URL) bool {
-	extension := path.Ext(link.Path)
-	if extension == "" || extension == ".html" {
-		return false
-	}
-	_, found := slices.BinarySearch(mediaExtensions, strings.ToLower(extension))
-	return found && !strings.Contains(path.Base(link.Path), ":")
 }

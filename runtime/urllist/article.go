@@ -1,6 +1,7 @@
 package urllist
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,8 +19,7 @@ func (s *Script) articleOf(page *runtime.Page) ([]string, error) {
 	if !strings.Contains(kind, "html") && !strings.Contains(filepath.Ext(file.Path), "htm") {
 		return nil, nil
 	} else if file.Size > s.settings.MaxBody {
-		s.log.Warn("no article is taken from " + file.Path + ", which is larger than max_body")
-		return nil, nil
+		return nil, errors.New("it is saved, but too large to take an article from (max_body)")
 	}
 	var err error
 	saved := *page.Entry

@@ -59,6 +59,12 @@ func (s *Script) Sources() map[string]string { return nil }
 // HashSource implements runtime.Script.
 func (s *Script) HashSource(string) string { return "" }
 
+// TakeNews implements runtime.Script.
+func (s *Script) TakeNews() (map[string]string, []string) { return nil, nil }
+
+// HashInput implements runtime.Script.
+func (s *Script) HashInput(string) string { return "" }
+
 // Start implements runtime.Script.
 func (s *Script) Start(t *runtime.Task) error {
 	for _, line := range s.lines {

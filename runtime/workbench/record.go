@@ -132,6 +132,7 @@ func (b *Bench) recordPages(ctx context.Context, pages int, previous *recording)
 	var taken *sample
 	for size, worthTrying := (runtime.Sample{Cached: pages, Fetched: pages}), true; worthTrying; size, worthTrying = taken.widen(size) {
 		var err error
+		size.NeedsSecrets = true
 		if taken, err = b.takeSample(ctx, opts, world, size, func(*runtime.Trace) {}); err != nil {
 			return nil, err
 		}

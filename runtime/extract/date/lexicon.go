@@ -2,6 +2,7 @@ package date
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -75,6 +76,12 @@ var languages = sync.OnceValue(func() (all []*language) {
 	}
 	return all
 })
+
+// NamesMonthOrDay reports whether a word is a month or a weekday in any of the languages.
+func NamesMonthOrDay(word string) bool {
+	word = fold(word)
+	return slices.ContainsFunc(languages(), func(l *language) bool { return l.words[word][monthWord]+l.words[word][weekdayWord] > 0 })
+}
 
 // fold leaves lower case and plain digits, with no accents or apostrophes.
 func fold(text string) string {

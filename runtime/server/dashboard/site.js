@@ -43,22 +43,25 @@ async function pageTab(site, query) {
 
 async function itemsTab(site, query) {
   const q = query.get("q") ?? "", from = Number(query.get("from") ?? 0);
-  const { total, items, next } = await api(sitePath(site.name, "/items", { q, from, limit: 50 }));
+  const run = query.get("run") ?? "";
+  const { total, items, next, last_good } = await api(sitePath(site.name, "/items", { q, run, from, limit: 50 }));
   const fields = [...new Set(items.flatMap(Object.keys))].slice(0, 40);
   const cell = value => h("div", null, typeof value === "string" || value === undefined ? value : JSON.stringify(value));
   const search = event => {
     event.preventDefault();
-    location.hash = link(site.name, "/items", { q: event.target.q.value });
+    location.hash = link(site.name, "/items", { q: event.target.q.value, run });
   };
   return [
     h("div.row.heading", null,
       h("form", { onsubmit: search }, h("input", { type: "search", name: "q", value: q, placeholder: `Search ${number(total)} items`, "aria-label": "Search" })),
       h("div.row.end", null, h("span.faint", null, "Export"), ["csv", "xlsx", "jsonl", "json", "sqlite", "parquet"].map(format =>
-        h("a.button", { href: `/api/${sitePath(site.name, "/export", { format, q })}`, download: "" }, format)))),
+        h("a.button", { href: `/api/${sitePath(site.name, "/export", { format, q, run })}`, download: "" }, format)))),
+    last_good && h("p.faint", null, "The latest run is in doubt, so these are the last good run's items. ",
+      h("a", { href: link(site.name, "/items", { q, run: "latest" }) }, "Show the latest run's")),
     items.length ? table(fields, items.map(item => fields.map(field => cell(Object.hasOwn(item, field) ? item[field] : undefined))), "table.data")
       : empty(q ? "No item holds that text." : "The latest run has no items."),
-    h("div.row", null, from > 0 && h("a.button", { href: link(site.name, "/items", { q }) }, "First"),
-      next != null && h("a.button", { href: link(site.name, "/items", { q, from: next }) }, "Next"))];
+    h("div.row", null, from > 0 && h("a.button", { href: link(site.name, "/items", { q, run }) }, "First"),
+      next != null && h("a.button", { href: link(site.name, "/items", { q, run, from: next }) }, "Next"))];
 }
 
 const tabs = new Map([["", runsTab], ["items", itemsTab], ["failures", failuresTab], ["page", pageTab]]);

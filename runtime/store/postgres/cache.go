@@ -97,6 +97,12 @@ func (c *Cache) Delete(key cache.Key) error {
 	return err
 }
 
+// Adopt implements cache.Store.
+func (c *Cache) Adopt(identity string) (owner string, err error) {
+	err = c.db.row("UPDATE sites SET cache_owner = coalesce(cache_owner, $2) WHERE id = $1 RETURNING cache_owner", values{c.site, identity}, values{&owner})
+	return owner, err
+}
+
 // ExtendRun implements cache.Store.
 func (c *Cache) ExtendRun(run int64, until time.Time) error {
 	c.runEnds.Store(run, until)

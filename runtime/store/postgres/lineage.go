@@ -78,7 +78,7 @@ func (s *Site) Joined(area store.Area) (*Run, error) {
 func (s *Site) Views() (views []store.View, err error) {
 	lineages, err := s.lineages()
 	for _, l := range lineages {
-		for _, record := range l.Runs() {
+		for _, record := range l.Viewed() {
 			views = append(views, s.newRun(l, record))
 		}
 	}

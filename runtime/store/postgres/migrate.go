@@ -16,9 +16,12 @@ import (
 //go:embed schema_1.sql
 var schema1 string
 
+//go:embed schema_2.sql
+var schema2 string
+
 // migrations lead from each version to the next, and their count is the schema's version. A released one never
 // changes; a new release of River that brings its own needs one here too, if only an empty one.
-var migrations = []string{schema1}
+var migrations = []string{schema1, schema2}
 
 // The first halves of the advisory locks' keys.
 const migrationLock, siteLocks = 0x73637200, 0x73637201

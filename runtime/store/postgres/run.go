@@ -213,6 +213,13 @@ func (r *Run) Previous(key store.Fingerprint) (item []byte, err error) {
 	return item, err
 }
 
+// LastFate implements store.Run.
+func (r *Run) LastFate(page store.Fingerprint) (store.Fate, error) {
+	var fate int16
+	err := r.db.row("SELECT fate FROM marks WHERE area = $1 AND kind = 'p' AND id = $2", values{r.current().Before, page[:]}, values{&fate})
+	return store.Fate(fate), err
+}
+
 // Vanished implements store.Run.
 func (r *Run) Vanished(visit func(item []byte, page store.Fate) (keep bool, err error)) error {
 	type row struct {
@@ -257,9 +264,9 @@ func (r *Run) amendRecord(change func(l *lineage, record *store.RunRecord, newAr
 }
 
 // Finish implements store.Run. The script is not kept.
-func (r *Run) Finish(asBaseline bool) error {
+func (r *Run) Finish(verdict store.Verdict) error {
 	return r.amendRecord(func(l *lineage, record *store.RunRecord, _ func() store.Area, batch *pgx.Batch) {
-		l.Finish(record, asBaseline)
+		l.Finish(record, verdict)
 		batch.Queue("SELECT FROM runs WHERE area = $1 FOR UPDATE", r.area)
 		batch.Queue("DELETE FROM orders WHERE area = $1", r.area)
 		batch.Queue("DELETE FROM lanes WHERE area = $1", r.area)

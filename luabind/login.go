@@ -1,0 +1,61 @@
+package luabind
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"scrape/runtime"
+	"scrape/runtime/setting"
+	"scrape/runtime/suggest"
+)
+
+// Login implements runtime.Script.
+func (s *Script) Login(t *runtime.Task) (login runtime.Login, err error) {
+	login.Inputs = map[string]string{}
+	err = s.runHook(t.Context(), t, func(in *instance) error {
+		in.loginInputs = login.Inputs
+		defer func() { in.loginInputs = nil }()
+		result, err := in.call(in.hooks["login"])
+		if err != nil {
+			return err
+		}
+		if login.Header, err = in.suppliedHeader(result); err != nil {
+			return s.files.errorAt(definedAt(in.hooks["login"]), "login: "+err.Error())
+		}
+		return nil
+	})
+	for name := range login.Inputs {
+		login.Inputs[name] = s.HashInput(name)
+	}
+	return login, err
+}
+
+// suppliedHeader reads what login has returned. A page, a response or parsed JSON supplies nothing.
+func (in *instance) suppliedHeader(result lua.LValue) (http.Header, error) {
+	const shape = `return { headers = { Authorization = "..." } }`
+	table, isTable := result.(*lua.LTable)
+	if !isTable || table.RawGetString("status_code") != lua.LNil {
+		return nil, nil
+	}
+	headers := table.RawGetString("headers")
+	if headers == lua.LNil {
+		for _, key := range append(keysOf(table), fieldsOfLiteral(table)...) {
+			if suggest.Nearest(key, []string{"headers"}) != "" || strings.EqualFold(key, "authorization") || strings.HasPrefix(key, "X-") {
+				return nil, fmt.Errorf("it returns a table with %s but no headers; write %s", key, shape)
+			}
+		}
+		return nil, nil
+	}
+	if literal, isTable := headers.(*lua.LTable); isTable {
+		for _, name := range fieldsOfLiteral(literal) {
+			if literal.RawGetString(name) == lua.LNil {
+				return nil, fmt.Errorf("the header %s is nil; did the reply have the token?", name)
+			}
+		}
+	}
+	header, err := setting.Header(in.settingValue(headers, settingDepth))
+	return header, setting.Within("headers", err)
+}

@@ -1,0 +1,128 @@
+package fetch
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
+
+	"scrape/cache"
+	"scrape/runtime/weburl"
+)
+
+// impersonalCookies begin the names of those that CDNs, load balancers and analytics set on any site.
+var impersonalCookies = []string{
+	"__cf_bm", "__cflb", "_cfuvid", "AWSALB", "AWSELB", "ARRAffinity", "BIGipServer", "ak_bmsc", "bm_", "_abck", "incap_ses_", "visid_incap_",
+	"nlbi_", "_ga_", "_gid", "_fbp",
+}
+
+// isPersonal reports whether a cookie of that name may stand for a person or a choice.
+func isPersonal(name string) bool {
+	return name != "_ga" && !slices.ContainsFunc(impersonalCookies, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// noteCookies adds one hop of a request to what its entry says of cookies.
+func noteCookies(use *cache.Cookies, request *Request, h *hop, got *answer) {
+	noteValue := func(value string) {
+		const shortestToken = 16
+		if len(value) >= shortestToken && !slices.Contains(use.InLinks, value) &&
+			(bytes.Contains(got.body, []byte("="+value)) || strings.Contains(h.url.Target()+got.header.Get("Location"), "="+value)) {
+			use.InLinks = append(use.InLinks, value)
+		}
+	}
+	for pair := range strings.SplitSeq(got.sentCookies, "; ") {
+		if name, value, _ := strings.Cut(pair, "="); pair != "" && isPersonal(name) {
+			use.WereSent = true
+			noteValue(value)
+		}
+	}
+	for _, line := range got.header["Set-Cookie"] {
+		cookie, isValid := ParseSetCookie(line, h.url, time.Now())
+		if !isValid || !isPersonal(cookie.Name) {
+			continue
+		}
+		use.Set = append(use.Set, cookie.Name)
+		if echoes(cookie, request) {
+			use.Echoed = append(use.Echoed, cookie.Name+"="+cookie.Value)
+		}
+		noteValue(cookie.Value)
+	}
+}
+
+// echoes reports whether a cookie's value is a word of the request, as USD is of /set/USD. A number or a "true" is
+// that by chance, unless it has the same name too.
+func echoes(cookie Cookie, request *Request) bool {
+	const longestBody = 4 << 10
+	asked := strings.ToLower(weburl.UnescapeForm(request.URL.Target() + "&" + string(request.Body[:min(len(request.Body), longestBody)])))
+	value := strings.ToLower(weburl.Unescape(strings.Trim(cookie.Value, `"`)))
+	words := strings.FieldsFunc(asked, func(r rune) bool { return strings.ContainsRune(`/?&="`, r) })
+	at := slices.Index(words, value)
+	isTelling := len(value) > 1 && strings.ContainsFunc(value, unicode.IsLetter) && value != "true" && value != "false"
+	return at >= 0 && (isTelling || (at > 0 && words[at-1] == strings.ToLower(cookie.Name)))
+}
+
+// CookieUse returns the part that cookies had in a response. Of a format 1 entry, only its last headers are known, and
+// only what they show for certain counts: the pages after it were stored with no regard to it.
+func (r *Response) CookieUse() cache.Cookies {
+	use := r.Cookies
+	if !use.Any() && r.Header["Set-Cookie"] != nil {
+		noteCookies(&use, r.Request, &hop{url: r.Final}, &answer{header: r.Header, body: r.Body})
+		if len(use.Echoed) == 0 {
+			use.Set = nil
+		}
+	}
+	return use
+}
+
+// CookieDomain returns the widest domain that a host's cookies can reach.
+func CookieDomain(host string) string {
+	name, _ := weburl.SplitHost(host)
+	if domain, err := publicsuffix.EffectiveTLDPlusOne(name); err == nil && !isAddress(name) {
+		return domain
+	}
+	return name
+}
+
+// ForgetCookies removes those of some names within a CookieDomain, or with "*" among the names, all. Those named in kept
+// stay, and what the cookie file has brought.
+func (f *Fetcher) ForgetCookies(domain string, names, kept []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return f.dropCookies(func(c Cookie) bool {
+		return (slices.Contains(names, c.Name) || slices.Contains(names, "*")) && !slices.Contains(kept, c.Name) &&
+			CookieDomain(c.Domain) == domain && !f.isImported(c)
+	})
+}
+
+func (f *Fetcher) isImported(c Cookie) bool {
+	return slices.ContainsFunc(f.Cookies, func(imported Cookie) bool { return imported.place() == c.place() })
+}
+
+// JarName tells the identity's jar from the site's others.
+func (f *Fetcher) JarName() string { return f.jarName }
+
+func (f *Fetcher) jarNotes() string { return cookieNotes + weburl.Escape(f.jarName) }
+
+func (f *Fetcher) dropCookies(unwanted func(Cookie) bool) error {
+	j := &f.jar
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.load != nil { // other processes have domains that this one has not read
+		clear(j.domains)
+		if err := f.Notes.Notes(f.jarNotes(), j.restore); err != nil {
+			return err
+		}
+	}
+	for domain, cookies := range j.domains {
+		if slices.ContainsFunc(cookies, unwanted) {
+			if err := j.replace(domain, slices.DeleteFunc(cookies, unwanted)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

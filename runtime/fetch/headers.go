@@ -1,0 +1,54 @@
+package fetch
+
+import (
+	"maps"
+	"net/http"
+	"strings"
+
+	"scrape/runtime/weburl"
+)
+
+// isHarmless reports whether a header may go to any host.
+func isHarmless(name string) bool { return name == "User-Agent" || strings.HasPrefix(name, "Accept") }
+
+// siteHeaders are what the site adds to a request for one of its own hosts, and for any other.
+type siteHeaders struct{ own, foreign http.Header }
+
+// setHeaders takes those that the login has supplied, or nil.
+func (f *Fetcher) setHeaders(fromLogin http.Header) {
+	own := http.Header{"User-Agent": {f.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {acceptEncoding}}
+	maps.Copy(own, f.Header)
+	foreign := maps.Clone(own)
+	maps.DeleteFunc(foreign, func(name string, _ []string) bool { return !isHarmless(name) })
+	maps.Copy(own, fromLogin)
+	f.headers.Store(&siteHeaders{own, foreign})
+}
+
+func (f *Fetcher) userAgent() string { return f.headers.Load().own.Get("User-Agent") }
+
+// aim gives a hop the headers and the reach that its host is due. Every request passes here, whoever named its URL.
+func (f *Fetcher) aim(h *hop) *hop {
+	site, isOwn := f.headers.Load(), f.IsOwn(h.url)
+	h.header, h.publicOnly = site.foreign, h.afterPublic && !isOwn
+	if isOwn {
+		h.header = site.own
+	}
+	if len(h.ownHeader) > 0 {
+		h.header = maps.Clone(h.header)
+		maps.Copy(h.header, h.ownHeader)
+	}
+	return h
+}
+
+// noteWithheld says, for the first few hosts, that they went without the site's headers.
+func (f *Fetcher) noteWithheld(url *weburl.URL) {
+	const mostNoted = 5
+	site := f.headers.Load()
+	if len(site.own) == len(site.foreign) || f.withheldCount.Load() >= mostNoted || f.IsOwn(url) {
+		return
+	}
+	if _, isNoted := f.withheld.LoadOrStore(url.Origin(), nil); !isNoted {
+		f.withheldCount.Add(1)
+		f.Log.Info("the site's headers are not sent to " + url.Origin() + ", which a page or a redirect named; if it should have them, write that URL in the script")
+	}
+}

@@ -1,0 +1,27 @@
+package runtime
+
+import (
+	"testing"
+
+	. "scrape/runtime/testenv"
+	"scrape/runtime/weburl"
+)
+
+func TestWhichHostsATextMakesOwn(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"https://shop.test/a", "https://www.shop.test/"}: true, {"https://www.shop.test", "https://shop.test/"}: true,
+		{"http://shop.test/", "https://shop.test/"}: true, {"shop.test", "https://shop.test:8443/"}: true,
+		{"see https://a.test, https://b.test/x", "https://b.test/"}: true, {"http://localhost:", "http://localhost:81/"}: true,
+		{"https://me:pw@shop.test/%s", "https://shop.test/"}: true,
+
+		{"https://shop.test/", "http://shop.test/"}: false, {"https://shop.test/", "https://cdn.shop.test/"}: false,
+		{"https://shop.test/", "https://shop.test:8443/"}: false, {"https://shop.test/", "https://shop.test.evil.test/"}: false,
+		{"a.link", "https://a.link/"}: false, {"*", "https://shop.test/"}: false, {"https://", "https://shop.test/"}: false,
+	} {
+		var own ownHosts
+		for _, pattern := range hostsIn(pair[0]) {
+			own.add(pattern)
+		}
+		Equal(t, pair[0]+" and "+pair[1], own.contains(weburl.FromSerialized(pair[1])), want)
+	}
+}
