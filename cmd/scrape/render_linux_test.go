@@ -98,3 +98,19 @@ func TestBrowserIsRestartedAndNeverOutlivesTheRun(t *testing.T) {
 	p.run(1, "--set", "render.wait_for=h2", "--set", "timeout=2", "--set", "retry=false", "--set", "breaker.wait=false").says(`waiting for "h2" (wait_for)`)
 	p.run(1, "--set", "render.eval=nope()").says("eval: ReferenceError: nope is not defined")
 }
+
+func TestRenderingIsRepeatedWhenTheSitesAPIFails(t *testing.T) {
+	t.Parallel()
+	Tool(t, "chromium")
+	api := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
+		if w.Header().Set("Access-Control-Allow-Origin", "*"); hit.Nth == 1 {
+			return Status(w, http.StatusInternalServerError)
+		}
+		return "loaded"
+	})
+	site := Serve(t, func(w http.ResponseWriter, _ *http.Request, _ Hit) string {
+		w.Header().Set("Content-Type", "text/html")
+		return `<h1></h1><script>fetch("` + api.URL + `/data").then(r => r.text()).then(t => document.querySelector("h1").append(t))</script>`
+	})
+	newProject(t, `site { start = "$1/", delay = 0, render = true, retry = { backoff = 0 } }`+emitHeading, site).run(0).prints(item("loaded"))
+}
