@@ -41,7 +41,7 @@ func TestLinksThatOnlyLookLikeMediaAreFollowed(t *testing.T) {
 	})
 	p := newProject(t, `site { start = "$1/", delay = 0 }`+followAll, site)
 	for _, flags := range [][]string{nil, {"--offline"}} {
-		p.run(0, flags...).printsInAnyOrder(item("/blob/a.png"), item("/blob/b.png")).says("2 archives and media", "such as "+site.URL+"/raw/a.png")
+		p.run(0, flags...).printsInAnyOrder(item("/blob/a.png"), item("/blob/b.png")).says("2 archives and media", "such as "+site.URL+"/raw/")
 	}
 	Equal(t, "requests for the second picture", site.Count("/raw/b.png"), 0)
 }

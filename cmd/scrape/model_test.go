@@ -106,8 +106,11 @@ func (u *modelUser) finish(t *rapid.T) (requests int) {
 func (u *modelUser) killMidway(t *rapid.T) {
 	flags := rapid.SampledFrom([][]string{nil, nil, {"--fresh", "--refresh"}}).Draw(t, "flags")
 	hung := u.site.hangAt(rapid.IntRange(1, 10).Draw(t, "request"), rapid.Bool().Draw(t, "after its effect"))
-	run, ended := u.commandIn(u.project, slices.Clone(flags)...).started(), make(chan error)
-	go func() { ended <- run.Wait() }()
+	run, ended := u.commandIn(u.project, slices.Clone(flags)...).started(), make(chan struct{})
+	go func() {
+		_ = run.Wait()
+		close(ended)
+	}()
 	select {
 	case <-hung:
 		_ = run.Process.Kill()

@@ -1,6 +1,7 @@
 package demosite
 
 import (
+	"archive/zip"
 	"compress/gzip"
 	"fmt"
 	"html"
@@ -60,6 +61,10 @@ func addExtras(mux *http.ServeMux) {
 			rows += fmt.Sprintf("<tr><td>%s<td>%d\n", html.EscapeString(books[(tick+i)%len(books)].Title), 1+8*min(i, 1))
 		}
 		writePage(w, r, "Stock", "<table><tr><th>Title<th>Copies\n"+rows+"</table>")
+	})
+	mux.HandleFunc("GET /events/all.zip", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/zip")
+		_ = zip.NewWriter(w).Close() // the client has gone
 	})
 	mux.HandleFunc("GET /events/{month...}", func(w http.ResponseWriter, r *http.Request) {
 		month, err := time.Parse("2006-01", r.PathValue("month"))
