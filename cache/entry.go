@@ -24,8 +24,10 @@ type Entry struct {
 	Halted bool
 	// Public says that the response came from a public network address.
 	Public bool
-	Status int
-	Header http.Header
+	// Withheld says that it was asked for without the site's headers.
+	Withheld bool
+	Status   int
+	Header   http.Header
 	// Body has no content coding, and its original charset.
 	Body []byte
 	// Extra is whatever else the caller keeps with the response.
@@ -39,6 +41,8 @@ type Cookies struct {
 	WereSent bool
 	// Set names those that the responses set, and Echoed holds, as name=value, those whose value was in the request.
 	Set, Echoed []string
+	// OnRedirect says that a redirect to another page set one, which that page did not set again.
+	OnRedirect bool
 	// InLinks are the values that the page also puts into URLs.
 	InLinks []string
 }
@@ -95,7 +99,9 @@ func (e *Entry) Encode(out *kv.Encoder) {
 	*room = s2.Encode((*room)[:cap(*room)], e.Body) //nolint:staticcheck // S2 is the stored format, and ships with the zstd that is needed anyway
 	out.Bytes(*room)
 	reuse(room)
-	if e.Cookies.Any() {
+	if e.Cookies.Any() || e.Withheld {
+		out.Bool(e.Withheld)
+		out.Bool(e.Cookies.OnRedirect)
 		out.Bool(e.Cookies.WereSent)
 		out.Texts(e.Cookies.Set)
 		out.Texts(e.Cookies.Echoed)
@@ -134,7 +140,8 @@ func decodeHead(in *kv.Decoder) (entry *Entry, packed []byte) {
 func DecodeEntry(in *kv.Decoder) (*Entry, error) {
 	entry, packed := decodeHead(in)
 	if in.More() {
-		entry.Cookies = Cookies{WereSent: in.Bool(), Set: in.Texts(), Echoed: in.Texts(), InLinks: in.Texts()}
+		entry.Withheld = in.Bool()
+		entry.Cookies = Cookies{OnRedirect: in.Bool(), WereSent: in.Bool(), Set: in.Texts(), Echoed: in.Texts(), InLinks: in.Texts()}
 	}
 	if size, err := s2.DecodedLen(packed); in.Err() != nil || err != nil || size > MaxBody {
 		return nil, errors.New("malformed response record")

@@ -19,6 +19,7 @@ func download(c *call) int {
 	request.Render = nil
 	pages, errs := c.fetchEach(request)
 	c.check(errs[0])
+	pages[0].Read() // the script may open the file
 	if pages[0].Status/100 != 2 {
 		return c.give(lua.LNil)
 	}

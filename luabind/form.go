@@ -64,6 +64,9 @@ func (in *instance) openForms() {
 func readForm(c *call, n node) lua.LValue {
 	forms := n.Document().Forms()
 	place := dom.FormOf(forms, n.Node)
+	if c.count() == 0 {
+		c.noteUse("form", "form", place >= 0)
+	}
 	if place < 0 {
 		return lua.LNil
 	}

@@ -81,14 +81,14 @@ func (c *call) httpSend(batch []httpRequest) (responses, messages []lua.LValue) 
 	return responses, messages
 }
 
-func (c *call) httpOutcome(page *runtime.Page, err error) (response, message lua.LValue) {
+func (c *call) httpOutcome(fetched *runtime.Page, err error) (response, message lua.LValue) {
 	var failed *fetch.Error
 	switch {
 	case err == nil:
-		if !lua51.IsStatement(c.L) { // else it was sent for its effect
-			page.Read()
-		}
-		return c.httpResponse(page.Response), lua.LNil
+		table := c.httpResponse(fetched.Response)
+		table.Metatable = &lua.LUserData{Value: &page{Page: fetched}, Metatable: lua.LNil}
+		fetched.Touch()
+		return table, lua.LNil
 	case errors.As(err, &failed) && failed.Response != nil:
 		c.in.task.NoteRead()
 		return c.httpResponse(failed.Response), lua.LNil
@@ -96,7 +96,7 @@ func (c *call) httpOutcome(page *runtime.Page, err error) (response, message lua
 	return lua.LNil, lua.LString(c.in.errorText(c.failure(err)))
 }
 
-func (c *call) httpResponse(response *fetch.Response) lua.LValue {
+func (c *call) httpResponse(response *fetch.Response) *lua.LTable {
 	cookies := c.L.CreateTable(0, 1)
 	for _, line := range response.Header["Set-Cookie"] {
 		if cookie, _ := fetch.ParseSetCookie(line, response.Final, time.Now()); cookie.Name != "" {

@@ -59,6 +59,7 @@ func instrument(chunk *lua51.Chunk) findings {
 			n.mentions = append(n.mentions, text.Value)
 		}
 	}
+	markKeptPages(chunk)
 	n.walker.Stmt, n.walker.Expr = nil, n.markLiteral
 	n.walker.Block(chunk.Stmts)
 	n.walker.Stmt, n.walker.Expr = n.watchWrites, n.watchRead

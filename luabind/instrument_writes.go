@@ -11,6 +11,9 @@ import (
 
 // watchRead has a function's reads of the script's own globals go through readGlobal.
 func (n *instrumenter) watchRead(expr ast.Expr) ast.Expr {
+	if field, isField := expr.(*ast.AttrGetExpr); isField {
+		n.watchBody(field)
+	}
 	variable, isVariable := expr.(*ast.IdentExpr)
 	if !isVariable || n.walker.Depth == 0 || n.walker.Lookup(variable.Value) != nil || (isBuiltin(variable.Value) && !n.assignedGlobals[variable.Value]) {
 		return expr
@@ -47,7 +50,9 @@ func (n *instrumenter) watchWrites(stmt ast.Stmt) []ast.Stmt {
 		*target = n.chunk.Unwatched(*target)
 		switch e := (*target).(type) {
 		case *ast.AttrGetExpr:
-			e.Object = n.watchTable(e.Object)
+			if name, _ := literalText(e.Key); name != "__index" { // a constructor's self.__index = self loses nothing
+				e.Object = n.watchTable(e.Object)
+			}
 		case *ast.IdentExpr:
 			if check := n.checkOf(e); check != nil {
 				after := &ast.FuncCallStmt{Expr: n.chunk.Call(check, e.Line(), n.name(e))}
@@ -93,6 +98,11 @@ func (n *instrumenter) noteTopLevelWrites(stmt ast.Stmt) {
 		}
 	}
 	for _, target := range targets {
+		if field, isField := target.(*ast.AttrGetExpr); isField {
+			if key, _ := literalText(field.Key); key == "__index" {
+				continue
+			}
+		}
 		name := n.topLevelRoot(target)
 		isScratch := n.isGlobal(n.chunk.Unwatched(target), name) && !n.reads(stmt, name)
 		if name != "" && !isScratch {

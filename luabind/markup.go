@@ -81,6 +81,9 @@ func readTable(c *call, from node) int {
 		if err != nil {
 			c.fail("%v", err)
 		}
+		if c.count() == 0 {
+			c.noteUse("table", "table", len(table.Header)+len(table.Rows) > 0)
+		}
 		for i, cells := range table.Rows {
 			row := c.L.CreateTable(0, len(cells))
 			for column, cell := range cells {

@@ -180,7 +180,12 @@ func readTextAfter(_ *call, n node) lua.LValue {
 }
 
 func readAttribute(c *call, n node) lua.LValue {
-	if value, found := n.Attr(c.text(c.count(), "name")); found {
+	name := c.text(c.count(), "name")
+	value, found := n.Attr(name)
+	if _, isWritten := c.in.script.files.literals.Load(name); isWritten {
+		c.noteUse("["+name+"]", "["+name+"]", found)
+	}
+	if found {
 		return detach(value)
 	}
 	return lua.LNil

@@ -2,7 +2,9 @@ package luabind
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -30,6 +32,9 @@ func precede(library lua.LValue, name string, first func(*lua.LState)) {
 		return inner(L)
 	})
 }
+
+// shellVariable finds the variables that a command reads.
+var shellVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{?([A-Za-z_]\w*)`) })
 
 // watchOutside follows what the standard library reads and changes outside the VM.
 func (in *instance) watchOutside() {
@@ -63,7 +68,12 @@ func (in *instance) watchOutside() {
 		in.changesFile(L, L.ToString(1), true)
 		in.changesFile(L, L.ToString(2), true)
 	})
-	runs := func(L *lua.LState) { in.beforeEffect(L, in.script.files.inputs.runCommand(L.ToString(1))) }
+	runs := func(L *lua.LState) {
+		for _, variable := range shellVariable().FindAllStringSubmatch(L.ToString(1), -1) {
+			in.LookupEnv(variable[1])
+		}
+		in.beforeEffect(L, in.script.files.inputs.runCommand(L.ToString(1)))
+	}
 	precede(os, "execute", runs)
 	precede(io, "popen", runs)
 }

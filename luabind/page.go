@@ -29,6 +29,19 @@ func (in *instance) newPage(p *runtime.Page) lua.LValue {
 	return &lua.LUserData{Value: &page{Page: p}, Metatable: in.metatables.page}
 }
 
+// pageIn returns the page that a value is, or that a response of the http module stands for, or nil.
+func pageIn(value lua.LValue) *runtime.Page {
+	if table, isTable := value.(*lua.LTable); isTable {
+		value = table.Metatable
+	}
+	if holder, isData := value.(*lua.LUserData); isData {
+		if p, isPage := holder.Value.(*page); isPage {
+			return p.Page
+		}
+	}
+	return nil
+}
+
 var pageFields = map[string]func(*instance, *page) lua.LValue{
 	"url":        func(_ *instance, p *page) lua.LValue { return lua.LString(p.Final.String()) },
 	"status":     func(_ *instance, p *page) lua.LValue { return lua.LNumber(p.Status) },

@@ -35,7 +35,15 @@ func (c *call) matches(from node) iter.Seq[dom.Node] {
 // noteSelector tells the engine of news about the selector that is the first argument. Hooks that only look at a
 // page have no task, and their selectors are meant not to match.
 func (c *call) noteSelector(matched bool) (use runtime.SelectorUse, wantsWitness bool) {
-	in, position, text := c.in, lua51.Where(c.L, 1), lua.LVAsString(c.arg(1))
+	text := lua.LVAsString(c.arg(1))
+	literal, _ := c.in.script.files.literals.Load(text)
+	written, _ := literal.(string)
+	return c.noteUse(text, written, matched)
+}
+
+// noteUse is noteSelector for any selector. written is its text, or "" if the script has built it.
+func (c *call) noteUse(text, written string, matched bool) (use runtime.SelectorUse, wantsWitness bool) {
+	in, position := c.in, lua51.Where(c.L, 1)
 	if !matched {
 		const missesKept = 16
 		in.misses = append(in.misses[max(0, len(in.misses)-missesKept):], miss{position, text})
@@ -43,10 +51,7 @@ func (c *call) noteSelector(matched bool) (use runtime.SelectorUse, wantsWitness
 	if in.task == nil || in.task.InLogin() || position.Source == "" {
 		return use, false
 	}
-	use = runtime.SelectorUse{File: position.Source, Line: position.Line}
-	if literal, isLiteral := in.script.files.literals.Load(text); isLiteral {
-		use.Text = literal.(string)
-	}
+	use = runtime.SelectorUse{File: position.Source, Line: position.Line, Text: written}
 	matches, isKnown := in.noted[use]
 	if !isKnown || (matched && matches == 0) {
 		in.noted[use] = 0

@@ -69,6 +69,7 @@ func TestChangesToTheTopLevel(t *testing.T) {
 		{``, `local n, all = 0, {} local function more() n = n + 1 all[n] = n end more()`, ""},
 		{`package.preload.lib = function() local M = {} M.x, VERSION = 1, 1 return M end`, `emit { x = require("lib").x, v = VERSION }`, ""},
 		{`local Row = {} Row.__index = Row`, `setmetatable({}, Row).x = 1`, ""},
+		{`local Row = {} function Row:new() self.__index = self return setmetatable({}, self) end`, `Row:new().x = 1`, ""},
 		{``, `local f = io.open("out.txt", "a") f:write("x") f:close() io.write("")`, ""},
 	} {
 		Equal(t, c[0]+" | "+c[1], strings.TrimPrefix(stopOf(t, site, c[0], c[1]), "site.lua:"), c[2])

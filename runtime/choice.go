@@ -40,6 +40,15 @@ func (c chain) id() cache.Key {
 	return id
 }
 
+// latest identifies the last choice made and the echoes, whatever came before.
+func (c chain) latest() string {
+	if c.sum = (cache.Key{}); len(c.made) > 0 {
+		c.sum = c.made[len(c.made)-1].mark
+	}
+	id := c.id()
+	return string(id[:])
+}
+
 func (c chain) withoutEchoesOf(s *step) []*step {
 	return slices.DeleteFunc(slices.Clone(c.echoes), func(echo *step) bool {
 		return slices.ContainsFunc(echo.echoedNames(), func(name string) bool { return slices.Contains(s.cookies.Set, name) })

@@ -31,6 +31,8 @@ type domainState struct {
 	isRead bool
 	// login numbers the one under which the choices were made.
 	login int
+	// entered names the cookies whose entrances need no further look.
+	entered []string
 
 	users, waiting int
 	isSwitching    bool
@@ -89,7 +91,11 @@ func (e *engine) enter(ctx context.Context, call *fetch.Call, d *domainState, ne
 		return err
 	}
 	for hasWaited := false; ; hasWaited = true {
-		holds := d.ID == wanted && (d.login >= login || wanted == cache.Key{})
+		missed, err := e.missedEntrances(d)
+		if err != nil {
+			return err
+		}
+		holds := len(missed) == 0 && d.ID == wanted && (d.login >= login || wanted == cache.Key{})
 		if holds && !d.isSwitching && (hasWaited || d.waiting == 0) {
 			break
 		}
@@ -169,7 +175,7 @@ func (e *engine) switchTo(ctx context.Context, call *fetch.Call, d *domainState,
 	})
 	var err error
 	if startsOver {
-		err = d.undo(e.fetcher, needs.domain)
+		err, d.entered = d.undo(e.fetcher, needs.domain), nil
 	} else if !continues {
 		err = e.fetcher.ForgetCookies(needs.domain, d.Echoed, nil)
 	}
@@ -183,6 +189,9 @@ func (e *engine) switchTo(ctx context.Context, call *fetch.Call, d *domainState,
 		if err = e.noteSession(call.Waiting, login, true); err == nil {
 			login, err = logIn()
 		}
+	}
+	if err == nil {
+		err = e.reenter(ctx, call, d)
 	}
 	for i := 0; i < len(steps) && err == nil; i++ {
 		opener := steps[i].opener

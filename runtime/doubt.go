@@ -55,9 +55,13 @@ func (b *baseline) doubts(now *Summary, expect Expectation) (lines []string) {
 		lines = append(lines, fmt.Sprintf("in doubt: the items fell from %d to %d since the last good run, and %s", b.Items, now.Fills.Items, cause))
 	}
 	const wellFilled = 0.9
+	hasNewField := slices.ContainsFunc(now.Fills.Fields, func(field output.Fill) bool {
+		return b.Share(field.Name) == 0 && now.Fills.Share(field.Name) >= wellFilled
+	})
 	for _, field := range b.Fields {
 		_, isExpected := expect.Fields[field.Name]
-		if len(lost) > 0 && !isExpected && now.Fills.Items > 0 && b.Share(field.Name) >= wellFilled && now.Fills.Share(field.Name) == 0 {
+		isRenamed := hasNewField && !slices.ContainsFunc(now.Fills.Fields, func(present output.Fill) bool { return present.Name == field.Name })
+		if len(lost) > 0 && !isExpected && !isRenamed && now.Fills.Items > 0 && b.Share(field.Name) >= wellFilled && now.Fills.Share(field.Name) == 0 {
 			lines = append(lines, fmt.Sprintf("in doubt: %s is empty, though %s filled in the last good run, and %s never matched",
 				field.Name, Percent(b.Share(field.Name)), lost[0]))
 		}

@@ -28,6 +28,8 @@ type inForce struct {
 	IsOpen bool `json:"open"`
 	// Kept names the cookies of requests that are not to be repeated. They are never undone.
 	Kept []string `json:"kept"`
+	// Entrances are by the cookie's name, and outlast the choices.
+	Entrances map[string]entrance `json:"entrances,omitempty"`
 }
 
 func union(names []string, more ...string) []string {
@@ -84,7 +86,7 @@ func (e *engine) keepCookies(domain string, names []string) error {
 // undo forgets the cookies through which the choices work.
 func (f *inForce) undo(fetcher *fetch.Fetcher, domain string) error {
 	names := f.Set
-	*f = inForce{Run: f.Run, IsOpen: f.IsOpen, Kept: f.Kept}
+	*f = inForce{Run: f.Run, IsOpen: f.IsOpen, Kept: f.Kept, Entrances: f.Entrances}
 	return fetcher.ForgetCookies(domain, names, f.Kept)
 }
 
@@ -100,7 +102,7 @@ func (e *engine) changeAllInForce(change func(domain string, f *inForce) (bool, 
 		isChanged, changeErr := change(domain, f)
 		switch err = cmp.Or(err, changeErr); {
 		case !isChanged || err != nil:
-		case f.ID == (cache.Key{}) && f.Set == nil && f.Kept == nil:
+		case f.ID == (cache.Key{}) && f.Set == nil && f.Kept == nil && f.Entrances == nil:
 			err = e.Site.store.PutNote(e.choiceKind(), domain, nil)
 		default:
 			err = putNote(e.Site, e.choiceKind(), domain, f)

@@ -21,6 +21,7 @@ const (
 	probeRecord   = 'b' // nth look at an open breaker: present if its probe was due
 	effectRecord  = 'e' // present once a plain script may have noted elsewhere what it has done
 	itemRecord    = 'i' // nth: an item from before the replay; for 0, their count
+	countRecord   = 'q' // how many requests a plain script has made
 	lastRecord    = 'l' // the key of the last request before a plain script raised
 	choicesRecord = 'h' // in a crawl, an id: the choices that visits inherit
 	depthRecord   = 'd' // in a crawl, a page: the least depth at which it was reached
@@ -29,11 +30,11 @@ const (
 )
 
 // record writes to the journal, and waits: the script may act on the outcome at once. Trials never resume.
-func (p *plainRun) record(key, value []byte) error {
+func (p *plainRun) record(key, value []byte, more ...store.Record) error {
 	if p.isTrial() {
 		return nil
 	}
-	return (<-p.submit(&store.Commit{Journal: []store.Record{{Key: key, Value: value}}})).Err
+	return (<-p.submit(&store.Commit{Journal: append(more, store.Record{Key: key, Value: value})})).Err
 }
 
 func journalKey(kind byte, nth int64) []byte {
@@ -136,6 +137,7 @@ func (t *Task) fetchOrReplay(f *inlineFetch) (*fetch.Response, error) {
 	}
 	var result outcome
 	if f.isReplayed = len(record) > 0; f.isReplayed {
+		t.plain.carrier.countRequest()
 		if result, err = decodeOutcome(f.Request, record); err != nil {
 			return nil, err
 		}
@@ -149,7 +151,7 @@ func (t *Task) fetchOrReplay(f *inlineFetch) (*fetch.Response, error) {
 			return nil, err
 		}
 		if result.response == nil || len(result.response.Body) <= cache.MaxBody {
-			if err := t.plain.record(key, result.encode()); err != nil {
+			if err := t.plain.record(key, result.encode(), t.plain.carrier.countRequest()); err != nil {
 				return nil, err
 			}
 		}

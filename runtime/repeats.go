@@ -10,14 +10,17 @@ import (
 	"scrape/runtime/store"
 )
 
-// keepApart gives a visit from start a label if the same page has been visited with other data or other choices:
-// each row of a list is to be handled, though two name one URL.
+// keepApart gives a visit a label if its task has visited the same page under other choices, or start has with other
+// data: each row of a list is to be handled, though two name one URL.
 func (t *Task) keepApart(j *job, key cache.Key) {
 	if t.firstVisits == nil {
 		t.firstVisits = map[store.Fingerprint]string{}
 	}
 	id, own := t.engine.atDepth(j.idAt(key), j.Depth), ""
-	if j.Data != nil || j.After != (cache.Key{}) {
+	if t.from.Request != nil {
+		// Not the whole chain, which in a handler that visits its own kind would make new labels without end.
+		own = t.historyOn(fetch.CookieDomain(j.URL.Host)).choices.latest()
+	} else if j.Data != nil || j.After != (cache.Key{}) {
 		own = SourceHash(slices.Concat(j.After[:], j.Data))
 	}
 	if first, isRepeat := t.firstVisits[id]; !isRepeat {
@@ -55,19 +58,23 @@ func (e *engine) hasOtherData(page store.Fingerprint, data []byte, c *store.Comm
 	return v.first[page] != own, isFirst, nil
 }
 
-// countOtherData counts a visit that is dropped as a repeat though its data differs.
+// countOtherData counts a visit that is dropped as a repeat though its data, or the choice that its task has made, differs.
 func (t *Task) countOtherData(j *job, key cache.Key) error {
-	if j.Data == nil {
+	data := j.Data
+	if j.choices != t.from.choices {
+		data = append(slices.Clip(data), t.historyOn(fetch.CookieDomain(j.URL.Host)).choices.latest()...)
+	}
+	if len(data) == 0 {
 		return nil
 	}
 	e, id := t.engine, j.idAt(key)
-	isOther, isFirst, err := e.hasOtherData(id, j.Data, &t.pending)
+	isOther, isFirst, err := e.hasOtherData(id, data, &t.pending)
 	if err != nil {
 		return t.interrupt(err)
 	}
 	if isOther || (isFirst && e.hasSeen(id, j.Depth)) {
 		e.noteSkip(skipOtherData, j.URL.String())
-		t.pending.Visits = append(t.pending.Visits, store.Visit{ID: fingerprint(cache.Key(id), "\x00data"+string(j.Data)), Skip: skipOtherData})
+		t.pending.Visits = append(t.pending.Visits, store.Visit{ID: fingerprint(cache.Key(id), "\x00data"+string(data)), Skip: skipOtherData})
 	}
 	return nil
 }

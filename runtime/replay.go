@@ -77,6 +77,8 @@ type carrier struct {
 	mu sync.Mutex
 	// copied counts the items in the journal until they have been looked at.
 	copied int64
+	// requests counts the script's, and items those that it has emitted until then.
+	requests, items int64
 	// emitted counts the replay's items until then, and carried those that it is not to emit again, by their likeness.
 	emitted, carried map[store.Fingerprint]int
 }
@@ -117,6 +119,7 @@ func (p *plainRun) withoutCarried(items [][]byte) [][]byte {
 		id := likeness(item, p.run.Info().Started)
 		if c.copied > 0 {
 			c.emitted[id]++
+			c.items++
 		}
 		if c.carried[id] == 0 {
 			return false
@@ -124,6 +127,27 @@ func (p *plainRun) withoutCarried(items [][]byte) [][]byte {
 		c.carried[id]--
 		return true
 	})
+}
+
+// hasLeftNothingOut holds for a replay with no file of its own that has made as many requests, and emitted as many
+// items, as the run before it. Those may then differ in any way, as by a random id. It is called under the lock.
+func (p *plainRun) hasLeftNothingOut() (bool, error) {
+	inputs, err := readFacts(p.run, inputFacts)
+	if err != nil || p.carrier.items != p.carrier.copied || slices.Contains(slices.Collect(maps.Values(inputs)), OwnFile) {
+		return false, err
+	}
+	record, err := p.run.Journal([]byte{countRecord})
+	return record != nil && p.carrier.requests >= kv.NewDecoder(record).Int(), err
+}
+
+// countRequest takes one whose outcome is in the journal, or about to be, and returns the record of their number.
+func (c *carrier) countRequest() store.Record {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.requests++
+	var count kv.Encoder
+	count.Int(c.requests)
+	return store.Record{Key: []byte{countRecord}, Value: count}
 }
 
 // catchUp commits the earlier items that the replay has not emitted.
@@ -135,6 +159,11 @@ func (p *plainRun) catchUp() error {
 		return nil
 	}
 	commit := &store.Commit{Facts: []store.Fact{{Kind: caughtUpFacts}}}
+	if isWhole, err := p.hasLeftNothingOut(); err != nil {
+		return err
+	} else if isWhole {
+		c.copied = 0
+	}
 	for n := range c.copied {
 		item, err := p.run.Journal(journalKey(itemRecord, n+1))
 		if err != nil {

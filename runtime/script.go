@@ -100,6 +100,9 @@ func (p *Page) Read() {
 	p.isRead = true
 }
 
+// Keep notes that the script puts the page by, to read it after a later request.
+func (p *Page) Keep() { p.isRead = true }
+
 // Visit is a page to queue.
 type Visit struct {
 	*fetch.Request

@@ -92,7 +92,9 @@ var (
 	formToken = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)[cx]srf|nonce|^_token$|authenticity|verificationtoken|^form_?(key|token)$`)
 	})
-	sentPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(passw(or)?d|\bpass|\bpwd?)(%5D)?"?\s*[=:]`) })
+	sentCredentials = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(passw(or)?d|(\b|_|%5B)(pass(code)?|pwd?|pin|otp|user_?name|login|e-?mail))(%5D)?"?\s*[=:]`)
+	})
 )
 
 // withTokens returns a form's body with other values for the fields that a server makes anew for each showing.

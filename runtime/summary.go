@@ -82,7 +82,7 @@ const (
 	skipOffSite   = "outside hosts"
 	skipTooDeep   = "beyond max_depth"
 	skipDuplicate = "redirected to a page already handled"
-	skipOtherData = "visited before with other data (the option key keeps them apart)"
+	skipOtherData = "visited before with other data or choices (the option key keeps them apart)"
 )
 
 func (e *engine) summarize(finished bool) (*Summary, error) {

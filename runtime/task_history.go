@@ -209,19 +209,18 @@ func (t *Task) settle() error {
 		if !isRead {
 			s.cookies = u.page.CookieUse()
 		}
-		h, isOwnPage := t.historyOn(domain), u.page == t.page
-		sets, echoes, before := len(s.cookies.Set) > 0, len(s.cookies.Echoed) > 0, h.choices.id()
+		h := t.historyOn(domain)
+		before, echoes := h.choices.id(), len(s.cookies.Echoed) > 0
 		switch {
-		case !t.opens() && (isOwnPage || (!s.isGet() && !s.request.Repeats())):
-			h = h.withPost(s, !isOwnPage && s.cookies.Any())
-		case sets && !isRead,
-			s.cookies.WereSent && !isTouched && !isOwnPage && len(steps) == 1 && (s.isGet() || t.opens()),
-			t.opens() && !s.isGet() && (echoes || (sets && sentPassword().Match(s.request.Body))):
+		case t.isChoice(u, isRead, isTouched, len(steps) == 1):
 			h.choices, h.last = h.choices.with(s), nil
 		case t.opens() && echoes:
 			h.choices, h.last = h.choices.withEcho(s), s
 		default:
-			h = h.withPost(s, !isOwnPage && (echoes || (!s.isGet() && s.cookies.Any())))
+			h = h.withPost(s, u.page != t.page && (echoes || (!s.isGet() && s.cookies.Any())))
+			if err := t.engine.noteEntrance(domain, s); err != nil {
+				return t.interrupt(err)
+			}
 		}
 		t.setHistory(domain, h)
 		if h.choices.id() == before {
@@ -235,6 +234,28 @@ func (t *Task) settle() error {
 		s.source = fromNetwork // from now on the domain's state says whether it has to be sent
 	}
 	return nil
+}
+
+// isChoice reports whether a request was made for its effect. isRead and isTouched are true if they are for any page
+// that was fetched with it.
+func (t *Task) isChoice(u unsettledStep, isRead, isTouched, isAlone bool) bool {
+	s, isOwnPage := u.step, u.page == t.page
+	sets, echoes := len(s.cookies.Set) > 0, len(s.cookies.Echoed) > 0
+	logsIn := sets && !s.isGet() && sentCredentials().Match(s.request.Body)
+	switch {
+	case isOwnPage && t.from.Followed: // the site chose the link, not the script
+		return false
+	case !t.opens() && !s.isGet() && !s.request.Repeats():
+		return false
+	case logsIn, sets && u.page.IsReceipt():
+		return true
+	case isOwnPage && !t.opens():
+		return echoes && !isRead
+	case sets && !isRead, t.opens() && !s.isGet() && echoes:
+		return true
+	}
+	// The server alone may have noted it. In a later handler, a look at the status is more likely a check of a link.
+	return s.cookies.WereSent && !isRead && !isOwnPage && isAlone && (t.opens() || (s.isGet() && !isTouched))
 }
 
 // withPost adds a step that is no choice; counts says whether it may have changed the session.

@@ -43,9 +43,10 @@ func (t *Task) Visit(v Visit) {
 	t.bequeath(&j)
 	j.sessions = t.sessionsOf(j.URL, v.Anchor)
 	key := e.ignoringTracking(j.Request, j.sessions).Key()
-	if from.Request == nil {
+	if from.Request == nil || j.choices != from.choices {
 		t.keepApart(&j, key)
-	} else if t.countOtherData(&j, key) != nil {
+	}
+	if from.Request != nil && t.countOtherData(&j, key) != nil {
 		return
 	}
 	visit := store.Visit{ID: j.idAt(key)}

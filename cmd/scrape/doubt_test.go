@@ -109,3 +109,23 @@ func TestStructuredDataThatVanishesIsADoubt(t *testing.T) {
 	p.run(0).prints(item("Lamp"))
 	p.run(1, "--refresh").says("in doubt")
 }
+
+func TestTableOrAttributeThatVanishesIsADoubt(t *testing.T) {
+	t.Parallel()
+	for _, reading := range []string{`for _, row in ipairs(page:table()) do emit(row) end`, `emit { h = "lamp", sku = page:attr("p", "data-sku") }`} {
+		site := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string {
+			return []string{`<p data-sku=1><table><tr><th>h<tr><td>lamp</table>`, `<p>Back soon`}[min(hit.Nth, 2)-1]
+		})
+		p := newProject(t, `site { delay = 0 } local page = fetch("$1/") `+reading, site)
+		p.run(0).shows("lamp")
+		p.run(1, "--refresh").says("in doubt")
+	}
+}
+
+func TestRenamedFieldIsNoDoubt(t *testing.T) {
+	t.Parallel()
+	p, _ := turningShop(t)
+	p.run(0)
+	p.edit(`price = page:text("b")`, `cost = page:text("b"), sale = page:text(".sale")`)
+	p.run(0)
+}

@@ -32,7 +32,7 @@ func TestEachIdentityHasItsOwnPages(t *testing.T) {
 	for setting, shown := range map[string]string{
 		`headers = { Authorization = os.getenv("WHO") }`: "", `headers = { ["Accept-Language"] = args.who }`: "", `user_agent = args.who`: "",
 		`cookies = "cookies.txt"`: "u=", logIn(`args.who`): "u=", logIn(`os.getenv("WHO")`): "u=", logIn(`os.getenv("W" .. "HO")`): "u=",
-		logIn(`io.open("who.txt"):read()`): "u=", logIn(`config.user`): "u=", logIn(`require("account").user`): "u=",
+		logIn(`io.open("who.txt"):read()`): "u=", logIn("io.popen('echo $WHO'):read()"): "u=", logIn(`config.user`): "u=", logIn(`require("account").user`): "u=",
 	} {
 		t.Run(setting, func(t *testing.T) {
 			site := mirror(t)

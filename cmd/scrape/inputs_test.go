@@ -2,6 +2,8 @@ package main
 
 import (
 	"testing"
+
+	. "scrape/runtime/testenv"
 )
 
 func TestResumeNoticesAChangedInput(t *testing.T) {
@@ -53,4 +55,18 @@ end`, server)
 			p.run(0).prints(item("/"), item("/a"), item("/b"))
 		})
 	}
+}
+
+func TestReplayRepeatsNoItemThatHasARandomField(t *testing.T) {
+	t.Parallel()
+	server, letGo := hanging(t)
+	p := newProject(t, `site { delay = 0 }
+for _, path in ipairs { "/", "/a", "/b" } do
+  emit { h = fetch("$1" .. path):text("h1"), id = os.tmpname() }
+  os.execute("true")
+end`, server)
+	p.env = []string{"TMPDIR=" + p.dir}
+	startUntilStuck(p, server).kill()
+	letGo.Store(true)
+	Equal(t, "items", p.run(0).itemCount(), 3)
 }

@@ -30,7 +30,7 @@ var modelIdentities = []string{
 
 func drawStep(t *rapid.T, isPlain bool) string {
 	one := func(values ...string) string { return rapid.SampledFrom(values).Draw(t, "value") }
-	kinds := []string{"read", "read", "currency", "language", "region", "cursor"}
+	kinds := []string{"read", "read", "late read", "currency", "language", "region", "cursor"}
 	if !isPlain {
 		kinds = append(kinds, "visit", "visit")
 	}
@@ -40,7 +40,9 @@ func drawStep(t *rapid.T, isPlain bool) string {
 	case "language":
 		return `fetch(at "/language", { form = { to = "` + one("de", "fr") + `" } })`
 	case "region":
-		return `fetch(at "/region/` + one("north", "south") + `")`
+		return fmt.Sprintf(one(`%s`, `assert(%s.status == 200)`), `fetch(at "/region/`+one("north", "south")+`")`)
+	case "late read":
+		return `do local first = fetch(at "/p/` + one("1", "2", "3") + `") local second = fetch(at "/p/4") show(second) show(first) end`
 	case "cursor":
 		return `show(fetch(at "/search", { form = { q = "` + one("cat", "dog") + `" } })) for _ = 1, ` + one("1", "2", "3") +
 			` do show(fetch(at "/next", { form = { go = "on" } })) end`

@@ -110,6 +110,13 @@ func (c *Chunk) Watch(function *lua.LFunction, expr ast.Expr, others ...ast.Expr
 	return call
 }
 
+// WatchAll is Watch for all the results of a call.
+func (c *Chunk) WatchAll(function *lua.LFunction, expr ast.Expr) ast.Expr {
+	call := at(expr.Line(), &ast.FuncCallExpr{Func: c.Constant(function, expr.Line()), Args: []ast.Expr{expr}})
+	c.watched[call] = expr
+	return call
+}
+
 // Unwatched returns the expression that Watch was given, and any other as it is.
 func (c *Chunk) Unwatched(expr ast.Expr) ast.Expr {
 	for c.watched[expr] != nil {

@@ -33,12 +33,6 @@ func frameAt(L *lua.LState, level int) (*lua.LFunction, *lua.Debug) {
 	return nil, nil
 }
 
-// IsStatement reports whether the running Go function was called as a statement, so that its results are dropped.
-func IsStatement(L *lua.LState) bool {
-	proto, pc := instructionAt(L, 1)
-	return proto != nil && proto.Code[pc]>>26 == uint32(lua.OP_CALL) && proto.Code[pc]>>9&0x1ff == 1
-}
-
 // instructionAt returns the Lua function at a level of the stack and the instruction that it is executing.
 func instructionAt(L *lua.LState, level int) (proto *lua.FunctionProto, pc int) {
 	function, frame := frameAt(L, level)

@@ -147,6 +147,8 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 		return nil, nil, nil
 	case call.PublicOnly && !entry.Public && !entry.Halted && !f.IsOwn(weburl.FromSerialized(entry.FinalURL())): // the network path refuses it, unless the host has moved
 		return nil, nil, nil
+	case entry.Withheld && !f.Offline && f.IsOwn(weburl.FromSerialized(entry.FinalURL())):
+		return nil, nil, nil
 	case !f.isFresh(call.Request, entry.Stamp):
 		return nil, entry, nil
 	}

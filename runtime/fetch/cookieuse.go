@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"scrape/cache"
+	"scrape/runtime/browser"
 	"scrape/runtime/weburl"
 )
 
@@ -39,6 +40,7 @@ func noteCookies(use *cache.Cookies, request *Request, h *hop, got *answer) {
 			noteValue(value)
 		}
 	}
+	onRedirects := slices.Clip(use.Set)
 	for _, line := range got.header["Set-Cookie"] {
 		cookie, isValid := ParseSetCookie(line, h.url, time.Now())
 		if !isValid || !isPersonal(cookie.Name) {
@@ -50,6 +52,30 @@ func noteCookies(use *cache.Cookies, request *Request, h *hop, got *answer) {
 		}
 		noteValue(cookie.Value)
 	}
+	isElsewhere := strings.TrimSuffix(h.url.Path, "/") != strings.TrimSuffix(request.URL.Path, "/")
+	use.OnRedirect = isElsewhere && slices.ContainsFunc(onRedirects, func(name string) bool {
+		return !slices.Contains(use.Set[len(onRedirects):], name)
+	})
+}
+
+// acknowledgements are the words of a reply that says no more than that a request has worked.
+var acknowledgements = strings.Fields("ok success successful saved updated done")
+
+// IsReceipt reports whether a response has no contents of its own, so that its request was made for its effect even
+// if the script reads it: it is where a redirect that set a cookie has led, or it only acknowledges the request.
+func (r *Response) IsReceipt() bool {
+	const longest = 100
+	if r.Cookies.OnRedirect || len(r.Body) > longest {
+		return r.Cookies.OnRedirect
+	}
+	wordsOf := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	asked := wordsOf(r.Request.URL.Target() + " " + string(r.Request.Body[:min(len(r.Request.Body), longest)]))
+	known := slices.Concat(acknowledgements, asked, strings.Fields("status result message error code true false null 0 1 200"))
+	words := wordsOf(string(r.Body))
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(acknowledgements, word) }) &&
+		!slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(known, word) })
 }
 
 // echoes reports whether a cookie's value is a word of the request, as USD is of /set/USD. A number or a "true" is
@@ -96,6 +122,12 @@ func (f *Fetcher) ForgetCookies(domain string, names, kept []string) error {
 		return (slices.Contains(names, c.Name) || slices.Contains(names, "*")) && !slices.Contains(kept, c.Name) &&
 			CookieDomain(c.Domain) == domain && !f.isImported(c)
 	})
+}
+
+// HasCookie reports whether the jar holds a live cookie of that name for a URL's host.
+func (f *Fetcher) HasCookie(url *weburl.URL, name string) (bool, error) {
+	err := f.jar.refresh(url)
+	return slices.ContainsFunc(f.jar.forBrowser(url), func(c browser.Cookie) bool { return c.Name == name }), err
 }
 
 func (f *Fetcher) isImported(c Cookie) bool {

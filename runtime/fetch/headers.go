@@ -40,15 +40,19 @@ func (f *Fetcher) aim(h *hop) *hop {
 	return h
 }
 
-// noteWithheld says, for the first few hosts, that they went without the site's headers.
-func (f *Fetcher) noteWithheld(url *weburl.URL) {
+// withholds reports whether a host goes without the site's headers, and says so for the first few.
+func (f *Fetcher) withholds(url *weburl.URL) bool {
 	const mostNoted = 5
 	site := f.headers.Load()
-	if len(site.own) == len(site.foreign) || f.withheldCount.Load() >= mostNoted || f.IsOwn(url) {
-		return
+	if len(site.own) == len(site.foreign) || f.IsOwn(url) {
+		return false
+	}
+	if f.withheldCount.Load() >= mostNoted {
+		return true
 	}
 	if _, isNoted := f.withheld.LoadOrStore(url.Origin(), nil); !isNoted {
 		f.withheldCount.Add(1)
-		f.Log.Info("the site's headers are not sent to " + url.Origin() + ", which a page or a redirect named; if it should have them, write that URL in the script")
+		f.Log.Info("the site's headers are not sent to " + url.Origin() + ", which the script does not name; if it should have them, list it in hosts")
 	}
+	return true
 }

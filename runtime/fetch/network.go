@@ -96,7 +96,7 @@ func (f *Fetcher) takeHop(
 	}()
 
 	f.aim(h) // there may have been a login during the wait
-	f.noteWithheld(h.url)
+	entry.Withheld = f.withholds(h.url)
 	sent, conditional := askIfChanged(h, stale)
 	if h.download != nil {
 		if sent, err = h.download.prepare(sent); err != nil {
