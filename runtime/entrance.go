@@ -26,7 +26,8 @@ const mostEntrances = 8
 
 // noteEntrance takes a request that is no choice, and that other requests follow.
 func (e *engine) noteEntrance(domain string, s *step) error {
-	if !s.isGet() || !s.request.Repeats() || !s.cookies.Any() || len(s.cookies.Echoed) > 0 || e.Offline {
+	needsNoCookies := e.Offline || e.settings.Sharing == fetch.DespiteCookies // the script says that its pages are the same for all
+	if !s.isGet() || !s.request.Repeats() || !s.cookies.Any() || len(s.cookies.Echoed) > 0 || needsNoCookies {
 		return nil
 	}
 	d := e.domainState(domain)
