@@ -35,7 +35,7 @@ func (p *project) withStore(args []string) []string {
 // TestOneMachinesTestsOnPostgreSQL leaves out those about a site's folder, other commands, or clusters.
 func TestOneMachinesTestsOnPostgreSQL(t *testing.T) {
 	const others = "PostgreSQL|Cluster|Pruning|KilledAtRandom|Damage|Hostile|Team|Personal|CommandLine|Snippet|Tutorial|Mistake|Dashboard|" +
-		"ManyRuns|Disk|Terminal|Shell|Dev|Get|Record|Prox|LargeDown|Browser|Examples"
+		"ManyRuns|Disk|Terminal|Shell|Dev|Get|Record|Prox|LargeDown|Browser|Examples|FolderOfFormat1|Repair"
 	if !Long() {
 		t.Skip("it runs under SCRAPE_LONG=1")
 	}
