@@ -336,7 +336,7 @@ func (s *scheduler) stall(l *lane) {
 // withinLimits reports whether the page limits leave room for another of the lane's pages.
 func (s *scheduler) withinLimits(l *lane) bool {
 	perHost := s.settings.MaxPagesPerHost
-	if l.Host == "" || (s.maxPages == 0 && perHost == 0) {
+	if l.Host == "" || (s.pageLimit() == 0 && perHost == 0) {
 		return true
 	}
 	// Cached pages have the first call on a limit, so that a second run takes the pages that the first did.
