@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"scrape/cache/codec"
 	"scrape/cache/kv"
 )
 
@@ -97,7 +98,7 @@ func (c *Cache) Close() error {
 // names, and direct is false: the caller must check that the entry still ends where it expects.
 func (c *Cache) Get(key Key) (entry *Entry, direct bool, err error) {
 	direct, err = c.view(key, func(record []byte) (err error) {
-		entry, err = DecodeEntry(kv.NewDecoder(record))
+		entry, err = DecodeEntry(codec.NewDecoder(record))
 		return err
 	})
 	return entry, direct, err
@@ -106,7 +107,7 @@ func (c *Cache) Get(key Key) (entry *Entry, direct bool, err error) {
 // Stamp returns the stamp of the entry that Get would return, without unpacking it.
 func (c *Cache) Stamp(key Key) (stamp Stamp, found bool) {
 	_, err := c.view(key, func(record []byte) error {
-		stamp, found = DecodeStamp(kv.NewDecoder(record)), true
+		stamp, found = DecodeStamp(codec.NewDecoder(record)), true
 		return nil
 	})
 	return stamp, found && err == nil
@@ -140,7 +141,7 @@ func (c *Cache) view(key Key, use func(record []byte) error) (direct bool, err e
 // Put stores entry under key. An alias serves the same response for as long as it has no entry of its own.
 func (c *Cache) Put(key Key, entry *Entry, aliases ...Key) error {
 	room := buffers.Get().(*[]byte)
-	record := kv.Encoder((*room)[:0])
+	record := codec.Encoder((*room)[:0])
 	entry.Encode(&record)
 	var batch kv.Batch
 	batch.Set(key.under(responsePrefix), record)
@@ -181,7 +182,7 @@ func (c *Cache) ExtendRun(run int64, until time.Time) error {
 	c.mu.Lock()
 	c.runEnds[run] = until
 	c.mu.Unlock()
-	var record kv.Encoder
+	var record codec.Encoder
 	record.Time(until)
 	var batch kv.Batch
 	batch.Set(runKey(run), record)
@@ -201,7 +202,7 @@ func (c *Cache) runEnd(stamp Stamp) time.Time {
 	end, known := c.runEnds[stamp.Run]
 	if !known {
 		if record, found, err := c.db.Get(runKey(stamp.Run)); found && err == nil {
-			end = kv.NewDecoder(record).Time()
+			end = codec.NewDecoder(record).Time()
 		}
 		c.runEnds[stamp.Run] = end
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 )
 
 func sampleEntry() *Entry {
@@ -43,17 +43,17 @@ func TestEntriesAndAliasesSurviveReopening(t *testing.T) {
 }
 
 func FuzzDecodeEntry(f *testing.F) {
-	var record kv.Encoder
+	var record codec.Encoder
 	sampleEntry().Encode(&record)
 	f.Add([]byte(record))
 	f.Fuzz(func(t *testing.T, record []byte) {
-		entry, err := DecodeEntry(kv.NewDecoder(record))
+		entry, err := DecodeEntry(codec.NewDecoder(record))
 		if err != nil {
 			return
 		}
-		var again kv.Encoder
+		var again codec.Encoder
 		entry.Encode(&again)
-		if second, err := DecodeEntry(kv.NewDecoder(again)); err != nil || string(second.Body) != string(entry.Body) || second.URL != entry.URL {
+		if second, err := DecodeEntry(codec.NewDecoder(again)); err != nil || string(second.Body) != string(entry.Body) || second.URL != entry.URL {
 			t.Errorf("a second round trip gives %+v, %v", second, err)
 		}
 	})

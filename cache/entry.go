@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"scrape/cache/codec"
 
-	"scrape/cache/kv"
+	"github.com/klauspost/compress/s2"
 )
 
 // Entry is a request's outcome: the redirects that it took and the last response.
@@ -81,7 +81,7 @@ func (e *Entry) IsPrivate() bool {
 const codecS2 = 1
 
 // Encode appends the entry in its stored form, which begins with the stamp.
-func (e *Entry) Encode(out *kv.Encoder) {
+func (e *Entry) Encode(out *codec.Encoder) {
 	out.Time(e.FetchedAt)
 	out.Int(e.Run)
 	out.Time(e.Since)
@@ -120,12 +120,12 @@ func reuse(buffer *[]byte) {
 }
 
 // DecodeStamp reads the start of what Encode wrote.
-func DecodeStamp(in *kv.Decoder) Stamp {
+func DecodeStamp(in *codec.Decoder) Stamp {
 	return Stamp{FetchedAt: in.Time(), Run: in.Int(), Since: in.Time(), Lasted: time.Duration(in.Int())}
 }
 
 // decodeHead reads all but the body, which it returns as it is packed, or as nil if its codec is unknown.
-func decodeHead(in *kv.Decoder) (entry *Entry, packed []byte) {
+func decodeHead(in *codec.Decoder) (entry *Entry, packed []byte) {
 	entry = &Entry{
 		Stamp: DecodeStamp(in), Method: in.Text(), URL: in.Text(), Redirects: in.Texts(),
 		Halted: in.Bool(), Public: in.Bool(), Status: int(in.Int()), Header: in.Header(), Extra: in.Bytes(),
@@ -137,7 +137,7 @@ func decodeHead(in *kv.Decoder) (entry *Entry, packed []byte) {
 }
 
 // DecodeEntry reads what Encode wrote, which must be the last thing in its record.
-func DecodeEntry(in *kv.Decoder) (*Entry, error) {
+func DecodeEntry(in *codec.Decoder) (*Entry, error) {
 	entry, packed := decodeHead(in)
 	if in.More() {
 		entry.Withheld = in.Bool()

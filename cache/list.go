@@ -3,9 +3,9 @@ package cache
 import (
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"scrape/cache/codec"
 
-	"scrape/cache/kv"
+	"github.com/klauspost/compress/s2"
 )
 
 // Listing describes an entry without its headers and body.
@@ -25,7 +25,7 @@ func (c *Cache) Each(visit func(Listing) error) error {
 	c.swapping.RLock()
 	defer c.swapping.RUnlock()
 	return c.db.Salvage([]byte{responsePrefix}, func(key, record []byte) error {
-		entry, packed := decodeHead(kv.NewDecoder(record))
+		entry, packed := decodeHead(codec.NewDecoder(record))
 		size, _ := s2.DecodedLen(packed) // the record has passed its checksum
 		return visit(Listing{Key(key[1:]), entry.Method, entry.URL, entry.FinalURL(), entry.Status, entry.FetchedAt, size})
 	})

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"scrape/cache/codec"
 	"scrape/cache/kv"
 )
 
@@ -105,7 +106,7 @@ func (c *Cache) cutoff(policy Policy) (time.Time, error) {
 	type sized struct{ fetchedAt, size int64 }
 	var entries []sized
 	err := c.db.Salvage([]byte{responsePrefix}, func(key, record []byte) error {
-		if stamp := DecodeStamp(kv.NewDecoder(record)); !c.expired(policy, stamp) {
+		if stamp := DecodeStamp(codec.NewDecoder(record)); !c.expired(policy, stamp) {
 			entries = append(entries, sized{stamp.FetchedAt.UnixMicro(), kv.StoredSize(key, record)})
 		}
 		return nil
@@ -146,7 +147,7 @@ func (c *Cache) copyInto(dir string, keep func(Stamp) bool) (err error) {
 	runs := map[int64]bool{}
 	return cmp.Or(
 		copyIf(responsePrefix, func(_, record []byte) bool {
-			stamp := DecodeStamp(kv.NewDecoder(record))
+			stamp := DecodeStamp(codec.NewDecoder(record))
 			kept := keep(stamp)
 			runs[stamp.Run] = runs[stamp.Run] || kept
 			return kept

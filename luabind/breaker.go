@@ -8,9 +8,9 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/fetch"
-	"scrape/runtime/polite"
-	"scrape/runtime/setting"
+	"scrape/runtime/fetch/polite"
 )
 
 // breakerHandle names one of the run's breakers. It can be made at the top level, where there is no run yet.
@@ -26,10 +26,10 @@ func (in *instance) openBreakers() {
 
 func breakerNew(c *call) int {
 	handle := &breakerHandle{name: strings.TrimSuffix(lua51.Where(c.L, 1).Prefix(), ": "), policy: polite.DefaultBreaker()}
-	c.options(c.arg(1), setting.Fields{
-		"failures": setting.To(&handle.policy.Failures, setting.AtLeast(1)),
-		"reset":    setting.To(&handle.policy.Reset, setting.Duration),
-		"name":     setting.To(&handle.name, setting.Scalar),
+	c.options(c.arg(1), option.Fields{
+		"failures": option.To(&handle.policy.Failures, option.AtLeast(1)),
+		"reset":    option.To(&handle.policy.Reset, option.Duration),
+		"name":     option.To(&handle.name, option.Scalar),
 	}, nil)
 	return c.give(&lua.LUserData{Value: handle, Metatable: c.in.metatables.breaker})
 }

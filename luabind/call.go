@@ -8,9 +8,9 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/fetch"
-	"scrape/runtime/setting"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // call is one call of a builtin. Its methods read the arguments, so that all errors read alike: function,
@@ -69,12 +69,12 @@ func (c *call) failure(err error) lua.LValue {
 // valid raises the fault in a parameter, if there is one.
 func (c *call) valid(parameter string, err error) {
 	if err != nil {
-		c.fail("%v", setting.Within(parameter, err))
+		c.fail("%v", option.Within(parameter, err))
 	}
 }
 
 func (c *call) mismatch(n int, parameter, want string) {
-	c.valid(parameter, setting.Mismatch(c.in.settingValue(c.arg(n), 1), want))
+	c.valid(parameter, option.Mismatch(c.in.settingValue(c.arg(n), 1), want))
 }
 
 // text reads a string, or a number as one.
@@ -106,7 +106,7 @@ func (c *call) url(value lua.LValue) *weburl.URL {
 func (c *call) parseURL(value lua.LValue) (*weburl.URL, error) {
 	text, isText := value.(lua.LString)
 	if !isText {
-		c.valid("url", setting.Mismatch(c.in.settingValue(value, 1), "a string"))
+		c.valid("url", option.Mismatch(c.in.settingValue(value, 1), "a string"))
 	}
 	var base *weburl.URL
 	if c.in.page != nil {
@@ -118,13 +118,13 @@ func (c *call) parseURL(value lua.LValue) (*weburl.URL, error) {
 }
 
 // options applies a table of options, which may be nil. Those in raw get their Lua value.
-func (c *call) options(value lua.LValue, fields setting.Fields, raw map[string]*lua.LValue) {
+func (c *call) options(value lua.LValue, fields option.Fields, raw map[string]*lua.LValue) {
 	if value == lua.LNil {
 		return
 	}
 	table, isTable := value.(*lua.LTable)
 	if !isTable {
-		c.valid("options", setting.Mismatch(c.in.settingValue(value, 1), "a table"))
+		c.valid("options", option.Mismatch(c.in.settingValue(value, 1), "a table"))
 	}
 	for name, target := range raw {
 		*target = table.RawGetString(name)
@@ -142,7 +142,7 @@ func (c *call) options(value lua.LValue, fields setting.Fields, raw map[string]*
 // function checks an option that is a function or nil.
 func (c *call) function(value lua.LValue, parameter string) {
 	if value != lua.LNil && value.Type() != lua.LTFunction {
-		c.valid(parameter, setting.Mismatch(c.in.settingValue(value, 1), "a function"))
+		c.valid(parameter, option.Mismatch(c.in.settingValue(value, 1), "a function"))
 	}
 }
 
@@ -150,7 +150,7 @@ func (c *call) function(value lua.LValue, parameter string) {
 const settingDepth = 4
 
 // settingValue converts a Lua value, down to a depth.
-func (in *instance) settingValue(value lua.LValue, depth int) setting.Value {
+func (in *instance) settingValue(value lua.LValue, depth int) option.Value {
 	switch value := value.(type) {
 	case *lua.LNilType:
 		return nil
@@ -164,11 +164,11 @@ func (in *instance) settingValue(value lua.LValue, depth int) setting.Value {
 		if depth == 0 || in.modules[value] != "" {
 			break
 		}
-		var list setting.List
-		var table setting.Table
+		var list option.List
+		var table option.Table
 		for key, member := value.Next(lua.LNil); key != lua.LNil; key, member = value.Next(key) {
 			converted := in.settingValue(member, depth-1)
-			if table = append(table, setting.Field{Name: key.String(), Value: converted}); key.Type() == lua.LTNumber {
+			if table = append(table, option.Field{Name: key.String(), Value: converted}); key.Type() == lua.LTNumber {
 				list = append(list, converted)
 			}
 		}
@@ -177,7 +177,7 @@ func (in *instance) settingValue(value lua.LValue, depth int) setting.Value {
 		}
 		return table
 	}
-	return setting.Other(in.describe(value))
+	return option.Other(in.describe(value))
 }
 
 // describe names a value that is not data.

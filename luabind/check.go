@@ -14,7 +14,7 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // Finding is a mistake that shows in a script's text.

@@ -9,11 +9,11 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
-	"scrape/runtime/setting"
+	"scrape/runtime/engine/settings/option"
 )
 
 // computed stands for a value that is known only when the script runs.
-const computed = setting.Other("a computed value")
+const computed = option.Other("a computed value")
 
 // anySetting is unread where the whole table is computed.
 const anySetting = "*"
@@ -41,7 +41,7 @@ func (k *checker) checkSettings(argument ast.Expr) {
 			}
 		case slices.Contains(runtime.HookNames, name):
 			if value != computed && !isFunction {
-				err = setting.Within(name, setting.Mismatch(value, "a function"))
+				err = option.Within(name, option.Mismatch(value, "a function"))
 			}
 		case name == "start" && isFunction:
 			k.hasStart = true
@@ -60,15 +60,15 @@ func (k *checker) checkSettings(argument ast.Expr) {
 
 // hidesComputedMember reports whether a fault in the value might be due to a list's computed member, which is not
 // named in every error.
-func hidesComputedMember(value setting.Value) bool {
+func hidesComputedMember(value option.Value) bool {
 	switch v := value.(type) {
-	case setting.List:
+	case option.List:
 		for _, member := range v {
 			if member == computed {
 				return true
 			}
 		}
-	case setting.Table:
+	case option.Table:
 		for _, field := range v {
 			if hidesComputedMember(field.Value) {
 				return true
@@ -78,7 +78,7 @@ func hidesComputedMember(value setting.Value) bool {
 	return false
 }
 
-func literalValue(expr ast.Expr) setting.Value {
+func literalValue(expr ast.Expr) option.Value {
 	switch e := expr.(type) {
 	case *ast.StringExpr:
 		return e.Value
@@ -87,16 +87,16 @@ func literalValue(expr ast.Expr) setting.Value {
 	case *ast.FalseExpr:
 		return false
 	case *ast.FunctionExpr:
-		return setting.Other("a function")
+		return option.Other("a function")
 	case *ast.NumberExpr:
 		if number, isNumber := lua51.ToNumber(lua.LString(e.Value)); isNumber {
 			return float64(number)
 		}
 	case *ast.TableExpr:
-		list, table := setting.List{}, setting.Table{}
+		list, table := option.List{}, option.Table{}
 		for _, field := range e.Fields {
 			if name, isNamed := literalText(field.Key); isNamed {
-				table = append(table, setting.Field{Name: name, Value: literalValue(field.Value)})
+				table = append(table, option.Field{Name: name, Value: literalValue(field.Value)})
 			} else if field.Key == nil {
 				list = append(list, literalValue(field.Value))
 			}

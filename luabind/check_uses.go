@@ -11,8 +11,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/suggest"
+	"scrape/runtime/web/dom"
 )
 
 // otherLuas have these globals, for which portable code tests.

@@ -6,7 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime/output"
+	"scrape/runtime/engine/deliver/output"
 )
 
 // maxItem keeps an item within what the checkpoints can store.

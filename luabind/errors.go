@@ -13,7 +13,7 @@ import (
 	"scrape/luabind/lua51"
 	"scrape/runtime"
 	"scrape/runtime/fetch"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // scriptKind is the kind that the failed hook sees where a handler raised something other than a failed fetch.

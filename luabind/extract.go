@@ -9,7 +9,7 @@ import (
 	"scrape/runtime/extract/pagination"
 	"scrape/runtime/extract/structured"
 	"scrape/runtime/extract/value"
-	"scrape/runtime/jsontext"
+	"scrape/runtime/web/jsontext"
 )
 
 func (in *instance) extracted(v value.Value) lua.LValue {

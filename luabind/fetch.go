@@ -10,10 +10,10 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
-	"scrape/runtime/charset"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/fetch"
-	"scrape/runtime/setting"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/charset"
+	"scrape/runtime/web/weburl"
 )
 
 // requestOptions is a table of options, read once for any number of URLs.
@@ -23,7 +23,7 @@ type requestOptions struct {
 }
 
 // readOptions reads fetch's options, and those that the caller adds.
-func (c *call) readOptions(value lua.LValue, fields setting.Fields, raw map[string]*lua.LValue) *requestOptions {
+func (c *call) readOptions(value lua.LValue, fields option.Fields, raw map[string]*lua.LValue) *requestOptions {
 	o := &requestOptions{}
 	r := &o.template
 	r.Render = c.in.script.settings.Render
@@ -34,26 +34,26 @@ func (c *call) readOptions(value lua.LValue, fields setting.Fields, raw map[stri
 	var form, cookies, body *string
 	var jsonBody lua.LValue
 	if fields == nil {
-		fields, raw = setting.Fields{}, map[string]*lua.LValue{}
+		fields, raw = option.Fields{}, map[string]*lua.LValue{}
 	}
 	raw["json"] = &jsonBody
-	fields["method"] = setting.To(&r.Method, readMethod)
-	fields["headers"] = setting.To(&r.Header, setting.Header)
-	fields["cookies"] = setting.To(&cookies, setting.Optional(readCookies))
-	fields["query"] = setting.To(&o.query, readParameters)
-	fields["form"] = setting.To(&form, setting.Optional(readParameters))
-	fields["body"] = setting.To(&body, setting.Optional(setting.String))
-	fields["timeout"] = setting.To(&r.Timeout, setting.PositiveDuration)
-	fields["max_age"] = setting.To(&r.MaxAge, setting.Optional(runtime.MaxAge))
-	fields["render"] = func(v setting.Value) error { return runtime.SetRender(&r.Render, v) }
-	fields["allow"] = setting.To(&r.Allow, setting.ListOf(setting.Status))
-	fields["encoding"] = setting.To(&r.Charset, readCharset)
-	fields["cache"] = func(v setting.Value) error {
-		on, err := setting.Bool(v)
+	fields["method"] = option.To(&r.Method, readMethod)
+	fields["headers"] = option.To(&r.Header, option.Header)
+	fields["cookies"] = option.To(&cookies, option.Optional(readCookies))
+	fields["query"] = option.To(&o.query, readParameters)
+	fields["form"] = option.To(&form, option.Optional(readParameters))
+	fields["body"] = option.To(&body, option.Optional(option.String))
+	fields["timeout"] = option.To(&r.Timeout, option.PositiveDuration)
+	fields["max_age"] = option.To(&r.MaxAge, option.Optional(runtime.MaxAge))
+	fields["render"] = func(v option.Value) error { return runtime.SetRender(&r.Render, v) }
+	fields["allow"] = option.To(&r.Allow, option.ListOf(option.Status))
+	fields["encoding"] = option.To(&r.Charset, readCharset)
+	fields["cache"] = func(v option.Value) error {
+		on, err := option.Bool(v)
 		r.NoCache = !on
 		return err
 	}
-	fields["retry"] = func(v setting.Value) error {
+	fields["retry"] = func(v option.Value) error {
 		r.Retry = new(c.in.script.settings.Retry)
 		r.Retry.Post = true // a request's own retry is the script's consent to repeat it
 		return runtime.SetRetry(r.Retry, v)
@@ -116,16 +116,16 @@ func (c *call) readRequest() *fetch.Request {
 	return c.request(c.readOptions(c.arg(2), nil, nil), url)
 }
 
-func readMethod(v setting.Value) (string, error) {
-	method, err := setting.String(v)
+func readMethod(v option.Value) (string, error) {
+	method, err := option.String(v)
 	if err != nil || !httpguts.ValidHeaderFieldName(method) {
-		return "", setting.Mismatch(v, `a method such as "POST"`)
+		return "", option.Mismatch(v, `a method such as "POST"`)
 	}
 	return strings.ToUpper(method), nil
 }
 
-func readCharset(v setting.Value) (charset.Charset, error) {
-	label, err := setting.String(v)
+func readCharset(v option.Value) (charset.Charset, error) {
+	label, err := option.String(v)
 	if err != nil {
 		return "", err
 	}
@@ -133,19 +133,19 @@ func readCharset(v setting.Value) (charset.Charset, error) {
 }
 
 // readParameters encodes a table of parameters in order, a list as repeats. A string is taken as encoded.
-func readParameters(v setting.Value) (string, error) {
+func readParameters(v option.Value) (string, error) {
 	if encoded, isText := v.(string); isText {
 		return encoded, nil
 	}
-	table, isTable := setting.AsTable(v)
+	table, isTable := option.AsTable(v)
 	if !isTable {
-		return "", setting.Mismatch(v, `a table such as { q = "dune" }, or an encoded string`)
+		return "", option.Mismatch(v, `a table such as { q = "dune" }, or an encoded string`)
 	}
 	var pairs []string
 	for _, field := range table {
-		values, err := setting.ListOf(setting.Scalar)(field.Value)
+		values, err := option.ListOf(option.Scalar)(field.Value)
 		if err != nil {
-			return "", setting.Within(field.Name, err)
+			return "", option.Within(field.Name, err)
 		}
 		for _, value := range values {
 			pairs = append(pairs, weburl.EscapeForm(field.Name)+"="+weburl.EscapeForm(value))
@@ -154,19 +154,19 @@ func readParameters(v setting.Value) (string, error) {
 	return strings.Join(pairs, "&"), nil
 }
 
-func readCookies(v setting.Value) (string, error) {
-	table, isTable := setting.AsTable(v)
+func readCookies(v option.Value) (string, error) {
+	table, isTable := option.AsTable(v)
 	if !isTable {
-		return "", setting.Mismatch(v, `a table such as { lang = "en" }`)
+		return "", option.Mismatch(v, `a table such as { lang = "en" }`)
 	}
 	var pairs []string
 	for _, field := range table {
-		value, err := setting.HeaderValue(field.Value)
+		value, err := option.HeaderValue(field.Value)
 		if err == nil && (strings.ContainsAny(field.Name, ";=\r\n") || strings.Contains(value, ";")) {
 			err = errors.New(`a cookie cannot hold ";"`)
 		}
 		if err != nil {
-			return "", setting.Within(field.Name, err)
+			return "", option.Within(field.Name, err)
 		}
 		pairs = append(pairs, field.Name+"="+value)
 	}
@@ -212,7 +212,7 @@ func fetchAll(c *call) int {
 }
 
 func sleep(c *call) int {
-	span, err := setting.Span(c.in.settingValue(c.arg(1), 1))
+	span, err := option.Span(c.in.settingValue(c.arg(1), 1))
 	c.valid("duration", err)
 	task := c.task()
 	c.in.waiting(func() { err = task.Sleep(span.Draw()) })

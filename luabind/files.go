@@ -18,7 +18,7 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
-	"scrape/runtime/charset"
+	"scrape/runtime/web/charset"
 )
 
 // file is a compiled source file.

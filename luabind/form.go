@@ -13,10 +13,10 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
-	"scrape/runtime/dom"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/extract/loginform"
 	"scrape/runtime/fetch"
-	"scrape/runtime/setting"
+	"scrape/runtime/web/dom"
 )
 
 // form is a form as a script holds it.
@@ -121,7 +121,7 @@ func (c *call) readInputs(values *lua.LTable) (inputs []dom.Input) {
 			c.fail(`values: want a table by name, such as { user = "me" }`)
 		} else if value.Type() != lua.LTBool {
 			var err error
-			input.Values, err = setting.ListOf(c.readField)(c.in.settingValue(value, settingDepth))
+			input.Values, err = option.ListOf(c.readField)(c.in.settingValue(value, settingDepth))
 			c.valid(input.Name, err)
 		}
 		inputs = append(inputs, input)
@@ -130,16 +130,16 @@ func (c *call) readInputs(values *lua.LTable) (inputs []dom.Input) {
 }
 
 // readField takes text, or a table that describes a file.
-func (c *call) readField(v setting.Value) (field dom.Field, err error) {
-	if _, isUpload := v.(setting.Table); !isUpload {
-		field.Value, err = setting.Scalar(v)
+func (c *call) readField(v option.Value) (field dom.Field, err error) {
+	if _, isUpload := v.(option.Table); !isUpload {
+		field.Value, err = option.Scalar(v)
 		return field, err
 	}
 	var path string
 	field.File = &dom.Upload{}
-	err = setting.Fields{
-		"file": setting.To(&path, setting.String), "content": setting.To(&field.Value, setting.String),
-		"filename": setting.To(&field.File.Name, setting.String), "type": setting.To(&field.File.Type, setting.String),
+	err = option.Fields{
+		"file": option.To(&path, option.String), "content": option.To(&field.Value, option.String),
+		"filename": option.To(&field.File.Name, option.String), "type": option.To(&field.File.Type, option.String),
 	}.Apply(v)
 	if err == nil && path != "" {
 		var content []byte
@@ -176,9 +176,9 @@ func submit(c *call) int {
 		}
 	}
 	var click dom.Click
-	options := c.readOptions(c.arg(2), setting.Fields{"click": func(v setting.Value) (err error) {
+	options := c.readOptions(c.arg(2), option.Fields{"click": func(v option.Value) (err error) {
 		if click.None = v == false; !click.None {
-			click.Button, err = setting.String(v)
+			click.Button, err = option.String(v)
 		}
 		return err
 	}}, map[string]*lua.LValue{})

@@ -3,9 +3,9 @@ package luabind
 import (
 	"math"
 
-	lua "github.com/yuin/gopher-lua"
+	"scrape/cache/codec"
 
-	"scrape/cache/kv"
+	lua "github.com/yuin/gopher-lua"
 )
 
 // The tags of a frozen value. State and a visit's data are stored so, and not as JSON, because they must come
@@ -28,7 +28,7 @@ const maxFrozen = 16 << 20
 type freezer struct {
 	path
 	in  *instance
-	out kv.Encoder
+	out codec.Encoder
 }
 
 // freeze returns a value's stored form; that of nil is nil.
@@ -91,9 +91,9 @@ func (f *freezer) table(table *lua.LTable) error {
 }
 
 // thaw is the reverse of freeze.
-func (in *instance) thaw(frozen []byte) lua.LValue { return in.thawNext(kv.NewDecoder(frozen)) }
+func (in *instance) thaw(frozen []byte) lua.LValue { return in.thawNext(codec.NewDecoder(frozen)) }
 
-func (in *instance) thawNext(frozen *kv.Decoder) lua.LValue {
+func (in *instance) thawNext(frozen *codec.Decoder) lua.LValue {
 	switch tag := frozen.Int(); tag {
 	case frozenFalse, frozenTrue:
 		return lua.LBool(tag == frozenTrue)

@@ -9,8 +9,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/extract/fuzzy"
-	"scrape/runtime/setting"
 )
 
 var scorers = map[string]func(a, b string) float64{
@@ -23,7 +23,7 @@ func fuzzyFunctions() functions {
 	for name, score := range scorers {
 		members[name] = func(c *call) int {
 			a, b, processes := c.text(1, "a"), c.text(2, "b"), name != "ratio" && name != "partial_ratio"
-			if c.options(c.arg(3), setting.Fields{"process": setting.To(&processes, setting.Bool)}, nil); processes {
+			if c.options(c.arg(3), option.Fields{"process": option.To(&processes, option.Bool)}, nil); processes {
 				a, b = fuzzy.Process(a), fuzzy.Process(b)
 			}
 			if result := score(a, b); !math.IsNaN(result) {
@@ -38,10 +38,10 @@ func fuzzyFunctions() functions {
 // fuzzyBest returns the first of the best choices, its score and its position.
 func fuzzyBest(c *call) int {
 	text, choices, scorer, least, processes := c.subject(), c.table(2, "choices"), "weighted_ratio", 1.0, true
-	c.options(c.arg(3), setting.Fields{
-		"min": setting.To(&least, setting.Number), "process": setting.To(&processes, setting.Bool),
-		"scorer": func(v setting.Value) (err error) {
-			scorer, err = setting.OneOf(v, slices.Sorted(maps.Keys(scorers))...)
+	c.options(c.arg(3), option.Fields{
+		"min": option.To(&least, option.Number), "process": option.To(&processes, option.Bool),
+		"scorer": func(v option.Value) (err error) {
+			scorer, err = option.OneOf(v, slices.Sorted(maps.Keys(scorers))...)
 			return err
 		},
 	}, nil)
@@ -59,7 +59,7 @@ func fuzzyBest(c *call) int {
 	for i := 1; i <= choices.Len(); i++ {
 		choice, isText := lua51.ToText(choices.RawGetInt(i))
 		if lua51.Poll(c.L); !isText {
-			c.valid("choices["+strconv.Itoa(i)+"]", setting.Mismatch(c.in.settingValue(choices.RawGetInt(i), 1), "a string"))
+			c.valid("choices["+strconv.Itoa(i)+"]", option.Mismatch(c.in.settingValue(choices.RawGetInt(i), 1), "a string"))
 		}
 		if score := scorers[scorer](text, prepare(choice)); score > most {
 			best, most = i, score

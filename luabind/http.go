@@ -9,8 +9,8 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/fetch"
-	"scrape/runtime/setting"
 )
 
 // httpFunctions offer the API of cjoudrey/gluahttp on the ordinary fetch path.
@@ -29,11 +29,11 @@ func httpFunctions() functions {
 func (c *call) httpRequest(method, url, optionTable lua.LValue) httpRequest {
 	var user, password string
 	hasAuth := false
-	credentials := setting.Fields{"user": setting.To(&user, setting.Scalar), "pass": setting.To(&password, setting.Scalar)}
-	options := c.readOptions(optionTable, setting.Fields{"auth": func(v setting.Value) error {
+	credentials := option.Fields{"user": option.To(&user, option.Scalar), "pass": option.To(&password, option.Scalar)}
+	options := c.readOptions(optionTable, option.Fields{"auth": func(v option.Value) error {
 		hasAuth = true
-		if pair, isList := v.(setting.List); isList && len(pair) == 2 {
-			v = setting.Table{{Name: "user", Value: pair[0]}, {Name: "pass", Value: pair[1]}}
+		if pair, isList := v.(option.List); isList && len(pair) == 2 {
+			v = option.Table{{Name: "user", Value: pair[0]}, {Name: "pass", Value: pair[1]}}
 		}
 		return credentials.Apply(v)
 	}}, map[string]*lua.LValue{})

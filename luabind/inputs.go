@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"scrape/runtime"
-	"scrape/runtime/secret"
+	"scrape/runtime/web/secret"
 )
 
 // inputLog holds the variables and files that a script has read, which are part of it, and what it has mentioned.

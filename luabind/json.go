@@ -7,8 +7,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime/charset"
-	"scrape/runtime/jsontext"
+	"scrape/runtime/web/charset"
+	"scrape/runtime/web/jsontext"
 )
 
 var (

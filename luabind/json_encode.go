@@ -11,7 +11,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime/jsontext"
+	"scrape/runtime/web/jsontext"
 )
 
 // maxNesting bounds the depth of tables that are encoded or stored.

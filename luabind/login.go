@@ -8,7 +8,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/runtime"
-	"scrape/runtime/setting"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/suggest"
 )
 
@@ -56,6 +56,6 @@ func (in *instance) suppliedHeader(result lua.LValue) (http.Header, error) {
 			}
 		}
 	}
-	header, err := setting.Header(in.settingValue(headers, settingDepth))
-	return header, setting.Within("headers", err)
+	header, err := option.Header(in.settingValue(headers, settingDepth))
+	return header, option.Within("headers", err)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 	"github.com/yuin/gopher-lua/parse"
 
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 	"scrape/luabind/lua51"
 	"scrape/runtime"
 )
@@ -18,7 +18,7 @@ import (
 // edit elsewhere in the script, and a change of comments or layout. Cache keys depend on it: it must stay as it is.
 type loginHasher struct {
 	in  *instance
-	out kv.Encoder
+	out codec.Encoder
 	// seen holds the functions and tables that are described already.
 	seen   map[lua.LValue]bool
 	syntax map[*file][]*ast.FunctionExpr

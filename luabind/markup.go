@@ -5,9 +5,9 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"scrape/runtime/charset"
-	"scrape/runtime/dom"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/charset"
+	"scrape/runtime/web/dom"
+	"scrape/runtime/web/weburl"
 )
 
 // documentBase reads the base URL of a document, which in a handler defaults to the page's.

@@ -8,7 +8,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/runtime"
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 // node is an element or a document as a script holds it.

@@ -9,7 +9,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime/secret"
+	"scrape/runtime/web/secret"
 )
 
 // openFile is what is known of a file that a script has opened for writing.

@@ -11,8 +11,8 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
-	"scrape/runtime/jsontext"
 	"scrape/runtime/suggest"
+	"scrape/runtime/web/jsontext"
 )
 
 // page is a page as a script holds it.

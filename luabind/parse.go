@@ -7,10 +7,10 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/extract/date"
 	"scrape/runtime/extract/jsliteral"
 	"scrape/runtime/extract/price"
-	"scrape/runtime/setting"
 )
 
 // subject reads the text to be parsed. Nil, as from a selector that has not matched, holds nothing.
@@ -27,18 +27,18 @@ func parseDate(c *call) int {
 	if c.in.page != nil {
 		opts.Now = c.in.page.FetchedAt.UTC().Truncate(time.Second)
 	}
-	c.options(c.arg(2), setting.Fields{
-		"now":  func(v setting.Value) error { return readNow(v, &opts) },
-		"lang": setting.To(&opts.Lang, setting.String),
-		"order": func(v setting.Value) (err error) {
+	c.options(c.arg(2), option.Fields{
+		"now":  func(v option.Value) error { return readNow(v, &opts) },
+		"lang": option.To(&opts.Lang, option.String),
+		"order": func(v option.Value) (err error) {
 			if order, isText := v.(string); isText {
 				v = strings.ToUpper(order)
 			}
-			opts.Order, err = setting.OneOf(v, date.Orders...)
+			opts.Order, err = option.OneOf(v, date.Orders...)
 			return err
 		},
-		"prefer": func(v setting.Value) error {
-			side, err := setting.OneOf(v, "past", "future")
+		"prefer": func(v option.Value) error {
+			side, err := option.OneOf(v, "past", "future")
 			opts.Prefer = map[string]date.Preference{"past": date.Past, "future": date.Future}[side]
 			return err
 		},
@@ -46,7 +46,7 @@ func parseDate(c *call) int {
 	return c.give(textOrNil(date.Parse(c.subject(), opts)))
 }
 
-func readNow(v setting.Value, opts *date.Options) error {
+func readNow(v option.Value, opts *date.Options) error {
 	const endOfYear9999 = 253402300800
 	if seconds, isNumber := v.(float64); isNumber && math.Abs(seconds) < endOfYear9999 {
 		opts.Now = time.Unix(int64(seconds), 0).UTC()
@@ -59,15 +59,15 @@ func readNow(v setting.Value, opts *date.Options) error {
 			return nil
 		}
 	}
-	return setting.Mismatch(v, `seconds as from os.time, or a time such as "2024-05-01T12:00:00"`)
+	return option.Mismatch(v, `seconds as from os.time, or a time such as "2024-05-01T12:00:00"`)
 }
 
 func parsePrice(c *call) int {
 	var opts price.Options
-	c.options(c.arg(2), setting.Fields{
-		"currency": setting.To(&opts.Nearby, setting.String),
-		"decimal": func(v setting.Value) (err error) {
-			opts.Decimal, err = setting.OneOf(v, ".", ",")
+	c.options(c.arg(2), option.Fields{
+		"currency": option.To(&opts.Nearby, option.String),
+		"decimal": func(v option.Value) (err error) {
+			opts.Decimal, err = option.OneOf(v, ".", ",")
 			return err
 		},
 	}, nil)

@@ -9,9 +9,9 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/fetch"
-	"scrape/runtime/retry"
-	"scrape/runtime/setting"
+	"scrape/runtime/fetch/retry"
 )
 
 // loop is one call of retry, the for-catch loop.
@@ -32,7 +32,7 @@ func (c *call) readLoop() *loop {
 	}
 	l.capsWait = options.RawGetString("max_wait") != lua.LNil
 	shared := runtime.RetryFields(&l.policy)
-	fields := setting.Fields{"attempts": shared["attempts"], "wait": shared["wait"], "backoff": shared["backoff"], "max_wait": shared["max_wait"]}
+	fields := option.Fields{"attempts": shared["attempts"], "wait": shared["wait"], "backoff": shared["backoff"], "max_wait": shared["max_wait"]}
 	steps := map[string]*lua.LValue{"try": &l.try, "accept": &l.accept, "catch": &l.catch, "otherwise": &l.otherwise}
 	c.options(options, fields, steps)
 	for name, step := range steps {

@@ -14,8 +14,8 @@ import (
 	"scrape/luabind/lua51"
 	"scrape/runtime"
 	"scrape/runtime/fetch"
-	"scrape/runtime/secret"
 	"scrape/runtime/suggest"
+	"scrape/runtime/web/secret"
 )
 
 // Environment is what a script runs with.

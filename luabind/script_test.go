@@ -14,11 +14,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"scrape/runtime"
-	"scrape/runtime/jsontext"
-	"scrape/runtime/logging"
-	"scrape/runtime/output"
-	"scrape/runtime/polite"
+	"scrape/runtime/app/logging"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/fetch/polite"
 	. "scrape/runtime/testenv"
+	"scrape/runtime/web/jsontext"
 )
 
 // runScript runs a script in process, and returns its items and its errors.

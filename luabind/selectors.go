@@ -7,7 +7,7 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 // miss is a selector that found nothing on the present page.

@@ -11,7 +11,7 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime"
-	"scrape/runtime/setting"
+	"scrape/runtime/engine/settings/option"
 )
 
 // hookNames are the settings that may be functions.
@@ -70,7 +70,7 @@ func (in *instance) applySetting(key, value lua.LValue) error {
 		}
 	case slices.Contains(runtime.HookNames, name):
 		if !isFunction {
-			return setting.Within(name, setting.Mismatch(in.settingValue(value, 1), "a function"))
+			return option.Within(name, option.Mismatch(in.settingValue(value, 1), "a function"))
 		}
 	case name != "start" || !isFunction:
 		return in.script.settings.Set(name, in.settingValue(value, settingDepth))

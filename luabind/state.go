@@ -4,7 +4,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/runtime"
-	"scrape/runtime/setting"
+	"scrape/runtime/engine/settings/option"
 )
 
 // lockState returns the task once it may use state.
@@ -60,7 +60,7 @@ func stateIncr(c *call) int {
 	c.task()
 	if c.arg(2) != lua.LNil {
 		var err error
-		step, err = setting.Number(c.in.settingValue(c.arg(2), 1))
+		step, err = option.Number(c.in.settingValue(c.arg(2), 1))
 		c.valid("n", err)
 	}
 	current := c.readState(key)

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"scrape/runtime"
-	"scrape/runtime/output"
-	"scrape/runtime/polite"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/fetch/polite"
 	. "scrape/runtime/testenv"
 )
 

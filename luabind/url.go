@@ -8,8 +8,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime/setting"
-	"scrape/runtime/weburl"
+	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/web/weburl"
 )
 
 func urlJoin(c *call) int {
@@ -97,11 +97,11 @@ func urlBuild(c *call) int {
 func (c *call) joinParts(table *lua.LTable) string {
 	var scheme, user, password, host, port, path, query, fragment string
 	var params lua.LValue
-	fields := setting.Fields{"query": setting.To(&query, readParameters)}
+	fields := option.Fields{"query": option.To(&query, readParameters)}
 	for name, part := range map[string]*string{
 		"scheme": &scheme, "user": &user, "password": &password, "host": &host, "port": &port, "path": &path, "fragment": &fragment,
 	} {
-		fields[name] = setting.To(part, setting.Scalar)
+		fields[name] = option.To(part, option.Scalar)
 	}
 	c.options(table, fields, map[string]*lua.LValue{"params": &params})
 	var original parsedQuery

@@ -8,12 +8,12 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/runtime"
-	"scrape/runtime/setting"
+	"scrape/runtime/engine/settings/option"
 )
 
 // readVisit reads "handler, opts" from the second argument on; either may be left out. It returns a visit that
 // lacks only its request. more, which may be nil, are the caller's own options.
-func (c *call) readVisit(defaultHandler string, more setting.Fields) (runtime.Visit, *requestOptions) {
+func (c *call) readVisit(defaultHandler string, more option.Fields) (runtime.Visit, *requestOptions) {
 	if c.in.phase == inPlainScript && c.in.shell == nil {
 		c.mistake("%s queues a page for a handler, and this script has none; use fetch, or define function on.start(page)", c.name)
 	}
@@ -34,7 +34,7 @@ func (c *call) readVisit(defaultHandler string, more setting.Fields) (runtime.Vi
 		return v, c.readOptions(optionTable, nil, nil)
 	}
 	var data, key lua.LValue
-	fields := setting.Fields{"priority": setting.To(&v.Priority, setting.Number), "all": setting.To(&v.All, setting.Bool)}
+	fields := option.Fields{"priority": option.To(&v.Priority, option.Number), "all": option.To(&v.All, option.Bool)}
 	maps.Copy(fields, more)
 	options := c.readOptions(optionTable, fields, map[string]*lua.LValue{"data": &data, "key": &key})
 	var err error

@@ -8,7 +8,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/runtime"
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 // witness tells the engine what a selector has found, for learn --repair. Only a page that a URL alone brings back

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"scrape/cache/kv"
-	"scrape/runtime/inspect"
+	"scrape/cache/codec"
+	"scrape/runtime/engine/inspect"
 	"scrape/runtime/store"
 )
 
@@ -37,7 +37,7 @@ func SourceHash(source []byte) string {
 
 // variant identifies the run's arguments.
 func (o *Options) variant() string {
-	var encoded kv.Encoder
+	var encoded codec.Encoder
 	for _, name := range slices.Sorted(maps.Keys(o.Args)) {
 		encoded.Text(name)
 		encoded.Text(o.Args[name])

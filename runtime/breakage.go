@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"scrape/runtime/output"
-	"scrape/runtime/setting"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/settings/option"
 )
 
 // Expectation is the least that a run is to give.
@@ -19,18 +19,18 @@ type Expectation struct {
 	Fields map[string]float64
 }
 
-func (x *Expectation) fields() setting.Fields {
-	return setting.Fields{
-		"items": setting.To(&x.Items, setting.Optional(setting.AtLeast(0))),
-		"fields": func(v setting.Value) error {
-			table, isTable := setting.AsTable(v)
+func (x *Expectation) fields() option.Fields {
+	return option.Fields{
+		"items": option.To(&x.Items, option.Optional(option.AtLeast(0))),
+		"fields": func(v option.Value) error {
+			table, isTable := option.AsTable(v)
 			if !isTable {
-				return setting.Mismatch(v, "a table such as { price = 0.95 }")
+				return option.Mismatch(v, "a table such as { price = 0.95 }")
 			}
 			for _, field := range table {
-				share, err := setting.Number(field.Value)
+				share, err := option.Number(field.Value)
 				if err != nil || share < 0 || share > 1 {
-					return setting.Within(field.Name, setting.Mismatch(field.Value, "a share from 0 to 1, such as 0.95"))
+					return option.Within(field.Name, option.Mismatch(field.Value, "a share from 0 to 1, such as 0.95"))
 				}
 				if x.Fields == nil {
 					x.Fields = map[string]float64{}

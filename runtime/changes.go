@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"slices"
 
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/fetch"
-	"scrape/runtime/output"
 	"scrape/runtime/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"scrape/cache"
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 	"scrape/runtime/fetch"
 )
 
@@ -86,7 +86,7 @@ func (c chain) since(id cache.Key) (steps []*step, continues bool) {
 // choices holds the chain of each fetch.CookieDomain. Visits inherit those of the task that queued them.
 type choices map[string]chain
 
-func (all choices) encode() (out kv.Encoder) {
+func (all choices) encode() (out codec.Encoder) {
 	for _, domain := range slices.Sorted(maps.Keys(all)) {
 		c := all[domain]
 		out.Text(domain)
@@ -105,14 +105,14 @@ func (all choices) encode() (out kv.Encoder) {
 	return out
 }
 
-func decodeKey(in *kv.Decoder) (key cache.Key) {
+func decodeKey(in *codec.Decoder) (key cache.Key) {
 	copy(key[:], in.Borrow())
 	return key
 }
 
 func decodeChoices(record []byte) choices {
 	all := choices{}
-	for in := kv.NewDecoder(record); in.More(); {
+	for in := codec.NewDecoder(record); in.More(); {
 		domain, c := in.Text(), chain{sum: decodeKey(in), isCut: in.Bool()}
 		for range in.Count() {
 			c.made = append(c.made, choice{id: decodeKey(in), step: decodeStep(in)})

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"scrape/runtime/fetch"
-	"scrape/runtime/polite"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 )
 

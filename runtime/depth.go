@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 	"scrape/runtime/store"
 )
 
@@ -69,7 +69,7 @@ func (w *worker) reach(page store.Fingerprint) (goesOn bool, err error) {
 	w.reaching.lock(page, w.stepAside)
 	r := reached{page: page}
 	record, err := w.run.Journal(r.key())
-	in := kv.NewDecoder(record)
+	in := codec.NewDecoder(record)
 	r.isKnown, r.depth, r.hasLinks = len(record) > 0, int(in.Int()), in.Bool()
 	w.reached = append(w.reached, r)
 	switch {
@@ -89,7 +89,7 @@ func (w *worker) noteDepth(c *store.Commit, hasLinks bool) {
 		if r.isKnown && r.hasLinks && !hasLinks {
 			continue // a shorter path that failed is still to be followed
 		}
-		var record kv.Encoder
+		var record codec.Encoder
 		if !r.isKnown || w.job.Depth < r.depth {
 			r.depth = w.job.Depth
 		}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"scrape/runtime/inspect"
-	"scrape/runtime/output"
-	"scrape/runtime/secret"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/inspect"
 	"scrape/runtime/store"
+	"scrape/runtime/web/secret"
 )
 
 // baselineNotes holds each variant's baseline.

@@ -3,7 +3,7 @@ package runtime
 import (
 	"testing"
 
-	"scrape/runtime/output"
+	"scrape/runtime/engine/deliver/output"
 	. "scrape/runtime/testenv"
 )
 

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 	"scrape/runtime/fetch"
 )
 
@@ -36,7 +36,7 @@ func (e *engine) noteEntrance(domain string, s *step) error {
 	if err := e.read(d, domain); err != nil {
 		return err
 	}
-	var request kv.Encoder
+	var request codec.Encoder
 	s.request.Encode(&request)
 	isNews := false
 	for _, name := range union(s.cookies.Set, slices.Collect(maps.Keys(d.Entrances))...) {
@@ -61,7 +61,7 @@ func (e *engine) missedEntrances(d *domainState) (missed []string, err error) {
 		if known.Run != e.runNumber() || slices.Contains(d.entered, name) {
 			continue
 		}
-		isThere, err := e.fetcher.HasCookie(fetch.DecodeRequest(kv.NewDecoder(known.Request)).URL, name)
+		isThere, err := e.fetcher.HasCookie(fetch.DecodeRequest(codec.NewDecoder(known.Request)).URL, name)
 		if err != nil {
 			return nil, err
 		} else if isThere {
@@ -81,7 +81,7 @@ func (e *engine) reenter(ctx context.Context, call *fetch.Call, d *domainState) 
 		missed, err := e.missedEntrances(d)
 		var request *fetch.Request
 		if len(missed) > 0 {
-			request = fetch.DecodeRequest(kv.NewDecoder(d.Entrances[missed[0]].Request))
+			request = fetch.DecodeRequest(codec.NewDecoder(d.Entrances[missed[0]].Request))
 		}
 		d.mu.Unlock()
 		if request == nil {

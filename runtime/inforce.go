@@ -7,7 +7,7 @@ import (
 
 	"scrape/cache"
 	"scrape/runtime/fetch"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // choiceNotes holds an inForce for each jar and domain.

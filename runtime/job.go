@@ -5,11 +5,11 @@ import (
 	"math"
 
 	"scrape/cache"
-	"scrape/cache/kv"
+	"scrape/cache/codec"
+	"scrape/runtime/engine/frontier/guide"
+	"scrape/runtime/engine/frontier/trap"
 	"scrape/runtime/fetch"
-	"scrape/runtime/guide"
 	"scrape/runtime/store"
-	"scrape/runtime/trap"
 )
 
 // job is a frontier entry's payload. The one with no Request runs the script's start.
@@ -45,7 +45,7 @@ func (j *job) entry(cached bool, order CrawlOrder) store.Entry {
 		return entry
 	}
 	entry.Lane.Host = j.URL.Host
-	out := make(kv.Encoder, 0, 64+len(j.URL.String())+len(j.Data))
+	out := make(codec.Encoder, 0, 64+len(j.URL.String())+len(j.Data))
 	j.Encode(&out)
 	out.Text(j.Handler)
 	out.Bytes(j.Data)
@@ -80,7 +80,7 @@ func decodeJob(payload []byte) *job {
 	if len(payload) == 0 {
 		return &job{}
 	}
-	in := kv.NewDecoder(payload)
+	in := codec.NewDecoder(payload)
 	j := &job{
 		Visit: Visit{
 			Request: fetch.DecodeRequest(in), Handler: in.Text(), Data: in.Bytes(),
@@ -106,7 +106,7 @@ func decodeJob(payload []byte) *job {
 	return j
 }
 
-func (j *job) encodeFormat2(out *kv.Encoder) {
+func (j *job) encodeFormat2(out *codec.Encoder) {
 	out.Text(j.Label)
 	out.Texts(j.sessions)
 	for _, flag := range []bool{j.mayBeMedia, j.isMissing, j.isGone, j.isSuspect, j.choices != cache.Key{}} {
@@ -123,7 +123,7 @@ func (j *job) encodeFormat2(out *kv.Encoder) {
 	}
 }
 
-func (j *job) decodeFormat2(in *kv.Decoder) {
+func (j *job) decodeFormat2(in *codec.Decoder) {
 	j.Label, j.sessions = in.Text(), in.Texts()
 	j.mayBeMedia, j.isMissing, j.isGone, j.isSuspect = in.Bool(), in.Bool(), in.Bool(), in.Bool()
 	if in.Bool() {

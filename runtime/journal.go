@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 	"scrape/runtime/fetch"
-	"scrape/runtime/polite"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 )
 
@@ -38,7 +38,7 @@ func (p *plainRun) record(key, value []byte, more ...store.Record) error {
 }
 
 func journalKey(kind byte, nth int64) []byte {
-	key := kv.Encoder{kind}
+	key := codec.Encoder{kind}
 	key.Int(nth)
 	return key
 }
@@ -57,9 +57,9 @@ func (p *plainRun) journalPause(duration time.Duration) (time.Duration, error) {
 		p.failedStep.Bytes(journalKey(pauseRecord, p.pauses))
 	}
 	if len(record) > 0 || err != nil {
-		return min(duration, time.Until(kv.NewDecoder(record).Time())), err
+		return min(duration, time.Until(codec.NewDecoder(record).Time())), err
 	}
-	var end kv.Encoder
+	var end codec.Encoder
 	end.Time(time.Now().Add(duration))
 	return duration, p.record(journalKey(pauseRecord, p.pauses), end)
 }
@@ -102,9 +102,9 @@ func (p *plainRun) journalChoice(answer bool) (bool, error) {
 	p.choices++
 	key := journalKey(choiceRecord, p.choices)
 	if record, err := p.run.Journal(key); len(record) > 0 || err != nil {
-		return kv.NewDecoder(record).Bool(), err
+		return codec.NewDecoder(record).Bool(), err
 	}
-	var record kv.Encoder
+	var record codec.Encoder
 	record.Bool(answer)
 	return answer, p.record(key, record)
 }
@@ -118,7 +118,7 @@ func (t *Task) beginStep() {
 
 // forgetting returns the records that blank the step at which a plain script failed, so that a replay makes it anew.
 func forgetting(failure store.Failure) (records []store.Record) {
-	for keys := kv.NewDecoder(failure.Retry.Payload); keys.More(); {
+	for keys := codec.NewDecoder(failure.Retry.Payload); keys.More(); {
 		records = append(records, store.Record{Key: keys.Bytes()})
 	}
 	return records
@@ -126,7 +126,7 @@ func forgetting(failure store.Failure) (records []store.Record) {
 
 // fetchOrReplay gives the nth identical request the nth recorded outcome, or fetches and records it.
 func (t *Task) fetchOrReplay(f *inlineFetch) (*fetch.Response, error) {
-	key := append(kv.Encoder{requestRecord}, f.key[:]...)
+	key := append(codec.Encoder{requestRecord}, f.key[:]...)
 	key.Int(int64(f.nth))
 	record, err := t.engine.run.Journal(key)
 	if err != nil {
@@ -180,7 +180,7 @@ type outcome struct {
 	failure  *fetch.Error
 }
 
-func (o outcome) encode() (out kv.Encoder) {
+func (o outcome) encode() (out codec.Encoder) {
 	if out.Bool(o.failure != nil); o.failure != nil {
 		o.failure.Encode(&out)
 	}
@@ -192,7 +192,7 @@ func (o outcome) encode() (out kv.Encoder) {
 }
 
 func decodeOutcome(request *fetch.Request, record []byte) (o outcome, err error) {
-	in := kv.NewDecoder(record)
+	in := codec.NewDecoder(record)
 	if in.Bool() {
 		o.failure = fetch.DecodeError(in)
 	}

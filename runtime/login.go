@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 
 	"scrape/runtime/fetch"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // loginState has one login run however many requests wait for it.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync"
 
-	"scrape/runtime/inspect"
-	"scrape/runtime/secret"
+	"scrape/runtime/engine/inspect"
 	"scrape/runtime/store"
+	"scrape/runtime/web/secret"
 )
 
 // newsLog holds facts that are true whatever becomes of the task that learnt them, until the next commit takes them.

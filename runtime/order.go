@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"sync/atomic"
 
-	"scrape/runtime/guide"
+	"scrape/runtime/engine/frontier/guide"
 	"scrape/runtime/store"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"scrape/runtime/fetch"
 	"scrape/runtime/store"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // ownHosts are the script's own: those written in it, its arguments or its settings, and those that it asked for

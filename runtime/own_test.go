@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	. "scrape/runtime/testenv"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 func TestWhichHostsATextMakesOwn(t *testing.T) {

@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"time"
 
+	"scrape/runtime/engine/frontier/trap"
 	"scrape/runtime/fetch"
-	"scrape/runtime/polite"
-	"scrape/runtime/secret"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
-	"scrape/runtime/trap"
+	"scrape/runtime/web/secret"
 )
 
 // queuedPatience is the longest that a queued page waits at a paused host before it goes back to the frontier.

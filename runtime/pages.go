@@ -5,9 +5,9 @@ import (
 	"io"
 	"math"
 
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/fetch"
-	"scrape/runtime/output"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // FetchPages gets pages as a trial of a script would, with its settings and its login, and returns a page or an error

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 	"scrape/runtime/fetch"
-	"scrape/runtime/polite"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 )
 
@@ -21,7 +21,7 @@ type plainRun struct {
 	lookUps  int64
 	choices  int64
 	// failedStep holds the journal keys of the script's last request or loop, if that failed.
-	failedStep kv.Encoder
+	failedStep codec.Encoder
 	// lastRequest is the journal key of the latest.
 	lastRequest []byte
 	carrier     carrier

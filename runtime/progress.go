@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"scrape/runtime/inspect"
-	"scrape/runtime/polite"
+	"scrape/runtime/engine/inspect"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 )
 

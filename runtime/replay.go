@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/cache/kv"
-	"scrape/runtime/output"
+	"scrape/cache/codec"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/store"
 )
 
@@ -54,7 +54,7 @@ func (e *engine) prepareReplay(last store.Run, first *store.Commit, form scriptF
 func copyItems(run store.Run) error {
 	const batchSize = 1 << 20
 	var batch []store.Record
-	var count kv.Encoder
+	var count codec.Encoder
 	n, size := int64(0), 0
 	err := run.Items(0, func(item []byte) error {
 		n++
@@ -85,7 +85,7 @@ type carrier struct {
 
 func (p *plainRun) loadCarrier() error {
 	record, err := p.run.Journal(journalKey(itemRecord, 0))
-	p.carrier.copied = kv.NewDecoder(record).Int()
+	p.carrier.copied = codec.NewDecoder(record).Int()
 	p.carrier.emitted, p.carrier.carried = map[store.Fingerprint]int{}, map[store.Fingerprint]int{}
 	return err
 }
@@ -93,7 +93,7 @@ func (p *plainRun) loadCarrier() error {
 // likeness identifies an item apart from fields that hold a time of day since the run began, as a script's stamp does.
 func likeness(item []byte, started time.Time) store.Fingerprint {
 	from, until := started.Add(-24*time.Hour), time.Now().Add(24*time.Hour)
-	var text kv.Encoder
+	var text codec.Encoder
 	output.EachField(item, func(name, value string) {
 		seconds, _ := strconv.ParseFloat(value, 64)
 		moment, err := time.Parse(time.DateOnly, strings.Trim(value[:min(len(value), 1+len(time.DateOnly))], `"`))
@@ -137,7 +137,7 @@ func (p *plainRun) hasLeftNothingOut() (bool, error) {
 		return false, err
 	}
 	record, err := p.run.Journal([]byte{countRecord})
-	return record != nil && p.carrier.requests >= kv.NewDecoder(record).Int(), err
+	return record != nil && p.carrier.requests >= codec.NewDecoder(record).Int(), err
 }
 
 // countRequest takes one whose outcome is in the journal, or about to be, and returns the record of their number.
@@ -145,7 +145,7 @@ func (c *carrier) countRequest() store.Record {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.requests++
-	var count kv.Encoder
+	var count codec.Encoder
 	count.Int(c.requests)
 	return store.Record{Key: []byte{countRecord}, Value: count}
 }

@@ -12,13 +12,13 @@ import (
 	"time"
 
 	"scrape/cache/kv"
-	"scrape/runtime/browser"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/fetch"
-	"scrape/runtime/output"
-	"scrape/runtime/polite"
-	"scrape/runtime/secret"
+	"scrape/runtime/fetch/browser"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/secret"
+	"scrape/runtime/web/weburl"
 )
 
 // Options say how to run a script.

@@ -12,12 +12,12 @@ import (
 
 	"go.uber.org/goleak"
 
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/fetch"
-	"scrape/runtime/output"
-	"scrape/runtime/polite"
-	"scrape/runtime/retry"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/fetch/retry"
 	. "scrape/runtime/testenv"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

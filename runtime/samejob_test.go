@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"scrape/runtime/output"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/store"
 	. "scrape/runtime/testenv"
 )

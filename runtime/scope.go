@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"scrape/runtime/store"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // scope is where followed links may go. A host stands for itself with and without "www.".

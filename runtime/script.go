@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"time"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/fetch"
+	"scrape/runtime/web/dom"
 )
 
 // Script is a loaded scraper. Its methods may be called concurrently, and each call starts afresh.

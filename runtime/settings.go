@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"scrape/runtime/browser"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/fetch"
-	"scrape/runtime/polite"
-	"scrape/runtime/retry"
-	"scrape/runtime/setting"
+	"scrape/runtime/fetch/browser"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/fetch/retry"
 	"scrape/runtime/suggest"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // Version is the program's version.
@@ -77,35 +77,35 @@ func DefaultSettings(folder string) *Settings {
 }
 
 // fields lists the settings whose values are plain data.
-func (s *Settings) fields() setting.Fields {
-	fields := setting.Fields{
-		"start":      setting.To(&s.Start, setting.ListOf(startURL)),
-		"hosts":      setting.To(&s.Hosts, setting.ListOf(hostPattern)),
-		"user_agent": setting.To(&s.UserAgent, setting.HeaderValue),
-		"headers": func(v setting.Value) error {
-			header, err := setting.Header(v)
+func (s *Settings) fields() option.Fields {
+	fields := option.Fields{
+		"start":      option.To(&s.Start, option.ListOf(startURL)),
+		"hosts":      option.To(&s.Hosts, option.ListOf(hostPattern)),
+		"user_agent": option.To(&s.UserAgent, option.HeaderValue),
+		"headers": func(v option.Value) error {
+			header, err := option.Header(v)
 			if s.Header == nil {
 				s.Header = header
 			}
 			maps.Copy(s.Header, header)
 			return err
 		},
-		"timeout":     setting.To(&s.Timeout, setting.PositiveDuration),
-		"robots":      setting.To(&s.Robots, setting.Bool),
-		"delay":       setting.To(&s.Delay, setting.Span),
-		"concurrency": setting.To(&s.Concurrency, setting.AtLeast(1)),
-		"retry":       func(v setting.Value) error { return SetRetry(&s.Retry, v) },
-		"breaker": setting.Fields{
-			"failures": setting.To(&s.Breaker.Failures, setting.AtLeast(1)),
-			"reset":    setting.To(&s.Breaker.Reset, setting.Duration),
-			"give_up":  setting.To(&s.Breaker.GiveUp, setting.AtLeast(0)),
-			"wait":     setting.To(&s.Breaker.Wait, setting.Bool),
+		"timeout":     option.To(&s.Timeout, option.PositiveDuration),
+		"robots":      option.To(&s.Robots, option.Bool),
+		"delay":       option.To(&s.Delay, option.Span),
+		"concurrency": option.To(&s.Concurrency, option.AtLeast(1)),
+		"retry":       func(v option.Value) error { return SetRetry(&s.Retry, v) },
+		"breaker": option.Fields{
+			"failures": option.To(&s.Breaker.Failures, option.AtLeast(1)),
+			"reset":    option.To(&s.Breaker.Reset, option.Duration),
+			"give_up":  option.To(&s.Breaker.GiveUp, option.AtLeast(0)),
+			"wait":     option.To(&s.Breaker.Wait, option.Bool),
 		}.Apply,
-		"cache": setting.Switch(func(on bool) { s.NoCache = !on }, setting.Fields{
-			"max_age":  setting.To(&s.MaxAge, setting.Optional(MaxAge)),
-			"max_size": setting.To(&s.MaxCacheSize, setting.Size),
-			"share": func(v setting.Value) error {
-				share, err := setting.Bool(v)
+		"cache": option.Switch(func(on bool) { s.NoCache = !on }, option.Fields{
+			"max_age":  option.To(&s.MaxAge, option.Optional(MaxAge)),
+			"max_size": option.To(&s.MaxCacheSize, option.Size),
+			"share": func(v option.Value) error {
+				share, err := option.Bool(v)
 				if s.Sharing = fetch.Never; share {
 					s.Sharing = fetch.DespiteCookies
 				}
@@ -113,37 +113,37 @@ func (s *Settings) fields() setting.Fields {
 			},
 		}),
 		"expect": s.Expect.fields().Apply,
-		"key":    setting.To(&s.Key, keyFields),
-		"traps": setting.Switch(func(on bool) { s.IgnoreTraps = !on }, setting.Fields{
-			"ignore": setting.To(&s.IgnoredParameters, setting.ListOf(setting.String)),
+		"key":    option.To(&s.Key, keyFields),
+		"traps": option.Switch(func(on bool) { s.IgnoreTraps = !on }, option.Fields{
+			"ignore": option.To(&s.IgnoredParameters, option.ListOf(option.String)),
 		}),
-		"reset":   setting.To(&s.Reset, setting.Bool),
-		"session": setting.To(&s.Session, setting.Scalar),
+		"reset":   option.To(&s.Reset, option.Bool),
+		"session": option.To(&s.Session, option.Scalar),
 		"cookies": s.setCookies,
 		"proxies": s.setProxies,
-		"render":  func(v setting.Value) error { return SetRender(&s.Render, v) },
-		"browser": setting.To(&s.Browser, setting.String),
-		"tls": setting.Fields{
+		"render":  func(v option.Value) error { return SetRender(&s.Render, v) },
+		"browser": option.To(&s.Browser, option.String),
+		"tls": option.Fields{
 			"ca": s.setCA,
-			"verify": func(v setting.Value) error {
-				verify, err := setting.Bool(v)
+			"verify": func(v option.Value) error {
+				verify, err := option.Bool(v)
 				s.SkipTLSVerify = !verify
 				return err
 			},
 		}.Apply,
-		"max_depth":          setting.To(&s.MaxDepth, setting.AtLeast(0)),
-		"max_pages":          setting.To(&s.MaxPages, setting.AtLeast(1)),
-		"max_pages_per_host": setting.To(&s.MaxPagesPerHost, setting.AtLeast(1)),
-		"max_time":           setting.To(&s.MaxTime, setting.PositiveDuration),
-		"order": func(v setting.Value) error {
-			order, err := setting.OneOf(v, string(Breadth), string(Depth), string(Yield), string(Importance))
+		"max_depth":          option.To(&s.MaxDepth, option.AtLeast(0)),
+		"max_pages":          option.To(&s.MaxPages, option.AtLeast(1)),
+		"max_pages_per_host": option.To(&s.MaxPagesPerHost, option.AtLeast(1)),
+		"max_time":           option.To(&s.MaxTime, option.PositiveDuration),
+		"order": func(v option.Value) error {
+			order, err := option.OneOf(v, string(Breadth), string(Depth), string(Yield), string(Importance))
 			s.Order = CrawlOrder(order)
 			return err
 		},
-		"max_body":      setting.To(&s.MaxBody, setting.Size),
-		"max_robots":    setting.To(&s.MaxRobots, setting.Size),
-		"max_redirects": setting.To(&s.MaxRedirects, setting.AtLeast(0)),
-		"max_compute":   setting.To(&s.MaxCompute, setting.PositiveDuration),
+		"max_body":      option.To(&s.MaxBody, option.Size),
+		"max_robots":    option.To(&s.MaxRobots, option.Size),
+		"max_redirects": option.To(&s.MaxRedirects, option.AtLeast(0)),
+		"max_compute":   option.To(&s.MaxCompute, option.PositiveDuration),
 	}
 	maps.Copy(fields, s.Serving.fields())
 	return fields
@@ -161,7 +161,7 @@ func SettingNames() []string {
 }
 
 // Set applies one setting; the fields of a table that it does not name keep their values.
-func (s *Settings) Set(name string, value setting.Value) error {
+func (s *Settings) Set(name string, value option.Value) error {
 	set := s.fields()[name]
 	switch {
 	case slices.Contains(scriptOnlySettings, name):
@@ -169,7 +169,7 @@ func (s *Settings) Set(name string, value setting.Value) error {
 	case set == nil:
 		return fmt.Errorf("unknown setting %s%s", name, suggest.Choice(name, SettingNames()))
 	}
-	return setting.Within(name, set(value))
+	return option.Within(name, set(value))
 }
 
 // Override applies a KEY=VALUE from the command line, where the key may be dotted.
@@ -178,20 +178,20 @@ func (s *Settings) Override(assignment string) error {
 	if !found {
 		return errors.New("want KEY=VALUE")
 	}
-	var value setting.Value = setting.Typed(text)
+	var value option.Value = option.Typed(text)
 	path := strings.SplitN(strings.TrimSpace(key), ".", 3)
 	if path[0] == "headers" { // a header's name may have dots
 		path = strings.SplitN(strings.TrimSpace(key), ".", 2)
 	}
 	for _, field := range slices.Backward(path[1:]) {
-		value = setting.Table{{Name: field, Value: value}}
+		value = option.Table{{Name: field, Value: value}}
 	}
 	return s.Set(path[0], value)
 }
 
 // SetRetry applies a retry table, or true or false, to a policy.
-func SetRetry(p *retry.Policy, value setting.Value) error {
-	return setting.Switch(func(on bool) {
+func SetRetry(p *retry.Policy, value option.Value) error {
+	return option.Switch(func(on bool) {
 		if !on {
 			p.Attempts = 1
 		}
@@ -199,13 +199,13 @@ func SetRetry(p *retry.Policy, value setting.Value) error {
 }
 
 // RetryFields lists the fields of a retry table.
-func RetryFields(p *retry.Policy) setting.Fields {
-	return setting.Fields{
-		"attempts": setting.To(&p.Attempts, setting.AtLeast(1)),
-		"backoff":  setting.To(&p.Backoff, setting.Duration),
-		"wait":     setting.To(&p.Wait, setting.Optional(setting.Span)),
-		"max_wait": setting.To(&p.MaxWait, setting.Duration),
-		"statuses": setting.To(&p.Statuses, setting.ListOf(setting.Status)),
-		"post":     setting.To(&p.Post, setting.Bool),
+func RetryFields(p *retry.Policy) option.Fields {
+	return option.Fields{
+		"attempts": option.To(&p.Attempts, option.AtLeast(1)),
+		"backoff":  option.To(&p.Backoff, option.Duration),
+		"wait":     option.To(&p.Wait, option.Optional(option.Span)),
+		"max_wait": option.To(&p.MaxWait, option.Duration),
+		"statuses": option.To(&p.Statuses, option.ListOf(option.Status)),
+		"post":     option.To(&p.Post, option.Bool),
 	}
 }

@@ -9,15 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"scrape/runtime/browser"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/fetch"
-	"scrape/runtime/proxy"
-	"scrape/runtime/setting"
-	"scrape/runtime/weburl"
+	"scrape/runtime/fetch/browser"
+	"scrape/runtime/fetch/proxy"
+	"scrape/runtime/web/weburl"
 )
 
-func startURL(v setting.Value) (*weburl.URL, error) {
-	text, err := setting.String(v)
+func startURL(v option.Value) (*weburl.URL, error) {
+	text, err := option.String(v)
 	if err != nil {
 		return nil, err
 	}
@@ -25,8 +25,8 @@ func startURL(v setting.Value) (*weburl.URL, error) {
 }
 
 // hostPattern reads "*", a host with or without a port, "*." and such a host, or a URL that stands for its host.
-func hostPattern(v setting.Value) (string, error) {
-	text, err := setting.String(v)
+func hostPattern(v option.Value) (string, error) {
+	text, err := option.String(v)
 	if err != nil || text == "*" {
 		return text, err
 	}
@@ -45,31 +45,31 @@ func hostPattern(v setting.Value) (string, error) {
 }
 
 // MaxAge reads a duration or "auto".
-func MaxAge(v setting.Value) (time.Duration, error) {
-	if word, _ := setting.String(v); word == "auto" {
+func MaxAge(v option.Value) (time.Duration, error) {
+	if word, _ := option.String(v); word == "auto" {
 		return fetch.AutoAge, nil
 	}
-	return setting.Duration(v)
+	return option.Duration(v)
 }
 
-func keyFields(v setting.Value) ([]string, error) {
-	fields, err := setting.ListOf(setting.String)(v)
+func keyFields(v option.Value) ([]string, error) {
+	fields, err := option.ListOf(option.String)(v)
 	if err == nil && len(fields) == 0 {
-		err = setting.Mismatch(v, `a field's name, or a list of them`)
+		err = option.Mismatch(v, `a field's name, or a list of them`)
 	}
 	return fields, err
 }
 
 // readFile reads the file that a setting names: from the script's folder, or on the command line, the current one.
-func (s *Settings) readFile(v setting.Value) (path string, content []byte, err error) {
-	if path, err = setting.String(v); err != nil {
+func (s *Settings) readFile(v option.Value) (path string, content []byte, err error) {
+	if path, err = option.String(v); err != nil {
 		return "", nil, err
 	}
 	written := path
 	if content, isKnown := s.Files[written]; isKnown {
 		return path, content, nil
 	}
-	if _, typed := v.(setting.Typed); !typed && !filepath.IsAbs(path) {
+	if _, typed := v.(option.Typed); !typed && !filepath.IsAbs(path) {
 		path = filepath.Join(s.Folder, path)
 	}
 	if content, err = os.ReadFile(path); err == nil {
@@ -82,7 +82,7 @@ func (s *Settings) readFile(v setting.Value) (path string, content []byte, err e
 }
 
 // setCA trusts a PEM file's certificates besides the system's.
-func (s *Settings) setCA(v setting.Value) error {
+func (s *Settings) setCA(v option.Value) error {
 	path, certificates, err := s.readFile(v)
 	if err != nil {
 		return err
@@ -96,9 +96,9 @@ func (s *Settings) setCA(v setting.Value) error {
 	return nil
 }
 
-func (s *Settings) setCookies(v setting.Value) error {
-	if _, isTable := v.(setting.Table); isTable {
-		return setting.Mismatch(v, `the path of a cookies.txt; a single cookie goes in headers = { Cookie = "a=b" }`)
+func (s *Settings) setCookies(v option.Value) error {
+	if _, isTable := v.(option.Table); isTable {
+		return option.Mismatch(v, `the path of a cookies.txt; a single cookie goes in headers = { Cookie = "a=b" }`)
 	}
 	path, content, err := s.readFile(v)
 	if err != nil {
@@ -111,12 +111,12 @@ func (s *Settings) setCookies(v setting.Value) error {
 }
 
 // setProxies takes a list, text with commas or spaces between the URLs, or false for none at all.
-func (s *Settings) setProxies(v setting.Value) error {
+func (s *Settings) setProxies(v option.Value) error {
 	s.Proxies = []*url.URL{}
-	if on, err := setting.Bool(v); err == nil && !on {
+	if on, err := option.Bool(v); err == nil && !on {
 		return nil
 	}
-	texts, err := setting.ListOf(setting.String)(v)
+	texts, err := option.ListOf(option.String)(v)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (s *Settings) setProxies(v setting.Value) error {
 		s.Proxies = append(s.Proxies, parsed)
 	}
 	if len(s.Proxies) == 0 { // going without would show the user's own address
-		return setting.Mismatch(setting.Other("no proxy"), "at least one, or false")
+		return option.Mismatch(option.Other("no proxy"), "at least one, or false")
 	}
 	return nil
 }
@@ -138,28 +138,28 @@ func (s *Settings) setProxies(v setting.Value) error {
 const mostScrolls = 50
 
 // SetRender applies a table of steps, or true or false. It never changes the steps that are there, which may be shared.
-func SetRender(target **browser.Steps, value setting.Value) error {
+func SetRender(target **browser.Steps, value option.Value) error {
 	steps := &browser.Steps{}
 	if *target != nil {
 		*steps = **target
 	}
-	return setting.Switch(func(on bool) {
+	return option.Switch(func(on bool) {
 		if *target = nil; on {
 			*target = steps
 		}
-	}, setting.Fields{
-		"wait_for": setting.To(&steps.WaitFor, setting.String),
-		"click":    setting.To(&steps.Click, setting.ListOf(setting.String)),
-		"eval":     setting.To(&steps.Eval, setting.String),
-		"scroll": func(v setting.Value) (err error) {
-			if steps.Scroll, err = setting.AtLeast(0)(v); err == nil {
+	}, option.Fields{
+		"wait_for": option.To(&steps.WaitFor, option.String),
+		"click":    option.To(&steps.Click, option.ListOf(option.String)),
+		"eval":     option.To(&steps.Eval, option.String),
+		"scroll": func(v option.Value) (err error) {
+			if steps.Scroll, err = option.AtLeast(0)(v); err == nil {
 				return nil
 			}
-			on, err := setting.Bool(v)
+			on, err := option.Bool(v)
 			if on {
 				steps.Scroll = mostScrolls
 			} else if err != nil {
-				return setting.Mismatch(v, "true, or the most times to scroll")
+				return option.Mismatch(v, "true, or the most times to scroll")
 			}
 			return nil
 		},

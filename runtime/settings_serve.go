@@ -5,10 +5,10 @@ import (
 	"regexp"
 	"time"
 
-	"scrape/runtime/output"
-	"scrape/runtime/schedule"
-	"scrape/runtime/setting"
-	"scrape/runtime/weburl"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/engine/settings/schedule"
+	"scrape/runtime/web/weburl"
 )
 
 // Serving holds the settings that only serve acts on.
@@ -23,21 +23,21 @@ type Serving struct {
 	KeepCache             time.Duration
 }
 
-func (s *Serving) fields() setting.Fields {
-	return setting.Fields{
-		"schedule": setting.To(&s.Schedule, schedule.Read),
-		"output":   setting.To(&s.Output, outputPattern),
-		"notify":   setting.To(&s.Notify, setting.ListOf(webhook)),
-		"keep": setting.Fields{
-			"runs":    setting.To(&s.KeepRuns, setting.AtLeast(1)),
-			"outputs": setting.To(&s.KeepOutputs, setting.AtLeast(1)),
-			"cache":   setting.To(&s.KeepCache, setting.PositiveDuration),
+func (s *Serving) fields() option.Fields {
+	return option.Fields{
+		"schedule": option.To(&s.Schedule, schedule.Read),
+		"output":   option.To(&s.Output, outputPattern),
+		"notify":   option.To(&s.Notify, option.ListOf(webhook)),
+		"keep": option.Fields{
+			"runs":    option.To(&s.KeepRuns, option.AtLeast(1)),
+			"outputs": option.To(&s.KeepOutputs, option.AtLeast(1)),
+			"cache":   option.To(&s.KeepCache, option.PositiveDuration),
 		}.Apply,
 	}
 }
 
-func outputPattern(v setting.Value) (string, error) {
-	path, err := setting.String(v)
+func outputPattern(v option.Value) (string, error) {
+	path, err := option.String(v)
 	if err != nil {
 		return "", err
 	}
@@ -50,14 +50,14 @@ func outputPattern(v setting.Value) (string, error) {
 }
 
 // webhook leaves the URL out of its error, since its path is often a secret.
-func webhook(v setting.Value) (*weburl.URL, error) {
-	text, err := setting.String(v)
+func webhook(v option.Value) (*weburl.URL, error) {
+	text, err := option.String(v)
 	if err != nil {
 		return nil, err
 	}
 	url, err := weburl.ParseHTTP(nil, text)
 	if err != nil {
-		return nil, setting.Mismatch(setting.Other("other text"), "an http or https URL")
+		return nil, option.Mismatch(option.Other("other text"), "an http or https URL")
 	}
 	return url, nil
 }

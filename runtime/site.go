@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"scrape/cache"
-	"scrape/runtime/inspect"
+	"scrape/runtime/engine/inspect"
 	"scrape/runtime/store"
 )
 

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"scrape/runtime/fetch"
-	"scrape/runtime/polite"
-	"scrape/runtime/sitemap"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/sitemap"
+	"scrape/runtime/web/weburl"
 )
 
 // SitemapFilter chooses a sitemap's pages.

@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"scrape/cache"
-	"scrape/cache/kv"
-	"scrape/runtime/dom"
+	"scrape/cache/codec"
 	"scrape/runtime/fetch"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/dom"
+	"scrape/runtime/web/weburl"
 )
 
 // source is where a step's response came from.
@@ -132,7 +132,7 @@ func (s *step) renewed(opener *fetch.Response) *fetch.Request {
 	return &request
 }
 
-func (s *step) encode(out *kv.Encoder) {
+func (s *step) encode(out *codec.Encoder) {
 	s.request.Encode(out)
 	out.Bool(s.cookies.WereSent)
 	out.Texts(s.cookies.Set)
@@ -143,7 +143,7 @@ func (s *step) encode(out *kv.Encoder) {
 	}
 }
 
-func decodeStep(in *kv.Decoder) *step {
+func decodeStep(in *codec.Decoder) *step {
 	s := &step{request: fetch.DecodeRequest(in), cookies: cache.Cookies{WereSent: in.Bool(), Set: in.Texts(), Echoed: in.Texts()}}
 	if in.Bool() {
 		s.opener = &step{request: fetch.DecodeRequest(in)}

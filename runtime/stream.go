@@ -3,7 +3,7 @@ package runtime
 import (
 	"time"
 
-	"scrape/runtime/output"
+	"scrape/runtime/engine/deliver/output"
 )
 
 // stream writes the run's items as they commit, from the first on. It reads them back from the store, so the

@@ -12,11 +12,11 @@ import (
 	"sync"
 	"time"
 
+	"scrape/runtime/app/logging"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/fetch"
-	"scrape/runtime/logging"
-	"scrape/runtime/output"
-	"scrape/runtime/secret"
 	"scrape/runtime/store"
+	"scrape/runtime/web/secret"
 )
 
 // Summary is a run's figures, from its beginning, whatever number of processes worked on it.

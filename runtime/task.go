@@ -10,9 +10,9 @@ import (
 
 	"scrape/cache"
 	"scrape/runtime/fetch"
-	"scrape/runtime/polite"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // Task is a script's view of the engine while one of its functions runs. What it emits, queues and sets is

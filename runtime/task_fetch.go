@@ -7,7 +7,7 @@ import (
 
 	"scrape/cache"
 	"scrape/runtime/fetch"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // sideBySide bounds the fetches of one FetchAll that are under way at once.

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"scrape/cache"
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 	"scrape/runtime/fetch"
 	"scrape/runtime/store"
 )
@@ -86,7 +86,7 @@ func (t *Task) place(request *fetch.Request) (*step, history) {
 	if h.supersedes(s) {
 		posts = posts[1:]
 	}
-	var after kv.Encoder
+	var after codec.Encoder
 	if h.folded != (cache.Key{}) {
 		after.Bytes(h.folded[:])
 	}

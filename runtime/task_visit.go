@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"scrape/runtime/dom"
+	"scrape/runtime/engine/frontier/guide"
+	"scrape/runtime/engine/frontier/trap"
 	"scrape/runtime/fetch"
-	"scrape/runtime/guide"
 	"scrape/runtime/store"
-	"scrape/runtime/trap"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/dom"
+	"scrape/runtime/web/weburl"
 )
 
 // Visit queues a page, unless the run has seen it.

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"scrape/cache"
-	"scrape/runtime/charset"
 	"scrape/runtime/fetch"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/charset"
+	"scrape/runtime/web/weburl"
 )
 
 // Trace is one call of a script: all that it was given, and what it gave. Its URLs have their secrets hidden.

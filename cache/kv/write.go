@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"scrape/cache/codec"
+
 	"github.com/dgraph-io/badger/v4"
 )
 
@@ -106,7 +108,7 @@ func (db *DB) writeInParts(changes []change) error {
 }
 
 func (db *DB) spill(batch *Batch) error {
-	var all Encoder
+	var all codec.Encoder
 	for _, c := range batch.changes {
 		all.Bytes(c.key)
 		all.Bytes(c.record)
@@ -138,7 +140,7 @@ func (db *DB) finishSpill() error {
 	}
 	var changes []change
 	if whole {
-		decoder := NewDecoder(all)
+		decoder := codec.NewDecoder(all)
 		for decoder.More() {
 			changes = append(changes, change{key: decoder.Bytes(), record: decoder.Bytes()})
 		}

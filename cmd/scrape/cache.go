@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/cache"
-	"scrape/runtime/inspect"
-	"scrape/runtime/logging"
-	"scrape/runtime/terminal"
-	"scrape/runtime/weburl"
+	"scrape/runtime/app/logging"
+	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine/inspect"
+	"scrape/runtime/web/weburl"
 )
 
 // cacheFlags are shared by the subcommands of cache.

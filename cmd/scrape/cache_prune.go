@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/cache"
+	"scrape/runtime/engine/inspect"
+	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/fetch"
-	"scrape/runtime/inspect"
-	"scrape/runtime/setting"
 )
 
 func (f *cacheFlags) pruneCommand() *cobra.Command {
@@ -44,14 +44,14 @@ but no page that an unfinished run has fetched. It needs room for a copy of what
 
 func flagsPolicy(olderThan, maxSize string) (policy cache.Policy, err error) {
 	if olderThan != "" {
-		age, err := setting.Duration(setting.Typed(olderThan))
+		age, err := option.Duration(option.Typed(olderThan))
 		if err != nil {
 			return policy, fmt.Errorf("--older-than: %w", err)
 		}
 		policy.FetchedBefore = time.Now().Add(-age)
 	}
 	if maxSize != "" {
-		if policy.MaxSize, err = setting.Size(setting.Typed(maxSize)); err != nil {
+		if policy.MaxSize, err = option.Size(option.Typed(maxSize)); err != nil {
 			return policy, fmt.Errorf("--max-size: %w", err)
 		}
 	}

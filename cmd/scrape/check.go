@@ -10,7 +10,7 @@ import (
 
 	"scrape/luabind"
 	"scrape/runtime"
-	"scrape/runtime/logging"
+	"scrape/runtime/app/logging"
 )
 
 func checkCommand() *cobra.Command {

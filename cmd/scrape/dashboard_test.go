@@ -13,7 +13,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"scrape/runtime/server"
+	"scrape/runtime/app/server"
 	. "scrape/runtime/testenv"
 )
 

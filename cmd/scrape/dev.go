@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/runtime"
-	"scrape/runtime/terminal"
-	"scrape/runtime/workbench"
+	"scrape/runtime/app/terminal"
+	"scrape/runtime/app/workbench"
 )
 
 func devCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"scrape/runtime/server"
+	"scrape/runtime/app/server"
 	. "scrape/runtime/testenv"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"scrape/runtime/inspect"
-	"scrape/runtime/logging"
-	"scrape/runtime/output"
+	"scrape/runtime/app/logging"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/inspect"
 )
 
 type exportFlags struct {

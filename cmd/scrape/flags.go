@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"scrape/runtime/logging"
-	"scrape/runtime/output"
+	"scrape/runtime/app/logging"
+	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/suggest"
-	"scrape/runtime/terminal"
 )
 
 // explainFlagError suggests the nearest flag for an unknown one.

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/runtime"
+	"scrape/runtime/app/urllist"
 	"scrape/runtime/fetch"
-	"scrape/runtime/urllist"
 )
 
 type getFlags struct {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"scrape/runtime/inspect"
+	"scrape/runtime/engine/inspect"
 	. "scrape/runtime/testenv"
 )
 

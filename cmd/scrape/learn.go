@@ -15,10 +15,10 @@ import (
 
 	"scrape/luabind"
 	"scrape/runtime"
-	"scrape/runtime/dom"
-	"scrape/runtime/learn"
-	"scrape/runtime/logging"
-	"scrape/runtime/weburl"
+	"scrape/runtime/app/learn"
+	"scrape/runtime/app/logging"
+	"scrape/runtime/web/dom"
+	"scrape/runtime/web/weburl"
 )
 
 type learnFlags struct {

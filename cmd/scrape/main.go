@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/runtime"
-	"scrape/runtime/logging"
+	"scrape/runtime/app/logging"
 )
 
 // The exit codes. An interruption exits with 128 plus the signal's number.

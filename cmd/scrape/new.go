@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/luabind"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 	"scrape/scripts"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/peterh/liner"
 
 	"scrape/luabind"
-	"scrape/runtime/logging"
-	"scrape/runtime/terminal"
+	"scrape/runtime/app/logging"
+	"scrape/runtime/app/terminal"
 )
 
 // prompt reads a shell's statements, from a terminal or a pipe.

@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"scrape/runtime"
-	"scrape/runtime/learn"
+	"scrape/runtime/app/learn"
 )
 
 // repair prints a diff, and exits with 1 if a selector is left broken.

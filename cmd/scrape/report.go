@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"scrape/runtime"
-	"scrape/runtime/logging"
+	"scrape/runtime/app/logging"
+	"scrape/runtime/app/terminal"
 	"scrape/runtime/store"
-	"scrape/runtime/terminal"
 )
 
 // causesShown is how many causes of failure the summary lists.

@@ -15,8 +15,8 @@ import (
 
 	"scrape/luabind"
 	"scrape/runtime"
-	"scrape/runtime/output"
-	"scrape/runtime/team"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/fetch/team"
 )
 
 type runFlags struct {

@@ -15,8 +15,8 @@ import (
 
 	"scrape/luabind"
 	"scrape/runtime"
-	"scrape/runtime/server"
-	"scrape/runtime/setting"
+	"scrape/runtime/app/server"
+	"scrape/runtime/engine/settings/option"
 )
 
 const tokenVariable = "SCRAPE_TOKEN"
@@ -67,10 +67,10 @@ func (f *serveFlags) check(dir string) (err error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("there is no folder %s; serve takes the folder that holds the scripts", dir)
 	}
-	if f.TeamMaxAge, err = setting.PositiveDuration(setting.Typed(f.teamMaxAge)); err != nil {
+	if f.TeamMaxAge, err = option.PositiveDuration(option.Typed(f.teamMaxAge)); err != nil {
 		return fmt.Errorf("--team-max-age: %w", err)
 	}
-	if f.TeamMaxSize, err = setting.Size(setting.Typed(f.teamMaxSize)); err != nil || f.TeamMaxSize < 1<<20 {
+	if f.TeamMaxSize, err = option.Size(option.Typed(f.teamMaxSize)); err != nil || f.TeamMaxSize < 1<<20 {
 		return fmt.Errorf("--team-max-size: %w", cmp.Or(err, errors.New("the least is 1MB")))
 	}
 	if f.Parallel < 1 {

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"scrape/runtime/server"
+	"scrape/runtime/app/server"
 	. "scrape/runtime/testenv"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"scrape/runtime/server"
+	"scrape/runtime/app/server"
 	. "scrape/runtime/testenv"
 )
 

@@ -14,11 +14,11 @@ import (
 
 	"scrape/luabind"
 	"scrape/runtime"
+	"scrape/runtime/app/terminal"
+	"scrape/runtime/app/workbench"
 	"scrape/runtime/demosite"
-	"scrape/runtime/output"
-	"scrape/runtime/polite"
-	"scrape/runtime/terminal"
-	"scrape/runtime/workbench"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/fetch/polite"
 )
 
 // scriptFlags are those of every command that executes a script.

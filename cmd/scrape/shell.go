@@ -18,9 +18,9 @@ import (
 
 	"scrape/luabind"
 	"scrape/runtime"
-	"scrape/runtime/output"
-	"scrape/runtime/terminal"
-	"scrape/runtime/weburl"
+	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/web/weburl"
 )
 
 func shellCommand() *cobra.Command {

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/runtime"
-	"scrape/runtime/inspect"
-	"scrape/runtime/logging"
-	"scrape/runtime/polite"
+	"scrape/runtime/app/logging"
+	"scrape/runtime/engine/inspect"
+	"scrape/runtime/fetch/polite"
 )
 
 // runChoice is the flags by which status and export choose a run.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/runtime"
-	"scrape/runtime/cluster"
-	"scrape/runtime/inspect"
+	"scrape/runtime/engine/cluster"
+	"scrape/runtime/engine/inspect"
 )
 
 // storeFlags choose PostgreSQL in place of a site's folder.

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/article"
 	"scrape/runtime/extract/date"
 	"scrape/runtime/extract/extracttest"
@@ -24,6 +23,7 @@ import (
 	"scrape/runtime/extract/structured"
 	"scrape/runtime/extract/value"
 	. "scrape/runtime/testenv"
+	"scrape/runtime/web/dom"
 )
 
 // calls return what they find, as a value.Value.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // DefaultMaxAge counts from the end of the run that fetched a page, so that a long crawl can be re-parsed whole.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"scrape/runtime/charset"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/charset"
+	"scrape/runtime/web/weburl"
 )
 
 // ParseCookieFile reads a cookies.txt, as browsers' extensions, curl and wget write it.

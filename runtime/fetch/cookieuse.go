@@ -10,8 +10,8 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"scrape/cache"
-	"scrape/runtime/browser"
-	"scrape/runtime/weburl"
+	"scrape/runtime/fetch/browser"
+	"scrape/runtime/web/weburl"
 )
 
 // impersonalCookies begin the names of those that CDNs, load balancers and analytics set on any site.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"scrape/runtime/polite"
+	"scrape/runtime/fetch/polite"
 )
 
 // Network is how connections are made. Its zero value uses the system's resolver and sockets.

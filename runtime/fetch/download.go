@@ -18,7 +18,7 @@ import (
 
 	"scrape/cache"
 	"scrape/cache/kv"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // File is a finished download. The cache holds it in place of the body.

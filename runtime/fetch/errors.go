@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"strings"
 
-	"scrape/cache/kv"
-	"scrape/runtime/weburl"
+	"scrape/cache/codec"
+	"scrape/runtime/web/weburl"
 )
 
 // Kind classifies a failure. Scripts see these names.
@@ -70,7 +70,7 @@ func (e *Error) SpendsNoAttempt() bool {
 }
 
 // Encode appends what a script can see of the error, apart from its Response.
-func (e *Error) Encode(out *kv.Encoder) {
+func (e *Error) Encode(out *codec.Encoder) {
 	out.Text(string(e.Kind))
 	out.Int(int64(e.Status))
 	out.Text(e.URL)
@@ -79,7 +79,7 @@ func (e *Error) Encode(out *kv.Encoder) {
 }
 
 // DecodeError reads what Encode wrote.
-func DecodeError(in *kv.Decoder) *Error {
+func DecodeError(in *codec.Decoder) *Error {
 	return &Error{Kind: Kind(in.Text()), Status: int(in.Int()), URL: in.Text(), Cause: in.Text(), Retryable: in.Bool()}
 }
 

@@ -14,7 +14,7 @@ import (
 
 	"scrape/cache"
 	. "scrape/runtime/testenv"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 func TestSafeNames(t *testing.T) {

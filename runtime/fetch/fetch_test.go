@@ -24,11 +24,11 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"scrape/cache"
-	"scrape/runtime/polite"
-	"scrape/runtime/retry"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/fetch/retry"
 	"scrape/runtime/store"
 	. "scrape/runtime/testenv"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 type client struct {

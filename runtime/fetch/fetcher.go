@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/cache/kv"
-	"scrape/runtime/browser"
-	"scrape/runtime/polite"
-	"scrape/runtime/proxy"
-	"scrape/runtime/retry"
-	"scrape/runtime/weburl"
+	"scrape/cache/codec"
+	"scrape/runtime/fetch/browser"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/fetch/proxy"
+	"scrape/runtime/fetch/retry"
+	"scrape/runtime/web/weburl"
 )
 
 // Config is a site's settings for fetching.
@@ -157,7 +157,7 @@ func New(opts Options) (*Fetcher, error) {
 func RestoreTimings(notes Notes, gates *polite.Gates) error {
 	now := time.Now()
 	return notes.Notes(timingNotes, func(host string, record []byte) {
-		in := kv.NewDecoder(record)
+		in := codec.NewDecoder(record)
 		timing := polite.Timing{LastStart: in.Time(), PausedUntil: in.Time(), PausedBy: int(in.Int())}
 		if timing.LastStart.After(now) { // the clock was set back
 			timing.LastStart = now
@@ -171,7 +171,7 @@ func (f *Fetcher) saveTiming(host string, gate *polite.Gate) error {
 		return nil
 	}
 	timing := gate.Timing()
-	var record kv.Encoder
+	var record codec.Encoder
 	record.Time(timing.LastStart)
 	record.Time(timing.PausedUntil)
 	record.Int(int64(timing.PausedBy))

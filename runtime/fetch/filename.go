@@ -17,7 +17,7 @@ import (
 	"unicode"
 
 	"scrape/cache"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // SaveTarget returns a download's SaveTo: a file's path, or a folder's with a final "/". It refuses a path that

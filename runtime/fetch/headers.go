@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // isHarmless reports whether a header may go to any host.

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"scrape/cache"
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 )
 
 // Identity says who asks. login stands for the script's login, or is "". A session replaces all the rest.
 func (c *Config) Identity(login string) string {
-	var parts kv.Encoder
+	var parts codec.Encoder
 	if parts.Text(c.Session); c.Session == "" {
 		parts.Header(c.Header)
 		parts.Text(c.ownUserAgent())

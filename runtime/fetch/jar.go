@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"scrape/cache/kv"
-	"scrape/runtime/weburl"
+	"scrape/cache/codec"
+	"scrape/runtime/web/weburl"
 )
 
 // Cookie is a cookie as a browser keeps it: name and value are the server's bytes.
@@ -183,7 +183,7 @@ func (j *jar) set(cookie Cookie) error {
 func (j *jar) replace(domain string, cookies []Cookie) error {
 	j.domains[domain] = cookies
 	j.changes++
-	var record kv.Encoder
+	var record codec.Encoder
 	for _, c := range cookies {
 		record.Text(c.Name)
 		record.Text(c.Value)
@@ -226,7 +226,7 @@ func (j *jar) refresh(url *weburl.URL) error {
 
 // restore loads a record that save was given.
 func (j *jar) restore(domain string, record []byte) {
-	for in := kv.NewDecoder(record); in.More(); {
+	for in := codec.NewDecoder(record); in.More(); {
 		j.domains[domain] = append(j.domains[domain], Cookie{
 			Domain: domain, Name: in.Text(), Value: in.Text(), Path: in.Text(),
 			HostOnly: in.Bool(), Secure: in.Bool(), HTTPOnly: in.Bool(), Expires: in.Time(),

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"scrape/runtime/browser"
-	"scrape/runtime/weburl"
+	"scrape/runtime/fetch/browser"
+	"scrape/runtime/web/weburl"
 )
 
 // forBrowser returns the cookies of a page's host, for its scripts to read.

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"slices"
 
-	"scrape/runtime/secret"
+	"scrape/runtime/web/secret"
 )
 
 // loginRecord is what the latest login has left.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/runtime/polite"
-	"scrape/runtime/retry"
-	"scrape/runtime/weburl"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/fetch/retry"
+	"scrape/runtime/web/weburl"
 )
 
 // fromNetwork follows a request's redirects, each past robots.txt and its host's gate, and caches the outcome.

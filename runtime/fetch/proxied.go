@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"scrape/runtime/polite"
-	"scrape/runtime/proxy"
-	"scrape/runtime/weburl"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/fetch/proxy"
+	"scrape/runtime/web/weburl"
 )
 
 // proxyKey finds a request's proxy in its context.

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"net/http"
 
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // location returns where an HTTP redirect leads.

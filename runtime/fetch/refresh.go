@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // longestRefresh is the delay, in seconds, up to which a refresh is a redirect; a page with a longer one is meant

@@ -11,9 +11,9 @@ import (
 	"sync"
 
 	"scrape/cache"
-	"scrape/runtime/browser"
-	"scrape/runtime/jsontext"
-	"scrape/runtime/weburl"
+	"scrape/runtime/fetch/browser"
+	"scrape/runtime/web/jsontext"
+	"scrape/runtime/web/weburl"
 )
 
 // Rendering is what a rendered page has besides its markup. Its JSON is an entry's Extra.

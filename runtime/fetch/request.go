@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/cache/kv"
-	"scrape/runtime/browser"
-	"scrape/runtime/charset"
-	"scrape/runtime/retry"
-	"scrape/runtime/weburl"
+	"scrape/cache/codec"
+	"scrape/runtime/fetch/browser"
+	"scrape/runtime/fetch/retry"
+	"scrape/runtime/web/charset"
+	"scrape/runtime/web/weburl"
 )
 
 // Request is what to ask for and how. Zero options mean the site's settings.
@@ -57,7 +57,7 @@ func Get(url *weburl.URL) *Request { return &Request{Method: http.MethodGet, URL
 
 // Key identifies what is asked: method, URL, body, own headers, and what is done with the response.
 func (r *Request) Key() cache.Key {
-	identity := make(kv.Encoder, 0, 256)
+	identity := make(codec.Encoder, 0, 256)
 	identity.Text(r.Method)
 	identity.Text(cmp.Or(r.KeyURL, r.URL).Canonical())
 	identity.Header(r.Header)
@@ -75,7 +75,7 @@ func (r *Request) At(url *weburl.URL) *Request {
 }
 
 // Encode appends the request in its stored form.
-func (r *Request) Encode(out *kv.Encoder) {
+func (r *Request) Encode(out *codec.Encoder) {
 	out.Text(r.Method)
 	out.Text(r.URL.String())
 	out.Header(r.Header)
@@ -97,7 +97,7 @@ func (r *Request) Encode(out *kv.Encoder) {
 	}
 }
 
-func (r *Request) encodeTreatment(out *kv.Encoder) {
+func (r *Request) encodeTreatment(out *codec.Encoder) {
 	out.Text(r.SaveTo)
 	if out.Bool(r.Render != nil); r.Render != nil {
 		out.Texts(r.Render.Click)
@@ -108,7 +108,7 @@ func (r *Request) encodeTreatment(out *kv.Encoder) {
 }
 
 // DecodeRequest reads what Encode wrote.
-func DecodeRequest(in *kv.Decoder) *Request {
+func DecodeRequest(in *codec.Decoder) *Request {
 	r := &Request{
 		Method: in.Text(), URL: weburl.FromSerialized(in.Text()), Header: in.Header(), Body: in.Bytes(),
 		Timeout: time.Duration(in.Int()),
@@ -130,7 +130,7 @@ func DecodeRequest(in *kv.Decoder) *Request {
 	return r
 }
 
-func encodePolicy(out *kv.Encoder, p *retry.Policy) {
+func encodePolicy(out *codec.Encoder, p *retry.Policy) {
 	out.Int(int64(p.Attempts))
 	out.Int(int64(p.Backoff))
 	out.Int(int64(p.MaxWait))
@@ -142,7 +142,7 @@ func encodePolicy(out *kv.Encoder, p *retry.Policy) {
 	}
 }
 
-func decodePolicy(in *kv.Decoder) *retry.Policy {
+func decodePolicy(in *codec.Decoder) *retry.Policy {
 	p := &retry.Policy{
 		Attempts: int(in.Int()), Backoff: time.Duration(in.Int()), MaxWait: time.Duration(in.Int()),
 		Post: in.Bool(), Statuses: decodeStatuses(in),
@@ -153,14 +153,14 @@ func decodePolicy(in *kv.Decoder) *retry.Policy {
 	return p
 }
 
-func encodeStatuses(out *kv.Encoder, statuses []int) {
+func encodeStatuses(out *codec.Encoder, statuses []int) {
 	out.Int(int64(len(statuses)))
 	for _, status := range statuses {
 		out.Int(int64(status))
 	}
 }
 
-func decodeStatuses(in *kv.Decoder) (statuses []int) {
+func decodeStatuses(in *codec.Decoder) (statuses []int) {
 	for range in.Count() {
 		statuses = append(statuses, int(in.Int()))
 	}

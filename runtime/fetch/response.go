@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"scrape/cache"
-	"scrape/runtime/charset"
-	"scrape/runtime/dom"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/charset"
+	"scrape/runtime/web/dom"
+	"scrape/runtime/web/weburl"
 )
 
 // Response is the end of a request's redirects. It is for use by one goroutine at a time, and its Body must never

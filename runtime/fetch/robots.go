@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/runtime/charset"
-	"scrape/runtime/polite"
-	"scrape/runtime/weburl"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/web/charset"
+	"scrape/runtime/web/weburl"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/cache/kv"
-	"scrape/runtime/secret"
-	"scrape/runtime/weburl"
+	"scrape/cache/codec"
+	"scrape/runtime/web/secret"
+	"scrape/runtime/web/weburl"
 )
 
 // Shared is a cache behind the site's own, which other people use too. It deals with its own faults.
@@ -96,7 +96,7 @@ func (f *Fetcher) shares(request *Request) bool {
 
 // sharedKey adds what an anonymous site may have for an identity, in a form that is the same for everybody.
 func (f *Fetcher) sharedKey(request *Request) cache.Key {
-	var identity kv.Encoder
+	var identity codec.Encoder
 	identity.Header(f.Header)
 	if agent := f.ownUserAgent(); agent != "" {
 		identity.Text(agent)

@@ -17,8 +17,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"scrape/runtime/polite"
-	"scrape/runtime/weburl"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/web/weburl"
 )
 
 // MaxSockets is how many requests may be under way at once. As many connections again may be idle, and the stores

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"scrape/cache/codec"
 	"scrape/cache/kv"
 )
 
@@ -264,7 +265,7 @@ func (s *badgerStore) Notes(kind string, visit func(name string, value []byte)) 
 
 func (s *badgerStore) Note(kind, name string) (value []byte, err error) {
 	_, err = s.db.View(append(notesOf(kind), boundedName(name)...), func(record []byte) error {
-		in := kv.NewDecoder(record)
+		in := codec.NewDecoder(record)
 		in.Borrow()
 		value = in.Bytes()
 		return nil
@@ -280,7 +281,7 @@ func (s *badgerStore) PutNote(kind, name string, value []byte) error {
 
 // setNamed stores the name in the value too, since a long one is shortened in the key.
 func setNamed(batch *kv.Batch, prefix []byte, name string, value []byte) {
-	var record kv.Encoder
+	var record codec.Encoder
 	record.Text(name)
 	record.Bytes(value)
 	batch.Set(append(bytes.Clone(prefix), boundedName(name)...), record)
@@ -288,7 +289,7 @@ func setNamed(batch *kv.Batch, prefix []byte, name string, value []byte) {
 
 func scanNamed(db *kv.DB, prefix []byte, visit func(name string, value []byte)) error {
 	return db.Scan(prefix, nil, func(_, record []byte) error {
-		in := kv.NewDecoder(record)
+		in := codec.NewDecoder(record)
 		visit(in.Text(), in.Bytes())
 		return nil
 	})

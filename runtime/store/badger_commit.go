@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 
+	"scrape/cache/codec"
 	"scrape/cache/kv"
 )
 
@@ -175,7 +176,7 @@ func (g *group) enqueue(entry Entry) {
 	g.progress.Queued++
 	key := entryKey(g.record.Area, &entry, g.progress.Sequence)
 	entry.Ref = string(key)
-	record := make(kv.Encoder, 0, len(entry.Payload)+len(entry.Lane.Host)+32)
+	record := make(codec.Encoder, 0, len(entry.Payload)+len(entry.Lane.Host)+32)
 	encodeEntry(&record, &entry)
 	g.batch.Set(key, record)
 	g.added = append(g.added, &entry)

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"scrape/cache/codec"
 	"scrape/cache/kv"
 )
 
@@ -43,7 +44,7 @@ func entryKey(run Area, entry *Entry, sequence int64) []byte {
 	return binary.BigEndian.AppendUint64(key, uint64(sequence))
 }
 
-func encodeEntry(out *kv.Encoder, entry *Entry) {
+func encodeEntry(out *codec.Encoder, entry *Entry) {
 	out.Text(entry.Lane.Host)
 	out.Bool(entry.Lane.Cached)
 	out.Int(int64(math.Float64bits(entry.Priority)))
@@ -52,7 +53,7 @@ func encodeEntry(out *kv.Encoder, entry *Entry) {
 	out.Bytes(entry.Payload)
 }
 
-func decodeEntry(in *kv.Decoder) *Entry {
+func decodeEntry(in *codec.Decoder) *Entry {
 	return &Entry{
 		Lane:     Lane{Host: in.Text(), Cached: in.Bool()},
 		Priority: math.Float64frombits(uint64(in.Int())), Rank: int32(in.Int()), NotBefore: in.Time(), Payload: in.Bytes(),
@@ -92,7 +93,7 @@ func (f *frontier) list() (lanes []Lane, err error) {
 	for from := []byte(nil); ; {
 		var lane *Lane
 		err := f.db.Scan(f.area.key(queueSection), from, func(_, record []byte) error {
-			lane = &decodeEntry(kv.NewDecoder(record)).Lane
+			lane = &decodeEntry(codec.NewDecoder(record)).Lane
 			return kv.ErrStopScan
 		})
 		if lane == nil || err != nil {
@@ -161,7 +162,7 @@ func (f *frontier) read(q *queue, leased map[string]struct{}) error {
 			return kv.ErrStopScan
 		}
 		if _, isLeased := leased[string(key)]; !isLeased {
-			entry := decodeEntry(kv.NewDecoder(record))
+			entry := decodeEntry(codec.NewDecoder(record))
 			entry.Ref = string(key)
 			q.head = append(q.head, entry)
 		}
@@ -216,12 +217,12 @@ func (f *frontier) rerank(rank func(*Entry) int32) error {
 	}
 	var batch kv.Batch
 	err := f.db.Scan(f.area.key(queueSection), nil, func(key, record []byte) error {
-		entry := decodeEntry(kv.NewDecoder(record))
+		entry := decodeEntry(codec.NewDecoder(record))
 		if _, isLeased := f.queues(entry.Lane).leased[string(key)]; isLeased || !entry.NotBefore.IsZero() {
 			return nil
 		}
 		if ranked := rank(entry); ranked != entry.Rank {
-			var moved kv.Encoder
+			var moved codec.Encoder
 			entry.Rank = ranked
 			encodeEntry(&moved, entry)
 			batch.Delete(slices.Clone(key))

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"scrape/cache/codec"
 	"scrape/cache/kv"
 )
 
@@ -153,7 +154,7 @@ func (r *badgerRun) Items(from int64, visit func(item []byte) error) error {
 }
 
 func encodeFailure(failure *Failure) []byte {
-	var record kv.Encoder
+	var record codec.Encoder
 	record.Text(failure.URL)
 	record.Text(failure.Cause)
 	encodeEntry(&record, &failure.Retry)
@@ -162,7 +163,7 @@ func encodeFailure(failure *Failure) []byte {
 
 func (r *badgerRun) scanFailures(visit func(key []byte, failure Failure)) error {
 	return r.db.Scan(r.frontier.area.key(failureSection), nil, func(key, record []byte) error {
-		in := kv.NewDecoder(record)
+		in := codec.NewDecoder(record)
 		visit(key, Failure{URL: in.Text(), Cause: in.Text(), Retry: *decodeEntry(in)})
 		return nil
 	})

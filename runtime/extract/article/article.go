@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 // Article has "" for what its page does not say.

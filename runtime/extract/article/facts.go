@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/date"
 	"scrape/runtime/extract/markup"
 	"scrape/runtime/extract/structured"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/dom"
 )
 
 // facts are what a page says about itself.

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
+	"scrape/runtime/web/dom"
 )
 
 var toMarkdown = sync.OnceValue(func() *converter.Converter {

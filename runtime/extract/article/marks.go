@@ -7,8 +7,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
+	"scrape/runtime/web/dom"
 )
 
 // mark is what an element's tag and names say of it.

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 // block is a run of text that a reader sees on lines of its own.

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
+	"scrape/runtime/web/dom"
 )
 
 // feature is a hash of something that holds at a token. What goes into one is part of the format of models.

@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/charset"
-	"scrape/runtime/dom"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/charset"
+	"scrape/runtime/web/dom"
+	"scrape/runtime/web/weburl"
 )
 
 // ReadFolder reads the HTML files under a folder, gzipped or not. A page's site is the host that it names as its own,

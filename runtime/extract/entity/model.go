@@ -13,9 +13,9 @@ import (
 	"strconv"
 	"sync"
 
-	"scrape/cache/kv"
-	"scrape/runtime/dom"
+	"scrape/cache/codec"
 	"scrape/runtime/extract/entity/crf"
+	"scrape/runtime/web/dom"
 )
 
 // Model finds entities of its types. It is safe for concurrent use.
@@ -92,7 +92,7 @@ func IsModel(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
 // Save returns the model's file, which docs/storage.md describes. Features that weigh next to nothing are left out.
 func (m *Model) Save() []byte {
 	const leastWeight = 0.02
-	var out kv.Encoder
+	var out codec.Encoder
 	appendWeights := func(weights []float64) {
 		for _, weight := range weights {
 			out.Int(int64(math.Round(weight / weightUnit)))
@@ -132,7 +132,7 @@ func Load(file []byte) (*Model, error) {
 		return nil, errDamaged
 	}
 	content, err := io.ReadAll(io.LimitReader(unpacker, largest))
-	in := kv.NewDecoder(content)
+	in := codec.NewDecoder(content)
 	m := &Model{Types: in.Texts(), rows: map[uint32]int32{}}
 	if err != nil || len(m.Types) > mostTypes {
 		return nil, errDamaged

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 // Entity is a stretch of a page's text.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/entity/crf"
+	"scrape/runtime/web/dom"
 )
 
 // Sample is a page whose entities are marked.

@@ -4,9 +4,9 @@ package extracttest
 import (
 	"testing"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/testenv"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/dom"
+	"scrape/runtime/web/weburl"
 )
 
 // Parse returns the root of a page; url may be "".

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/dom"
 )
 
 // First returns the first object or array in text. Where the code has none, one in a string will do.

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
+	"scrape/runtime/web/dom"
 )
 
 // Login is a form that logs in.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/extracttest"
 	. "scrape/runtime/testenv"
+	"scrape/runtime/web/dom"
 )
 
 type labelledForm struct {

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 // Reader reads the part of a document under one node.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 // Set holds words or phrases.

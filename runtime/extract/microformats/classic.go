@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 // tagPrefix marks a property whose value is the last part of a link's path.

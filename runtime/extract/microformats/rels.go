@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/dom"
 )
 
 // Rels returns the URLs for each value of rel, and what the links say of each URL.

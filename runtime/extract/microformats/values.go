@@ -7,8 +7,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/dom"
 )
 
 // sources name, for some elements, the attribute that holds their value.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 // address is a URL seen as one of a series.

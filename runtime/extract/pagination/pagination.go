@@ -10,9 +10,9 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/dom"
+	"scrape/runtime/web/weburl"
 )
 
 // Kind says where a link leads.

@@ -8,7 +8,7 @@ import (
 
 	"scrape/runtime/extract/extracttest"
 	. "scrape/runtime/testenv"
-	"scrape/runtime/weburl"
+	"scrape/runtime/web/weburl"
 )
 
 func TestScore(t *testing.T) {

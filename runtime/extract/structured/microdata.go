@@ -6,9 +6,9 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/dom"
 )
 
 // deepest bounds chains of references, which the nesting of elements does not.

@@ -6,9 +6,9 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/dom"
 )
 
 func openGraphNamespace(prefix string) string {

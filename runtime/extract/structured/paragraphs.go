@@ -7,8 +7,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
+	"scrape/runtime/web/dom"
 )
 
 // gaps may stand between two words; the widest that is due is written.

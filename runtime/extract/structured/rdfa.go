@@ -8,9 +8,9 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/dom"
 )
 
 // rdfaReader follows the sequence of RDFa Core 1.1, section 7.5, with HTML's additions. It reads a list (inlist) as

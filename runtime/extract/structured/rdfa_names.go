@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"scrape/runtime/dom"
+	"scrape/runtime/web/dom"
 )
 
 const xhtmlVocabulary = "http://www.w3.org/1999/xhtml/vocab#"

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/markup"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/dom"
 )
 
 // Schema returns the things of a schema.org type or its subtypes, nested ones too, in the shape of compact JSON-LD:

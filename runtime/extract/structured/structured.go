@@ -8,11 +8,11 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/jsliteral"
 	"scrape/runtime/extract/markup"
 	"scrape/runtime/extract/microformats"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/dom"
 )
 
 // Read returns a list for each syntax. It is not whole where the data is out of all proportion to the page.

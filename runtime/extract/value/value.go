@@ -6,7 +6,7 @@ import (
 	"iter"
 	"strconv"
 
-	"scrape/runtime/jsontext"
+	"scrape/runtime/web/jsontext"
 )
 
 // Value is nil, a bool, a string, a json.Number, a List or an *Object.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"scrape/runtime/polite"
+	"scrape/runtime/fetch/polite"
 )
 
 type gateRow struct {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/cache/kv"
+	"scrape/cache/codec"
 )
 
 // Cache is a site's responses. It implements cache.Store, whose methods without an error answer as an empty cache
@@ -38,7 +38,7 @@ func (c *Cache) Get(key cache.Key) (entry *cache.Entry, direct bool, err error) 
 	if record == nil || err != nil {
 		return nil, false, err
 	}
-	entry, err = cache.DecodeEntry(kv.NewDecoder(record))
+	entry, err = cache.DecodeEntry(codec.NewDecoder(record))
 	return entry, direct, err
 }
 
@@ -61,7 +61,7 @@ func (c *Cache) Stamps(keys ...cache.Key) []cache.Stamp {
 		Stamp []byte
 	}](c.db, "SELECT place, stamp FROM unnest($2::bytea[]) WITH ORDINALITY AS wanted(k, place), LATERAL ("+found("stamp")+") AS r", c.site, bytesOf(keys))
 	for _, row := range rows {
-		stamps[row.Place-1] = cache.DecodeStamp(kv.NewDecoder(row.Stamp))
+		stamps[row.Place-1] = cache.DecodeStamp(codec.NewDecoder(row.Stamp))
 	}
 	return stamps
 }
@@ -75,7 +75,7 @@ func (c *Cache) Stamp(key cache.Key) (cache.Stamp, bool) {
 // Put implements cache.Store.
 func (c *Cache) Put(key cache.Key, entry *cache.Entry, aliases ...cache.Key) error {
 	const longestStamp = 48
-	var record kv.Encoder
+	var record codec.Encoder
 	entry.Encode(&record)
 	listing, err := json.Marshal(cache.Listing{
 		Method: entry.Method, URL: entry.URL, FinalURL: entry.FinalURL(), Status: entry.Status, FetchedAt: entry.FetchedAt, Size: len(entry.Body),

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"scrape/runtime/polite"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 )
 

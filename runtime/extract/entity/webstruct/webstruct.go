@@ -16,8 +16,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"scrape/runtime/dom"
 	"scrape/runtime/extract/entity"
+	"scrape/runtime/web/dom"
 )
 
 var types = []string{"ORG", "STREET", "CITY", "STATE", "ZIPCODE", "COUNTRY", "TEL", "FAX", "EMAIL", "HOURS"}

@@ -1,0 +1,184 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"scrape/cache"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/inspect"
+	"scrape/runtime/fetch"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/web/secret"
+	"scrape/runtime/web/weburl"
+)
+
+// answered puts a question to the site's stores, and itself tells the client of a failure.
+func (s *site) answered(w http.ResponseWriter, question inspect.Question, receive func(inspect.Answer) error) bool {
+	err := s.ask(question, receive)
+	if errors.Is(err, inspect.ErrNeverRun) {
+		refuse(w, http.StatusNotFound, s.name+" has not run yet")
+	} else if err != nil {
+		refuse(w, http.StatusInternalServerError, err.Error())
+	}
+	return err == nil
+}
+
+// count reads a parameter that is a whole number.
+func count(w http.ResponseWriter, r *http.Request, name string, usual, least, most int64) (int64, bool) {
+	number, err := strconv.ParseInt(cmp.Or(r.URL.Query().Get(name), fmt.Sprint(usual)), 10, 64)
+	if err != nil || number < least || number > most {
+		refuse(w, http.StatusBadRequest, fmt.Sprintf("%s must be a whole number from %d to %d", name, least, most))
+		return 0, false
+	}
+	return number, true
+}
+
+func (s *site) showStatus(w http.ResponseWriter, r *http.Request) {
+	var status *inspect.Status
+	limit, isValid := count(w, r, "limit", 1000, 0, 1_000_000)
+	if isValid && s.answered(w, inspect.Question{Kind: inspect.RunStatus}, func(answer inspect.Answer) error {
+		status = answer.Status
+		return nil
+	}) {
+		status.Site, status.Waits, status.Warnings = s.name, append([]polite.Wait{}, status.Waits...), append([]string{}, status.Warnings...)
+		status.Failures = append([]inspect.Failure{}, status.Failures[:min(len(status.Failures), int(limit))]...)
+		writeJSON(w, http.StatusOK, status)
+	}
+}
+
+type itemPage struct {
+	Total int64             `json:"total"`
+	Items []json.RawMessage `json:"items"`
+	// Next is the from of the following page, or nil.
+	Next *int64 `json:"next"`
+	// LastGood says that the items are the last good run's, since the latest is in doubt.
+	LastGood bool `json:"last_good,omitempty"`
+}
+
+// exportOf lets a client see the items of a run in doubt, before it accepts them.
+func exportOf(r *http.Request) inspect.Export {
+	if r.URL.Query().Get("run") == "latest" {
+		return inspect.AsChosen
+	}
+	return inspect.Sound
+}
+
+func (s *site) listItems(w http.ResponseWriter, r *http.Request) {
+	const largest = 32 << 20
+	from, isValid := count(w, r, "from", 0, 0, 1<<53)
+	if !isValid {
+		return
+	}
+	limit, isValid := count(w, r, "limit", 100, 1, 1000)
+	page, size := itemPage{Items: []json.RawMessage{}}, 0
+	question := inspect.Question{Kind: inspect.RunItems, Export: exportOf(r), From: from, Limit: limit + 1, Search: r.URL.Query().Get("q")}
+	if isValid && s.answered(w, question, func(answer inspect.Answer) error {
+		switch {
+		case answer.Status != nil:
+			page.Total, page.LastGood = answer.Status.Items, !answer.Status.Exported.IsZero()
+		case len(page.Items) < int(limit) && size < largest:
+			page.Items, size = append(page.Items, bytes.Clone(output.ObjectOf(answer.Item))), size+len(answer.Item)
+		case page.Next == nil:
+			page.Next = &answer.Position
+		}
+		return nil
+	}) {
+		writeJSON(w, http.StatusOK, page)
+	}
+}
+
+// export goes through a file, so that a slow client does not hold the site, and a failure is not half a download.
+func (s *site) export(w http.ResponseWriter, r *http.Request) {
+	format := cmp.Or(r.URL.Query().Get("format"), "jsonl")
+	if !slices.Contains(output.Formats(), format) {
+		refuse(w, http.StatusBadRequest, "format must be one of "+strings.Join(output.Formats(), ", "))
+		return
+	}
+	if err := s.sendItems(w, r, format); err != nil {
+		refuse(w, http.StatusInternalServerError, err.Error())
+	}
+}
+
+func (s *site) sendItems(w http.ResponseWriter, r *http.Request, format string) error {
+	spool, err := output.NewSpool()
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	if !s.answered(w, inspect.Question{Kind: inspect.RunItems, Export: exportOf(r), Search: r.URL.Query().Get("q")}, func(answer inspect.Answer) error {
+		if answer.Status != nil {
+			return nil
+		}
+		return spool.Add(answer.Item)
+	}) {
+		return nil
+	}
+	folder, err := os.MkdirTemp("", "scrape-export-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	path, err := spool.Deliver(output.Target{File: filepath.Join(folder, "items."+format)}, true)
+	if err == nil {
+		w.Header().Set("Content-Type", "application/octet-stream")
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": s.name + "." + format}))
+		http.ServeFile(w, r, path)
+	}
+	return err
+}
+
+// cachedPage goes as JSON, so that no browser takes it for a page of this server.
+type cachedPage struct {
+	URL       string      `json:"url"`
+	Status    int         `json:"status"`
+	FetchedAt time.Time   `json:"fetched_at"`
+	Headers   http.Header `json:"headers"`
+	Size      int         `json:"size"`
+	// Body is cut to longestShown.
+	Body string `json:"body"`
+}
+
+const longestShown = 2 << 20
+
+func (s *site) showPage(w http.ResponseWriter, r *http.Request) {
+	var entry *cache.Entry
+	url := r.URL.Query().Get("url")
+	if url == "" {
+		refuse(w, http.StatusBadRequest, "give the page's url")
+		return
+	}
+	if !s.answered(w, inspect.Question{Kind: inspect.ShowCache, Patterns: []string{url}}, func(answer inspect.Answer) error {
+		entry = answer.Entry
+		return nil
+	}) {
+		return
+	}
+	if entry == nil || entry.Halted {
+		refuse(w, http.StatusNotFound, "no response is cached; only those with the status 2xx, 404 or 410 are kept")
+		return
+	}
+	for name, lines := range entry.Header {
+		for i, line := range lines {
+			lines[i] = secret.Mask(line)
+		}
+		if weburl.IsSecretName(name) {
+			entry.Header[name] = []string{"***"}
+		}
+	}
+	text := secret.MaskValues(fetch.NewResponse(fetch.Get(weburl.FromSerialized(entry.URL)), entry, true).Text())
+	writeJSON(w, http.StatusOK, cachedPage{
+		secret.Mask(entry.FinalURL()), entry.Status, entry.FetchedAt, entry.Header, len(entry.Body), text[:min(len(text), longestShown)],
+	})
+}

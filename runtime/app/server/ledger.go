@@ -1,0 +1,151 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"scrape/runtime"
+	"scrape/runtime/engine/deliver/output"
+)
+
+const (
+	ledgerFile   = "serve.json"
+	ledgerFormat = 1
+)
+
+// ledger is what the server remembers of a site. docs/storage.md describes it.
+type ledger struct {
+	Format int `json:"format"`
+	// Schedule is the text for which Mark holds: the time from which the next run is reckoned.
+	Schedule string    `json:"schedule,omitempty"`
+	Mark     time.Time `json:"mark,omitzero"`
+	// Current is a run that has begun and is not in Runs yet, which are oldest first.
+	Current *order `json:"current,omitempty"`
+	Runs    []Run  `json:"runs"`
+	// Unfinished is the start of the run that the next will carry on.
+	Unfinished time.Time `json:"unfinished,omitzero"`
+	// Counts are of all runs ever, by outcome.
+	Counts  map[Outcome]int64 `json:"counts,omitempty"`
+	Outputs []string          `json:"outputs,omitempty"`
+	Pruned  lastPrune         `json:"pruned,omitzero"`
+	Watch   watch             `json:"watch,omitzero"`
+	Outbox  []letter          `json:"outbox,omitempty"`
+	// Webhooks are from when the script last loaded, and IsBroken says that they have been told that it no longer does.
+	Webhooks []string `json:"webhooks,omitempty"`
+	IsBroken bool     `json:"broken,omitempty"`
+}
+
+// Trigger is what has started a run.
+type Trigger string
+
+// The triggers.
+const (
+	BySchedule Trigger = "schedule"
+	ByHand     Trigger = "manual"
+	ByRetry    Trigger = "retry"
+	ByAccept   Trigger = "accept"
+)
+
+// order is a run to make.
+type order struct {
+	Trigger Trigger   `json:"trigger"`
+	Started time.Time `json:"started"`
+}
+
+// Outcome is how a run has ended.
+type Outcome string
+
+// The outcomes. Stopped is by hand or by max_time; any other early end is Failed.
+const (
+	OK           Outcome = "ok"
+	Drifted      Outcome = "drifted"
+	MissedExpect Outcome = "missed_expect"
+	Failed       Outcome = "failed"
+	Stopped      Outcome = "stopped"
+)
+
+var outcomes = []Outcome{OK, Drifted, MissedExpect, Failed, Stopped}
+
+// Run is the record of a past run.
+type Run struct {
+	Number  int64     `json:"number"`
+	Trigger Trigger   `json:"trigger"`
+	Outcome Outcome   `json:"outcome"`
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended"`
+	// Finished is false for a run that the next carries on.
+	Finished bool `json:"finished"`
+	// InDoubt runs have replaced no output.
+	InDoubt  bool  `json:"in_doubt"`
+	Pages    int64 `json:"pages"`
+	Items    int64 `json:"items"`
+	Failed   int64 `json:"failed"`
+	Requests int64 `json:"requests"`
+	// Fills counts the items in which each field has a value.
+	Fills []output.Fill `json:"fills"`
+	// Problems explain the outcome, and Warnings are lesser signs.
+	Problems []string `json:"problems"`
+	Warnings []string `json:"warnings"`
+	Output   string   `json:"output,omitempty"`
+}
+
+// lastPrune is when a cache was pruned, and its size then.
+type lastPrune struct {
+	At   time.Time `json:"at"`
+	Size int64     `json:"size"`
+}
+
+// isDue spaces prunes, since each copies the cache: once it has doubled, and otherwise daily.
+func (p lastPrune) isDue(size int64, maxAge time.Duration) bool {
+	const slack = 1 << 20
+	return size > 2*p.Size+slack || time.Since(p.At) > min(maxAge, 24*time.Hour)
+}
+
+func readLedger(dir string) (ledger, error) {
+	path, l := filepath.Join(dir, ledgerFile), ledger{}
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return ledger{Format: ledgerFormat}, nil
+	} else if err != nil {
+		return l, err
+	}
+	if err = json.Unmarshal(content, &l); l.Format > ledgerFormat {
+		return ledger{}, fmt.Errorf("%s has format %d, and this scrape reads up to %d; upgrade scrape", path, l.Format, ledgerFormat)
+	} else if err != nil || l.Format < 1 {
+		return ledger{}, fmt.Errorf("%s is damaged; restore it from a backup, or delete it to forget the past runs", path)
+	}
+	return l, nil
+}
+
+func (l *ledger) write(dir string) error { return replaceJSON(filepath.Join(dir, ledgerFile), l) }
+
+// replaceJSON writes a file atomically.
+func replaceJSON[T any](path string, value T) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	} else if err := runtime.MakeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	file, err := os.Create(path + ".tmp")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(path+".tmp", path)
+}
+
+func (l *ledger) last() *Run {
+	if len(l.Runs) == 0 {
+		return nil
+	}
+	return new(l.Runs[len(l.Runs)-1])
+}

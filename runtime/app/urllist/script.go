@@ -1,0 +1,124 @@
+package urllist
+
+import (
+	"errors"
+	"log/slog"
+	"strconv"
+	"strings"
+
+	"scrape/runtime"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/fetch"
+	"scrape/runtime/web/jsontext"
+	"scrape/runtime/web/weburl"
+)
+
+// Script downloads a list into a folder, and gives one item for each URL and each bad line.
+type Script struct {
+	runtime.NoHooks
+	// Article adds the main text of each page to its item.
+	Article  bool
+	lines    []Line
+	saveTo   string
+	settings *runtime.Settings
+	log      *slog.Logger
+}
+
+// NewScript returns the script for a list. The folder ends in "/".
+func NewScript(lines []Line, folder string, settings *runtime.Settings, log *slog.Logger) *Script {
+	settings.HasFailed = true
+	return &Script{lines: lines, saveTo: folder, settings: settings, log: log}
+}
+
+// Identity differs from one list or folder to another, so that each has a run of its own to resume.
+func (s *Script) Identity() string {
+	var all strings.Builder
+	if s.Article {
+		all.WriteString(" with articles")
+	}
+	for _, line := range s.lines {
+		if all.WriteByte('\n'); line.URL != nil {
+			all.WriteString(line.URL.String())
+		}
+	}
+	return runtime.SourceHash([]byte(s.saveTo + all.String()))
+}
+
+// Settings implements runtime.Script.
+func (s *Script) Settings() *runtime.Settings { return s.settings }
+
+// Plain implements runtime.Script.
+func (s *Script) Plain() bool { return false }
+
+// Handlers implements runtime.Script.
+func (s *Script) Handlers() []string { return nil }
+
+// Sources implements runtime.Script.
+func (s *Script) Sources() map[string]string { return nil }
+
+// HashSource implements runtime.Script.
+func (s *Script) HashSource(string) string { return "" }
+
+// TakeNews implements runtime.Script.
+func (s *Script) TakeNews() (map[string]string, []string) { return nil, nil }
+
+// HashInput implements runtime.Script.
+func (s *Script) HashInput(string) string { return "" }
+
+// Start implements runtime.Script.
+func (s *Script) Start(t *runtime.Task) error {
+	for _, line := range s.lines {
+		if line.Err == nil {
+			request := fetch.Get(line.URL)
+			request.SaveTo = s.saveTo
+			t.Visit(runtime.Visit{Request: request})
+			continue
+		}
+		problem := line.Place + ": " + line.Err.Error()
+		s.log.Error(problem)
+		if err := s.emit(t, line.Text, 0, "error", problem); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Handle implements runtime.Script.
+func (s *Script) Handle(t *runtime.Task, _ string, page *runtime.Page) error {
+	var article []string
+	if s.Article {
+		var err error
+		if article, err = s.articleOf(page); err != nil {
+			return err
+		}
+	}
+	return s.emit(t, page.URL, page.Status, "file", page.File().Path, article...)
+}
+
+// Failed implements runtime.Script.
+func (s *Script) Failed(t *runtime.Task, visit *runtime.Visit, cause error) (bool, error) {
+	failed := &fetch.Error{Cause: cause.Error()}
+	errors.As(cause, &failed)
+	return false, s.emit(t, visit.URL.String(), failed.Status, "error", failed.Cause)
+}
+
+func (s *Script) emit(t *runtime.Task, url string, status int, outcome, text string, article ...string) error {
+	columns := []string{"url", "status", "file", "error"}
+	if s.Article {
+		columns = append(columns, articleColumns...)
+	}
+	if parsed := weburl.FromSerialized(url); parsed.Userinfo != "" {
+		url = strings.Replace(url, parsed.Userinfo+"@", "", 1)
+	}
+	object := jsontext.AppendString([]byte(`{"url":`), url)
+	if status != 0 {
+		object = strconv.AppendInt(append(object, `,"status":`...), int64(status), 10)
+	}
+	object = jsontext.AppendString(append(object, `,"`+outcome+`":`...), text)
+	for i, text := range article {
+		if text != "" {
+			object = jsontext.AppendString(append(object, `,"`+articleColumns[i]+`":`...), text)
+		}
+	}
+	return t.Emit(output.Item(append(object, '}'), columns))
+}

@@ -1,0 +1,110 @@
+// Package workbench is what an author does besides running a script: watching it on a sample, and recording and
+// replaying its tests. Like the command line, it drives the engine and knows no Lua.
+package workbench
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"scrape/runtime"
+	"scrape/runtime/app/logging"
+	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine/deliver/output"
+)
+
+// Script is a loaded script, which must be closed.
+type Script interface {
+	runtime.Script
+	Close()
+}
+
+// Bench is a script with the means to load it anew and to show what it does.
+type Bench struct {
+	// Path is the script's, and Options are the template for its runs.
+	Path    string
+	Options runtime.Options
+	// Load reads the script from disk and runs its top level. It sets the options' Site, unless they are Offline.
+	Load func(ctx context.Context, opts *runtime.Options, world runtime.World) (Script, error)
+	// Required returns the files that the latest load has read or looked for, with their text. It is called concurrently.
+	Required func() map[string]string
+
+	Out     io.Writer
+	Colours terminal.Colours
+}
+
+// say prints one line, which may hold a page's text.
+func (b *Bench) say(format string, args ...any) { b.sayIn("", format, args...) }
+
+func (b *Bench) sayIn(colour terminal.Colour, format string, args ...any) {
+	line := logging.Clean(fmt.Sprintf(format, args...))
+	if colour != "" {
+		line = b.Colours.Paint(colour, line)
+	}
+	_, _ = fmt.Fprintln(b.Out, line) // there is nobody to tell
+}
+
+// sample is what a script did on a few pages.
+type sample struct {
+	*runtime.Summary
+	handlers []string
+	traces   []*runtime.Trace
+}
+
+// takeSample runs the script. keep can drop from each trace what the caller does not need.
+func (b *Bench) takeSample(ctx context.Context, opts runtime.Options, world runtime.World, size runtime.Sample, keep func(*runtime.Trace)) (*sample, error) {
+	taken := &sample{}
+	var mu sync.Mutex
+	size.Observe = func(trace *runtime.Trace) {
+		keep(trace)
+		mu.Lock()
+		defer mu.Unlock()
+		taken.traces = append(taken.traces, trace)
+	}
+	opts.Sample, opts.Output = &size, output.Target{Stdout: io.Discard}
+	script, err := b.Load(ctx, &opts, world)
+	if err != nil {
+		return nil, err
+	}
+	defer script.Close()
+	taken.handlers = script.Handlers()
+	if taken.Summary, err = runtime.Run(ctx, script, &opts); err != nil {
+		return nil, err
+	}
+	return taken, context.Cause(ctx)
+}
+
+func (s *sample) pagesOf(handler string) (count int) {
+	for _, trace := range s.traces {
+		if trace.Handler == handler {
+			count++
+		}
+	}
+	return count
+}
+
+// unreached lists the handlers that no page has come to.
+func (s *sample) unreached() []string {
+	return slices.DeleteFunc(slices.Clone(s.handlers), func(handler string) bool { return s.pagesOf(handler) > 0 })
+}
+
+// mostFetched bounds the search for a page that leads to an unreached handler.
+const mostFetched = 40
+
+// widen returns the next size to try where a handler is unreached and pages were left out.
+func (s *sample) widen(size runtime.Sample) (wider runtime.Sample, worthTrying bool) {
+	wider = runtime.Sample{Cached: 3 * size.Cached, Fetched: 2 * size.Fetched}
+	return wider, len(s.unreached()) > 0 && s.Unsampled && s.Stopped == nil && wider.Fetched <= mostFetched
+}
+
+func handlerNames(handlers []string) string { return "on." + strings.Join(handlers, ", on.") }
+
+func counted(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,310 @@
+package polite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"scrape/runtime/fetch/retry"
+)
+
+// Gates holds one Gate for each host. The zero value is ready, and may be shared by several sites.
+type Gates struct {
+	// Board, if set, shares the gates with other processes.
+	Board Board
+
+	mu    sync.Mutex
+	hosts map[string]*Gate
+}
+
+// For returns the gate of a host: its name, and its port unless that is the default.
+func (g *Gates) For(host string) *Gate {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	gate := g.hosts[host]
+	if gate == nil {
+		if g.hosts == nil {
+			g.hosts = map[string]*Gate{}
+		}
+		gate = g.newGate(host)
+		g.hosts[host] = gate
+	}
+	return gate
+}
+
+func (g *Gates) newGate(host string) *Gate {
+	return &Gate{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), sharing: sharing{board: g.Board, host: host}}
+}
+
+// Gate spaces and counts the requests to one host, first come first served.
+type Gate struct {
+	Breaker Breaker
+
+	turn    chan struct{} // held by the request at the head of the line
+	changed chan struct{} // wakes it
+
+	mu     sync.Mutex
+	active int
+	timing Timing
+	gap    time.Duration // drawn for the last request
+	pace   pace
+	// gapReason and lastFailure serve to say why the host waits.
+	gapReason, lastFailure string
+	sharing
+}
+
+// Timing is the part of a gate that must outlive the process.
+type Timing struct {
+	LastStart time.Time
+	// PausedUntil comes from the Retry-After of an answer with the status PausedBy.
+	PausedUntil time.Time
+	PausedBy    int
+}
+
+// Ticket says how a request wishes to pass.
+type Ticket struct {
+	// Delay is the time from one start to the next.
+	Delay      retry.Span
+	FromRobots bool
+	// Adapts lets the delay rise with the host's latency and its complaints.
+	Adapts      bool
+	Concurrency int
+	Breaker     BreakerPolicy
+	// Free requests keep the delay but start none.
+	Free bool
+	// Patience is the longest pause or open breaker that the request will wait out.
+	Patience time.Duration
+	// Since is when its run was taken up. A breaker that was given up on before then is tried afresh.
+	Since time.Time
+}
+
+// ErrOpen refuses a request that is not to wait for an open breaker.
+var ErrOpen = errors.New("the host's breaker is open")
+
+// Deferral refuses a request whose wait would exceed its patience.
+type Deferral struct {
+	Until time.Time
+	// Host is for the caller to fill in.
+	Host string
+}
+
+func (d *Deferral) Error() string {
+	return fmt.Sprintf("%s is not ready until %s", d.Host, d.Until.Format(time.DateTime))
+}
+
+// Timing returns the gate's timing.
+func (g *Gate) Timing() Timing {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.timing
+}
+
+// Advance moves the timing forward to t, and never back.
+func (g *Gate) Advance(t Timing) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.advance(t)
+}
+
+func (g *Gate) advance(t Timing) {
+	g.timing.LastStart = latest(g.timing.LastStart, t.LastStart)
+	if t.PausedUntil.After(g.timing.PausedUntil) {
+		g.timing.PausedUntil, g.timing.PausedBy = t.PausedUntil, t.PausedBy
+	}
+}
+
+// Gap returns the delay that holds after the last request.
+func (g *Gate) Gap() time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.gap
+}
+
+// Trip opens the host's breaker without waiting for more failures.
+func (g *Gate) Trip(policy BreakerPolicy) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	_ = g.update(func() bool { // a board that fails shows at the next request
+		g.Breaker.trip(policy)
+		return true
+	})
+}
+
+// ReadyAt returns the time before which no request could start.
+func (g *Gate) ReadyAt(policy BreakerPolicy) time.Time {
+	state := g.Breaker.State()
+	if state.Open && !state.Waits(policy) {
+		return time.Time{}
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return latest(latest(g.timing.LastStart.Add(g.gap), g.timing.PausedUntil), state.ProbeAt)
+}
+
+// Acquire waits until the request may start. The permit must be released.
+func (g *Gate) Acquire(ctx context.Context, ticket Ticket) (*Permit, error) {
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	for ctx.Err() == nil {
+		permit, wait, err := g.try(ticket)
+		if permit != nil || err != nil {
+			return permit, err
+		}
+		var due <-chan time.Time
+		if wait > 0 {
+			due = time.After(wait)
+		}
+		select {
+		case <-due:
+		case <-g.changed:
+		case <-ctx.Done():
+		}
+	}
+	return nil, context.Cause(ctx)
+}
+
+// try returns a permit, a refusal, or the time to wait; 0 means until a permit is released.
+func (g *Gate) try(ticket Ticket) (permit *Permit, wait time.Duration, refusal error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	active := g.active
+	err := g.update(func() bool {
+		if permit, wait, refusal = g.decide(ticket); permit == nil && wait == 0 && (len(g.others) > 0 || g.isPromisedToAnother(time.Now())) {
+			wait = boardPoll
+		}
+		return permit != nil || (wait > 0 && g.askForTurn(wait))
+	})
+	if err != nil {
+		g.active = active
+		return nil, 0, err
+	} else if permit != nil && g.board != nil {
+		permit.member, g.contended = g.board.Member(), false
+	}
+	return permit, wait, refusal
+}
+
+func (g *Gate) decide(ticket Ticket) (*Permit, time.Duration, error) {
+	g.Breaker.forgive(ticket.Breaker, ticket.Since)
+	now, state := time.Now(), g.Breaker.State()
+	if state.Open && !state.Waits(ticket.Breaker) && (state.Probing || now.Before(state.ProbeAt)) {
+		return nil, 0, ErrOpen
+	}
+	heldUntil := latest(g.timing.PausedUntil, state.ProbeAt)
+	if heldUntil.Sub(now) > ticket.Patience {
+		return nil, 0, &Deferral{Until: heldUntil}
+	}
+	if wait := latest(heldUntil, g.timing.LastStart.Add(max(g.gap, ticket.Delay.Min))).Sub(now); wait > 0 {
+		return nil, wait, nil
+	}
+	if g.active+len(g.others) >= ticket.Concurrency || g.isPromisedToAnother(now) {
+		return nil, 0, nil
+	}
+	pass, admitted := g.Breaker.Admit()
+	if !admitted {
+		return nil, 0, nil
+	}
+	g.active++
+	g.promisedUntil = time.Time{}
+	permit := &Permit{Pass: pass, gate: g, ticket: ticket}
+	if !ticket.Free {
+		permit.startDelay()
+	}
+	return permit, 0, nil
+}
+
+// Permit is one request's hold on a gate.
+type Permit struct {
+	Pass
+	// Cause is for the holder to set, before it releases a failure.
+	Cause string
+	// Latency is the time to the answer's headers, and Overloaded says that it was a 429 or 503.
+	Latency    time.Duration
+	Overloaded bool
+	gate       *Gate
+	ticket     Ticket
+	member     int64
+}
+
+// HasLapsed reports whether other processes may have taken the holder for dead, so that it must send nothing.
+func (p *Permit) HasLapsed() bool {
+	return p.gate.board != nil && (p.member == 0 || p.gate.board.Member() != p.member)
+}
+
+func (p *Permit) startDelay() {
+	g := p.gate
+	g.timing.LastStart, g.gap, g.gapReason = time.Now(), p.ticket.Delay.Draw(), "delay"
+	if p.ticket.FromRobots {
+		g.gapReason = "Crawl-delay"
+	}
+	p.slowDown()
+}
+
+func (p *Permit) slowDown() {
+	if delay, reason := p.gate.pace.delay(p.ticket.Concurrency); p.ticket.Adapts && delay > p.gate.gap {
+		p.gate.gap, p.gate.gapReason = delay, reason
+	}
+}
+
+// Sent counts the delay from now: connecting takes time, and the host sees a request only once it is written.
+func (p *Permit) Sent() {
+	if !p.ticket.Free {
+		p.gate.Advance(Timing{LastStart: time.Now()})
+	}
+}
+
+// Resend takes the gate's next start for a repeat of this request, and returns how long to wait for it.
+func (p *Permit) Resend() time.Duration {
+	p.gate.mu.Lock()
+	defer p.gate.mu.Unlock()
+	_ = p.gate.update(func() bool { // a board that fails lets the permit lapse
+		p.gate.timing.LastStart = latest(time.Now(), p.gate.timing.LastStart.Add(max(p.gate.gap, p.ticket.Delay.Min)))
+		return true
+	})
+	return time.Until(p.gate.timing.LastStart)
+}
+
+// Release frees the host's slot and reports whether the outcome opened its breaker. A free request that failed
+// starts a delay after all, or its repeats would come back to back.
+func (p *Permit) Release(outcome Outcome, url string) (opened bool) {
+	g := p.gate
+	g.mu.Lock()
+	_ = g.update(func() bool { // a board that fails frees the slot with the process's lease
+		opened = p.settle(outcome, url)
+		return true
+	})
+	g.mu.Unlock()
+	select {
+	case g.changed <- struct{}{}:
+	default:
+	}
+	return opened
+}
+
+func (p *Permit) settle(outcome Outcome, url string) (opened bool) {
+	g := p.gate
+	g.active--
+	if p.ticket.Free && outcome == Failure {
+		p.startDelay()
+	}
+	if p.ticket.Adapts && !p.ticket.Free {
+		g.pace.learn(p)
+		p.slowDown()
+	}
+	if outcome == Failure {
+		g.lastFailure = p.Cause
+	}
+	return g.Breaker.Record(p.Pass, outcome, url, p.ticket.Breaker)
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,167 @@
+package dom
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/PuerkitoBio/goquery"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"scrape/runtime/web/weburl"
+)
+
+// Node is an element of a Document, or its root. Nodes can be compared with ==.
+type Node struct {
+	doc  *Document
+	node *html.Node
+}
+
+// Document returns the document that the node belongs to.
+func (n Node) Document() *Document { return n.doc }
+
+// Tag returns the element's name, or "" for the root.
+func (n Node) Tag() string { return n.node.Data }
+
+// Select yields the elements under n that match, in document order. It does no work beyond the last one taken.
+func (n Node) Select(selector *Selector) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		q := query{doc: n.doc, scope: n.node}
+		if candidates, indexed := n.candidates(selector); indexed {
+			for _, at := range candidates {
+				if q.matches(selector.list[0], at) && !yield(Node{n.doc, at}) {
+					return
+				}
+			}
+			return
+		}
+		root := n.node
+		if selector.leavesScope && root.Parent != nil {
+			root = root.Parent
+		}
+		sieve, doc := selector.sieve(), n.doc
+		for at := root.FirstChild; at != nil; {
+			doc.walked++
+			if sieve.passes(at) && q.matchesAny(selector.list, at) && !yield(Node{n.doc, at}) {
+				return
+			}
+			if at.DataAtom == atom.Template && at != n.node && !selector.entersTemplates {
+				at = afterSubtree(at, root)
+			} else {
+				at = following(at, root)
+			}
+		}
+	}
+}
+
+// Closest returns the nearest of n and its ancestors that matches.
+func (n Node) Closest(selector *Selector) (Node, bool) {
+	q := query{doc: n.doc, scope: n.node}
+	for at := n.node; at != nil && at.Type == html.ElementNode; at = at.Parent {
+		if q.matchesAny(selector.list, at) {
+			return Node{n.doc, at}, true
+		}
+	}
+	return Node{}, false
+}
+
+func (n Node) selection() *goquery.Selection { return goquery.NewDocumentFromNode(n.node).Selection }
+
+func (n Node) first(found *goquery.Selection) (Node, bool) {
+	if found.Length() == 0 {
+		return Node{}, false
+	}
+	return Node{n.doc, found.Get(0)}, true
+}
+
+// Parent returns the enclosing element.
+func (n Node) Parent() (Node, bool) { return n.first(n.selection().Parent()) }
+
+// Next returns the following sibling element.
+func (n Node) Next() (Node, bool) { return n.first(n.selection().Next()) }
+
+// Prev returns the preceding sibling element.
+func (n Node) Prev() (Node, bool) { return n.first(n.selection().Prev()) }
+
+// Children yields the child elements.
+func (n Node) Children() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for child := range n.node.ChildNodes() {
+			if child.Type == html.ElementNode && !yield(Node{n.doc, child}) {
+				return
+			}
+		}
+	}
+}
+
+// Attr returns an attribute's value. In HTML, letter case does not matter in its name.
+func (n Node) Attr(name string) (string, bool) { return n.doc.attribute(n.node, name) }
+
+func (d *Document) attribute(n *html.Node, name string) (string, bool) {
+	for i := range n.Attr {
+		a := &n.Attr[i]
+		if key := qualifiedKey(a); len(key) == len(name) && (key == name || (!d.isXML && strings.EqualFold(key, name))) {
+			return a.Val, true
+		}
+	}
+	return "", false
+}
+
+// qualifiedKey restores the prefix that the parser takes off attributes such as xlink:href.
+func qualifiedKey(a *html.Attribute) string {
+	if a.Namespace != "" {
+		return a.Namespace + ":" + a.Key
+	}
+	return a.Key
+}
+
+// attribute looks up a lower-case name, whatever its prefix.
+func attribute(n *html.Node, name string) (string, bool) {
+	for i := range n.Attr {
+		if n.Attr[i].Key == name {
+			return n.Attr[i].Val, true
+		}
+	}
+	return "", false
+}
+
+// Href returns the node's href or src as it is written, or in XML the text of a link or loc.
+func (n Node) Href() (string, bool) {
+	if href, found := attribute(n.node, "href"); found {
+		return href, true
+	}
+	if src, found := attribute(n.node, "src"); found || !n.doc.isXML {
+		return src, found
+	}
+	if name := localName(n.node.Data); name == "link" || name == "loc" { // RSS and sitemaps
+		return strings.TrimSpace(RawText(n.node)), true
+	}
+	return "", false
+}
+
+// Link returns the absolute URL of the node's href or src, if it has a valid one.
+func (n Node) Link() (*weburl.URL, bool) {
+	href, found := n.Href()
+	if !found {
+		return nil, false
+	}
+	link, err := n.doc.Resolve(href)
+	return link, err == nil
+}
+
+// InnerHTML returns the markup of the node's contents.
+func (n Node) InnerHTML() (string, error) {
+	if n.doc.isXML {
+		var markup strings.Builder
+		writeInnerXML(&markup, n.node)
+		return markup.String(), nil
+	}
+	if holdsRawText(n.node) {
+		return RawText(n.node), nil
+	}
+	return n.selection().Html()
+}
+
+func holdsRawText(n *html.Node) bool {
+	return n.DataAtom == atom.Script || n.DataAtom == atom.Style
+}
