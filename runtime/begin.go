@@ -167,7 +167,7 @@ func (e *engine) carryOn(run store.Run, spec *store.RunSpec, form scriptForm, ch
 			form.Inputs[name] = e.script.HashInput(name)
 		}
 	}
-	spec.First.Facts = append(spec.First.Facts, asFacts(inputFacts, form.Inputs)...)
+	spec.First.Meta = append(spec.First.Meta, asFacts(inputFacts, form.Inputs)...)
 	if info.Plain {
 		e.Log.Info("resuming the last run by replaying its recorded requests", "items", totals.Items)
 		spec.Replay, spec.Info = true, info
@@ -182,11 +182,11 @@ func (e *engine) carryOn(run store.Run, spec *store.RunSpec, form scriptForm, ch
 	} else {
 		e.Log.Info("resuming the unfinished run", "pages", totals.Pages, "queued", totals.Queued)
 	}
-	return resuming, (<-run.Commit(&store.Commit{Facts: spec.First.Facts})).Err
+	return resuming, (<-run.Commit(&store.Commit{Meta: spec.First.Meta})).Err
 }
 
 func (e *engine) firstCommit() *store.Commit {
-	first := &store.Commit{Facts: append(asFacts(sourceFacts, e.script.Sources()), store.Fact{Kind: identityFacts, Value: e.identity})}
+	first := &store.Commit{Meta: append(asFacts(sourceFacts, e.script.Sources()), store.RunMeta{Kind: identityFacts, Value: e.identity})}
 	if !e.script.Plain() {
 		first.Requeue = new((&job{}).entry(true, Breadth))
 	}
@@ -204,10 +204,10 @@ func (e *engine) submit(c *store.Commit) <-chan store.Receipt {
 	e.submitting.Lock()
 	defer e.submitting.Unlock()
 	if sources := e.script.Sources(); len(sources) > e.sourcesRecorded {
-		c.Facts, e.sourcesRecorded = append(c.Facts, asFacts(sourceFacts, sources)...), len(sources)
+		c.Meta, e.sourcesRecorded = append(c.Meta, asFacts(sourceFacts, sources)...), len(sources)
 	}
 	e.hearScript()
-	c.Facts = slices.Concat(c.Facts, e.selectors.takeNews(), e.news.take())
+	c.Meta = slices.Concat(c.Meta, e.selectors.takeNews(), e.news.take())
 	if e.settings.Key != nil {
 		e.addKeys(c)
 	}

@@ -55,20 +55,20 @@ func (e *engine) noteFate(c *store.Commit, j *job, t *Task, failed bool) {
 	purpose := ""
 	doubtful := failed || (t != nil && t.hasFailedFetch.Load())
 	if j != nil && j.Request != nil {
-		purpose, c.Page, c.Fate = j.purpose(), j.id(), store.Handled
+		purpose, c.Page, c.Outcome = j.purpose(), j.id(), store.Handled
 		if j.isGone {
-			c.Fate, doubtful = store.Gone, false
+			c.Outcome, doubtful = store.Gone, false
 		} else if j.isMissing {
-			c.Fate = store.Missing
+			c.Outcome = store.Missing
 		} else if doubtful {
-			c.Fate = store.Failed
+			c.Outcome = store.Failed
 		}
 	}
 	for kind, holds := range map[string]bool{
 		handledFacts: !failed && purpose != "", linkingFacts: t != nil && t.hasQueued, doubtFacts: doubtful && c.Failure == nil,
 	} {
 		if holds {
-			c.Facts = append(c.Facts, store.Fact{Kind: kind, Name: purpose})
+			c.Meta = append(c.Meta, store.RunMeta{Kind: kind, Name: purpose})
 		}
 	}
 }
@@ -79,7 +79,7 @@ func (e *engine) noteAbsence(j *job, failed *fetch.Error) error {
 	if e.settings.Key == nil || failed.Response == nil || (failed.Status != http.StatusNotFound && failed.Status != http.StatusGone) {
 		return nil
 	}
-	last, err := e.run.LastFate(j.id())
+	last, err := e.run.LastOutcome(j.id())
 	j.isMissing, j.isGone = true, failed.Status == http.StatusGone || last == store.Gone || (last == store.Missing && !failed.Response.FromCache)
 	return err
 }
@@ -89,10 +89,10 @@ func (e *engine) noteRefusal(c *store.Commit, j *job) error {
 	if e.settings.Key == nil {
 		return nil
 	}
-	last, err := e.run.LastFate(j.id())
+	last, err := e.run.LastOutcome(j.id())
 	if last != store.Unvisited && last != store.Gone {
-		c.Page, c.Fate = j.id(), store.Refused
-		c.Facts = append(c.Facts, store.Fact{Kind: doubtFacts, Name: j.purpose()})
+		c.Page, c.Outcome = j.id(), store.Refused
+		c.Meta = append(c.Meta, store.RunMeta{Kind: doubtFacts, Name: j.purpose()})
 	}
 	return err
 }
@@ -103,7 +103,7 @@ func (e *engine) sawEverything() (bool, error) {
 	facts := map[string]map[string]bool{}
 	for _, kind := range []string{handledFacts, linkingFacts, doubtFacts} {
 		facts[kind] = map[string]bool{}
-		if err := e.run.Facts(kind, func(purpose, _ string) { facts[kind][purpose] = true }); err != nil {
+		if err := e.run.EachMeta(kind, func(purpose, _ string) { facts[kind][purpose] = true }); err != nil {
 			return false, err
 		}
 	}
@@ -167,7 +167,7 @@ func (e *engine) eachRemoved(summary *Summary, counts *Changes, visit func(item 
 	if err != nil {
 		return err
 	}
-	return e.run.Vanished(func(item []byte, page store.Fate) (keep bool, err error) {
+	return e.run.Vanished(func(item []byte, page store.PageOutcome) (keep bool, err error) {
 		if isCertain := page == store.Handled || page == store.Gone || (page == store.Unvisited && whole); !isCertain || summary.InDoubt() {
 			counts.Withheld++
 			return true, nil

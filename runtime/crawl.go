@@ -132,10 +132,10 @@ func (e *engine) pageLimit() int {
 }
 
 func (s *scheduler) restore() error {
-	if err := s.run.Facts(answeredFacts, func(name, _ string) { s.host(name).answered = true }); err != nil {
+	if err := s.run.EachMeta(answeredFacts, func(name, _ string) { s.host(name).answered = true }); err != nil {
 		return err
 	}
-	if err := s.run.Facts(hostPageFacts, func(name, pages string) { s.host(name).pages, _ = strconv.Atoi(pages) }); err != nil {
+	if err := s.run.EachMeta(hostPageFacts, func(name, pages string) { s.host(name).pages, _ = strconv.Atoi(pages) }); err != nil {
 		return err
 	}
 	lanes, err := s.run.Lanes()
@@ -251,7 +251,7 @@ func (s *scheduler) settle(w *worker) {
 		s.pages++
 		h.pages++
 		if s.settings.MaxPagesPerHost > 0 {
-			s.submit(&store.Commit{Facts: []store.Fact{{Kind: hostPageFacts, Name: w.lane.Host, Value: strconv.Itoa(h.pages)}}})
+			s.submit(&store.Commit{Meta: []store.RunMeta{{Kind: hostPageFacts, Name: w.lane.Host, Value: strconv.Itoa(h.pages)}}})
 		}
 	}
 	// Cached lanes go first: under a page limit they have the first call on it.

@@ -95,8 +95,8 @@ func (e *engine) verdict(summary *Summary) store.Verdict {
 // finish marks the run as finished, with its findings for status. If it is good, the next is compared with it.
 func (e *engine) finish(summary *Summary) error {
 	verdict := e.verdict(summary)
-	findings := store.Fact{Kind: inspect.WarningFacts, Value: secret.MaskValues(strings.Join(slices.Concat(verdict.Doubts, summary.Warnings), "\n"))}
-	if err := (<-e.submit(&store.Commit{Facts: []store.Fact{findings}})).Err; err != nil {
+	findings := store.RunMeta{Kind: inspect.WarningFacts, Value: secret.MaskValues(strings.Join(slices.Concat(verdict.Doubts, summary.Warnings), "\n"))}
+	if err := (<-e.submit(&store.Commit{Meta: []store.RunMeta{findings}})).Err; err != nil {
 		return err
 	}
 	// The notes come first: a kill before Finish leaves a run that is judged again, with the same result.

@@ -66,7 +66,7 @@ var errOtherIdentity = errors.New("the unfinished run was made under another ide
 
 // hasOtherIdentity is false for a run of format 1, whose pages the first identity adopts.
 func (e *engine) hasOtherIdentity(run store.View) (isOther bool, err error) {
-	err = run.Facts(identityFacts, func(_, identity string) { isOther = identity != e.identity })
+	err = run.EachMeta(identityFacts, func(_, identity string) { isOther = identity != e.identity })
 	return isOther, err
 }
 

@@ -93,7 +93,7 @@ func (f *inForce) undo(fetcher *fetch.Fetcher, domain string) error {
 // changeAllInForce saves the records for which change returns true.
 func (e *engine) changeAllInForce(change func(domain string, f *inForce) (bool, error)) error {
 	all := map[string]*inForce{}
-	err := e.Site.store.Notes(e.choiceKind(), func(domain string, record []byte) {
+	err := e.Site.store.EachMeta(e.choiceKind(), func(domain string, record []byte) {
 		if f := (&inForce{}); json.Unmarshal(record, f) == nil {
 			all[domain] = f
 		}
@@ -103,7 +103,7 @@ func (e *engine) changeAllInForce(change func(domain string, f *inForce) (bool, 
 		switch err = cmp.Or(err, changeErr); {
 		case !isChanged || err != nil:
 		case f.ID == (cache.Key{}) && f.Set == nil && f.Kept == nil && f.Entrances == nil:
-			err = e.Site.store.PutNote(e.choiceKind(), domain, nil)
+			err = e.Site.store.PutMeta(e.choiceKind(), domain, nil)
 		default:
 			err = putNote(e.Site, e.choiceKind(), domain, f)
 		}

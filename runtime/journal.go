@@ -77,7 +77,7 @@ func (p *plainRun) journalProbe(breaker *polite.Breaker) error {
 	}
 	record, err := p.run.Journal(key)
 	if record != nil {
-		breaker.Hasten(remaining)
+		breaker.AdvanceClock(remaining)
 	}
 	return err
 }

@@ -13,12 +13,12 @@ import (
 // newsLog holds facts that are true whatever becomes of the task that learnt them, until the next commit takes them.
 type newsLog struct {
 	mu    sync.Mutex
-	facts []store.Fact
+	facts []store.RunMeta
 	// noted holds the kinds and names that noteOnce has had.
 	noted sync.Map
 }
 
-func (l *newsLog) note(facts ...store.Fact) {
+func (l *newsLog) note(facts ...store.RunMeta) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.facts = append(l.facts, facts...)
@@ -27,11 +27,11 @@ func (l *newsLog) note(facts ...store.Fact) {
 // noteOnce takes only this process's first fact of a kind and name.
 func (l *newsLog) noteOnce(kind, name string, value func() string) {
 	if _, isNoted := l.noted.LoadOrStore([2]string{kind, name}, nil); !isNoted {
-		l.note(store.Fact{Kind: kind, Name: name, Value: value()})
+		l.note(store.RunMeta{Kind: kind, Name: name, Value: value()})
 	}
 }
 
-func (l *newsLog) take() []store.Fact {
+func (l *newsLog) take() []store.RunMeta {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	facts := l.facts
@@ -52,10 +52,10 @@ func (e *engine) hearScript() {
 	inputs, mentions := e.script.TakeNews()
 	for name, hash := range inputs {
 		if !e.isWorker {
-			e.news.note(store.Fact{Kind: inputFacts, Name: name, Value: hash})
+			e.news.note(store.RunMeta{Kind: inputFacts, Name: name, Value: hash})
 		}
 		if variable, isVariable := strings.CutPrefix(name, VariableInput); isVariable {
-			_ = e.Site.store.PutNote(inspect.VariableNotes, variable, nil) // the next commit meets the same fault
+			_ = e.Site.store.PutMeta(inspect.VariableNotes, variable, nil) // the next commit meets the same fault
 		}
 	}
 	for _, text := range mentions {
@@ -66,19 +66,19 @@ func (e *engine) hearScript() {
 // readFacts returns a run's facts of one kind by their names.
 func readFacts(run store.View, kind string) (map[string]string, error) {
 	facts := map[string]string{}
-	return facts, run.Facts(kind, func(name, value string) { facts[name] = value })
+	return facts, run.EachMeta(kind, func(name, value string) { facts[name] = value })
 }
 
-func asFacts(kind string, values map[string]string) (facts []store.Fact) {
+func asFacts(kind string, values map[string]string) (facts []store.RunMeta) {
 	for name, value := range values {
-		facts = append(facts, store.Fact{Kind: kind, Name: name, Value: value})
+		facts = append(facts, store.RunMeta{Kind: kind, Name: name, Value: value})
 	}
 	return facts
 }
 
 // readNote leaves into as it is if there is no such note.
 func readNote[T any](site *Site, kind, name string, into *T) error {
-	record, err := site.store.Note(kind, name)
+	record, err := site.store.Meta(kind, name)
 	if len(record) == 0 || err != nil {
 		return err
 	}
@@ -90,5 +90,5 @@ func putNote[T any](site *Site, kind, name string, value T) error {
 	if err != nil {
 		return err
 	}
-	return site.store.PutNote(kind, name, record)
+	return site.store.PutMeta(kind, name, record)
 }

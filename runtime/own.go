@@ -100,15 +100,15 @@ func (e *engine) loadOwn() error {
 		kind = scopeFacts
 	}
 	return cmp.Or(
-		e.run.Facts(kind, func(pattern, _ string) { e.own.add(pattern) }),
-		e.run.Facts(publicFacts, func(_, _ string) { e.own.hasReadPublic.Store(true) }),
+		e.run.EachMeta(kind, func(pattern, _ string) { e.own.add(pattern) }),
+		e.run.EachMeta(publicFacts, func(_, _ string) { e.own.hasReadPublic.Store(true) }),
 	)
 }
 
 func (e *engine) addOwn(patterns ...string) {
 	for _, pattern := range patterns {
 		if e.own.add(pattern) {
-			e.news.note(store.Fact{Kind: ownFacts, Name: pattern})
+			e.news.note(store.RunMeta{Kind: ownFacts, Name: pattern})
 		}
 	}
 }
@@ -124,7 +124,7 @@ func (e *engine) isOwn(url *weburl.URL) bool {
 // notePage is told of each response before the script has it.
 func (e *engine) notePage(response *fetch.Response) {
 	if response.Public && !e.own.hasReadPublic.Swap(true) {
-		e.news.note(store.Fact{Kind: publicFacts})
+		e.news.note(store.RunMeta{Kind: publicFacts})
 	}
 }
 

@@ -150,7 +150,7 @@ func countsOf(response *fetch.Response) store.Counts {
 // handle runs the page's handler, unless another link has led to the same page.
 func (w *worker) handle(response *fetch.Response) {
 	j := w.job
-	var facts []store.Fact
+	var facts []store.RunMeta
 	if j.isStart {
 		facts = append(facts, w.scope.extend(response.Final))
 	}
@@ -174,7 +174,7 @@ func (w *worker) handle(response *fetch.Response) {
 	usedCache := response.FromCache
 	page, counts := &Page{Response: response, Depth: j.Depth, Data: j.Data}, countsOf(response)
 	committed, err := w.runTask(page, func(t *Task) error {
-		t.pending.Claim, t.pending.IfClaimed, t.pending.Facts = claim, skipDuplicate, facts
+		t.pending.Claim, t.pending.IfClaimed, t.pending.Meta = claim, skipDuplicate, facts
 		t.pending.Counts, t.pending.Journal = counts, first.Journal
 		t.pending.Counts.Pages = 1
 		defer func() { counts.Retries, usedCache = t.pending.Counts.Retries, usedCache || t.usedCache }()
@@ -232,7 +232,7 @@ func (w *worker) runTask(page *Page, function func(*Task) error) (committed bool
 		}
 		c := t.takePending()
 		if w.links, w.hasLinks = t.links, !w.hasFailed; w.linksOnly && !w.hasFailed {
-			c = &store.Commit{Visits: c.Visits, Journal: c.Journal, Facts: c.Facts}
+			c = &store.Commit{Visits: c.Visits, Journal: c.Journal, Meta: c.Meta}
 		}
 		w.commit(c)
 		return true, nil

@@ -70,7 +70,7 @@ func (e *engine) runPlain() error {
 	}
 	e.noteFate(&t.pending, nil, t, false)
 	if t.hasFailedFetch.Load() {
-		t.pending.Facts = append(t.pending.Facts, store.Fact{Kind: absorbedFacts})
+		t.pending.Meta = append(t.pending.Meta, store.RunMeta{Kind: absorbedFacts})
 	}
 	t.commitIfPlain()
 	if interruption == nil {

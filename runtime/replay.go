@@ -158,7 +158,7 @@ func (p *plainRun) catchUp() error {
 	if c.copied == 0 {
 		return nil
 	}
-	commit := &store.Commit{Facts: []store.Fact{{Kind: caughtUpFacts}}}
+	commit := &store.Commit{Meta: []store.RunMeta{{Kind: caughtUpFacts}}}
 	if isWhole, err := p.hasLeftNothingOut(); err != nil {
 		return err
 	} else if isWhole {

@@ -214,7 +214,7 @@ func (e *engine) prepare(now time.Time) (err error) {
 	e.browser.Program, e.byDepth = e.settings.Browser, info.ByDepth
 	e.maskSecrets()
 	e.fetcher, err = fetch.New(fetch.Options{
-		Config: e.settings.Config, Cache: e.Site.cache, Gates: e.Gates, Notes: e.Site.store, Network: e.Network, Log: e.Log,
+		Config: e.settings.Config, Cache: e.Site.cache, Gates: e.Gates, Meta: e.Site.store, LogsIn: e.settings.HasLogin, Network: e.Network, Log: e.Log,
 		Browser: &e.browser, Shared: e.Shared, Identity: e.identity, IsOwn: e.isOwn,
 		Freshness: fetch.Freshness{
 			Run: info.CacheRun, Started: info.Started, AsOf: info.AsOf, Opened: now, StaleBefore: info.StaleBefore,
@@ -283,7 +283,7 @@ func (e *engine) work(ctx context.Context, destination *output.Destination) erro
 		stopped = e.closeChoices()
 	}
 	if news := e.news.take(); len(news) > 0 {
-		stopped = cmp.Or(stopped, (<-e.submit(&store.Commit{Facts: news})).Err)
+		stopped = cmp.Or(stopped, (<-e.submit(&store.Commit{Meta: news})).Err)
 	}
 	return cmp.Or(stopped, e.stream.finish())
 }

@@ -27,9 +27,9 @@ type noteStore struct {
 	notes map[string][]byte
 }
 
-func (s noteStore) Note(kind, name string) ([]byte, error) { return s.notes[kind+name], nil }
+func (s noteStore) Meta(kind, name string) ([]byte, error) { return s.notes[kind+name], nil }
 
-func (s noteStore) PutNote(kind, name string, value []byte) error {
+func (s noteStore) PutMeta(kind, name string, value []byte) error {
 	s.notes[kind+name] = value
 	return nil
 }
@@ -40,7 +40,7 @@ type formedRun struct {
 	text string
 }
 
-func (r formedRun) Facts(kind string, visit func(name, value string)) error {
+func (r formedRun) EachMeta(kind string, visit func(name, value string)) error {
 	if kind == sourceFacts {
 		visit(MainSource, r.text)
 	}

@@ -26,13 +26,13 @@ func (s *scope) load(patterns []string, run store.Run) error {
 	if s.fixed {
 		return nil
 	}
-	return run.Facts(scopeFacts, func(host, _ string) { s.hosts[host] = true })
+	return run.EachMeta(scopeFacts, func(host, _ string) { s.hosts[host] = true })
 }
 
 // extend adds a start page's host, and returns the fact that records it.
-func (s *scope) extend(url *weburl.URL) store.Fact {
+func (s *scope) extend(url *weburl.URL) store.RunMeta {
 	s.add(withoutWWW(url.Host))
-	return store.Fact{Kind: scopeFacts, Name: withoutWWW(url.Host)}
+	return store.RunMeta{Kind: scopeFacts, Name: withoutWWW(url.Host)}
 }
 
 func (s *scope) add(host string) {

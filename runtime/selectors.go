@@ -52,7 +52,7 @@ type selectorLog struct {
 	known Selectors
 	// kind names the script's files, so that an edit, which moves lines, starts the log anew.
 	kind string
-	news []store.Fact
+	news []store.RunMeta
 }
 
 const matchedMark = "matched"
@@ -66,7 +66,7 @@ func (l *selectorLog) load(run store.View, sources map[string]string) error {
 // reload must not be called while handlers run.
 func (l *selectorLog) reload(run store.View) error {
 	l.known = Selectors{}
-	return run.Facts(l.kind, func(name, value string) {
+	return run.EachMeta(l.kind, func(name, value string) {
 		var use SelectorUse
 		if json.Unmarshal([]byte(name), &use) == nil {
 			l.known[use] = value == matchedMark
@@ -85,14 +85,14 @@ func (t *Task) NoteSelector(use SelectorUse, matched bool) {
 	}
 	l.known[use] = matched
 	name, _ := json.Marshal(use) // strings and a number cannot fail
-	fact := store.Fact{Kind: l.kind, Name: string(name), IsWeak: !matched}
+	fact := store.RunMeta{Kind: l.kind, Name: string(name), IsWeak: !matched}
 	if matched {
 		fact.Value = matchedMark
 	}
 	l.news = append(l.news, fact)
 }
 
-func (l *selectorLog) takeNews() []store.Fact {
+func (l *selectorLog) takeNews() []store.RunMeta {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	news := l.news

@@ -52,7 +52,7 @@ type Settings struct {
 	// Reset allows handlers to change what the top level has made, though the changes are lost.
 	Reset bool
 
-	HasBlocked, HasFailed, HasLoggedOut bool
+	HasLogin, HasBlocked, HasFailed, HasLoggedOut bool
 
 	// Path is the script's file, or "".
 	Path string

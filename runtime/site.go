@@ -15,6 +15,7 @@ import (
 	"scrape/cache"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/store"
+	"scrape/runtime/store/badger"
 )
 
 // Site is a site's folder, held by one process at a time. It is opened on first use, so that a script that does
@@ -65,7 +66,7 @@ func (s *Site) Open() error {
 		cacheOpened <- err
 	}()
 	var err error
-	s.store, err = store.OpenBadger(filepath.Join(s.Dir(), "checkpoints"))
+	s.store, err = badger.Open(filepath.Join(s.Dir(), "checkpoints"))
 	if cacheErr := <-cacheOpened; err == nil {
 		err = cacheErr
 	}

@@ -49,10 +49,10 @@ func sitemapRequest(request *fetch.Request) *fetch.Request {
 }
 
 // readSitemap queues a sitemap's pages in several commits, which a resume can repeat without harm.
-func (w *worker) readSitemap(response *fetch.Response, facts []store.Fact) {
+func (w *worker) readSitemap(response *fetch.Response, facts []store.RunMeta) {
 	counts := countsOf(response)
 	_, err := w.runTask(nil, func(t *Task) error {
-		t.pending.Facts = facts
+		t.pending.Meta = facts
 		pattern, err := regexp.Compile(w.job.Sitemap.Pattern)
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func (w *worker) readSitemap(response *fetch.Response, facts []store.Fact) {
 			return &fetch.Error{Kind: fetch.Limit, URL: response.Final.String(), Cause: err.Error()}
 		}
 		if skipped.Skipped[skipByDate] > 0 { // pages that were not asked for are not thereby gone
-			t.pending.Facts = append(t.pending.Facts, store.Fact{Kind: doubtFacts, Name: skipByDate})
+			t.pending.Meta = append(t.pending.Meta, store.RunMeta{Kind: doubtFacts, Name: skipByDate})
 		}
 		t.pending.Counts = counts
 		t.pending.Counts.Pages, t.pending.Counts.Skipped = 1, skipped.Skipped

@@ -76,7 +76,7 @@ func (h *Hand) Work(ctx context.Context, slice Slice) (end store.LeaseEnd, err e
 func (h *Hand) catchUp(lease store.Lease, own *host) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	err := lease.News(func(fact store.Fact) {
+	err := lease.News(func(fact store.RunMeta) {
 		known := h.known[fact.Name]
 		switch fact.Kind {
 		case scopeFacts:

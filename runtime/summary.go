@@ -94,7 +94,7 @@ func (e *engine) summarize(finished bool) (*Summary, error) {
 	if summary.Examples, err = readFacts(e.run, exampleFacts); err != nil {
 		return summary, err
 	}
-	if err := e.run.Facts(absorbedFacts, func(_, _ string) { summary.hasAbsorbed = true }); err != nil {
+	if err := e.run.EachMeta(absorbedFacts, func(_, _ string) { summary.hasAbsorbed = true }); err != nil {
 		return summary, err
 	}
 	groups := map[string]FailureGroup{}

@@ -174,7 +174,7 @@ func (t *Task) Sleep(duration time.Duration) error {
 func (t *Task) pause(duration time.Duration, reason string) error {
 	if t.skipsWaits() { // breakers act as if the time had passed
 		t.engine.breakers.Range(func(_, breaker any) bool {
-			breaker.(*polite.Breaker).Hasten(duration)
+			breaker.(*polite.Breaker).AdvanceClock(duration)
 			return true
 		})
 	} else if t.plain != nil {

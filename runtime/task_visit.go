@@ -32,8 +32,8 @@ func (t *Task) Visit(v Visit) {
 	}
 	switch {
 	case j.isStart:
-		if fact := e.scope.extend(j.URL); len(t.pending.Facts) == 0 || t.pending.Facts[len(t.pending.Facts)-1] != fact {
-			t.pending.Facts = append(t.pending.Facts, fact)
+		if fact := e.scope.extend(j.URL); len(t.pending.Meta) == 0 || t.pending.Meta[len(t.pending.Meta)-1] != fact {
+			t.pending.Meta = append(t.pending.Meta, fact)
 		}
 	case t.page == nil: // a sitemap's pages, and the failed hook's stand-in for a page, are as deep as that is
 		j.Depth, j.isStart = from.Depth, from.isStart && !v.Followed && (from.Sitemap == nil || v.Sitemap != nil)

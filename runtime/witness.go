@@ -69,7 +69,7 @@ func (o *Options) Witnesses() (witnesses []Witness, err error) {
 	if err := o.Site.Open(); err != nil {
 		return nil, err
 	}
-	record, err := o.Site.store.Note(witnessNotes, o.variant())
+	record, err := o.Site.store.Meta(witnessNotes, o.variant())
 	if record != nil && err == nil {
 		err = json.Unmarshal(record, &witnesses)
 	}
@@ -89,5 +89,5 @@ func (e *engine) saveWitnesses() error {
 		}
 	}
 	record, _ := json.Marshal(all) // strings and numbers cannot fail
-	return e.Site.store.PutNote(witnessNotes, e.variant(), record)
+	return e.Site.store.PutMeta(witnessNotes, e.variant(), record)
 }

@@ -140,7 +140,7 @@ func (w *worker) commit(c *store.Commit) {
 		w.noteDepth(c, w.hasLinks)
 	}
 	if w.answered && !w.knownToAnswer {
-		c.Facts = append(c.Facts, store.Fact{Kind: answeredFacts, Name: w.lane.Host})
+		c.Meta = append(c.Meta, store.RunMeta{Kind: answeredFacts, Name: w.lane.Host})
 	}
 	w.awaitTurn()
 	w.learn(c, w.links)

@@ -42,7 +42,7 @@ func (f *storeFlags) join(s *session) (remote runtime.Remote, leave func(), err 
 	if f.cluster, err = cluster.Connect(f.store, f.connections, s.options.Log); err != nil {
 		return nil, nil, fmt.Errorf("--store: %w", err)
 	}
-	f.cluster.Equip(&s.options)
+	f.cluster.Configure(&s.options)
 	return f.cluster, f.cluster.Close, nil
 }
 

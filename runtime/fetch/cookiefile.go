@@ -58,7 +58,7 @@ func (f *Fetcher) importCookies() error {
 		return nil
 	}
 	sum := sha256.Sum256(fmt.Append(nil, f.Cookies))
-	if imported, err := f.Notes.Note(importNotes, f.jarName); err != nil || bytes.Equal(imported, sum[:]) {
+	if imported, err := f.Meta.Meta(importMeta, f.jarName); err != nil || bytes.Equal(imported, sum[:]) {
 		return err
 	}
 	expired := 0
@@ -70,5 +70,5 @@ func (f *Fetcher) importCookies() error {
 		}
 	}
 	f.Log.Info("imported the cookie file", "cookies", len(f.Cookies)-expired, "expired", expired)
-	return f.Notes.PutNote(importNotes, f.jarName, sum[:])
+	return f.Meta.PutMeta(importMeta, f.jarName, sum[:])
 }

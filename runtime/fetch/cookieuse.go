@@ -137,7 +137,7 @@ func (f *Fetcher) isImported(c Cookie) bool {
 // JarName tells the identity's jar from the site's others.
 func (f *Fetcher) JarName() string { return f.jarName }
 
-func (f *Fetcher) jarNotes() string { return cookieNotes + weburl.Escape(f.jarName) }
+func (f *Fetcher) jarMeta() string { return cookieMeta + weburl.Escape(f.jarName) }
 
 func (f *Fetcher) dropCookies(unwanted func(Cookie) bool) error {
 	j := &f.jar
@@ -145,7 +145,7 @@ func (f *Fetcher) dropCookies(unwanted func(Cookie) bool) error {
 	defer j.mu.Unlock()
 	if j.load != nil { // other processes have domains that this one has not read
 		clear(j.domains)
-		if err := f.Notes.Notes(f.jarNotes(), j.restore); err != nil {
+		if err := f.Meta.EachMeta(f.jarMeta(), j.restore); err != nil {
 			return err
 		}
 	}

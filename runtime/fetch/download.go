@@ -41,7 +41,7 @@ func (f *Fetcher) isOnDisk(entry *cache.Entry, key cache.Key) bool {
 	if info, err := os.Stat(file.Path); err != nil || info.Size() != file.Size {
 		return false
 	}
-	writer, err := f.Notes.Note(writerNotes, file.Path)
+	writer, err := f.Meta.Meta(writerMeta, file.Path)
 	return err == nil && (writer == nil || bytes.Equal(writer, key[:]))
 }
 
@@ -83,8 +83,8 @@ func (d *download) prepare(h *hop) (*hop, error) {
 	if err != nil || h.method != http.MethodGet {
 		return &asked, nil //nolint:nilerr // there is nothing to resume
 	}
-	note, err := d.Notes.Note(partNotes, string(d.key[:]))
-	if json.Unmarshal(note, &d.known) == nil && info.Size() > 0 && (d.known.Total > 0 || d.known.Validator != "") {
+	saved, err := d.Meta.Meta(partMeta, string(d.key[:]))
+	if json.Unmarshal(saved, &d.known) == nil && info.Size() > 0 && (d.known.Total > 0 || d.known.Validator != "") {
 		d.had, d.from = info.Size(), max(0, info.Size()-overlap)
 		asked.header["Range"] = []string{fmt.Sprintf("bytes=%d-", d.from)}
 		delete(asked.header, "If-None-Match")
@@ -182,8 +182,8 @@ func (d *download) begin(file *os.File, response *http.Response) error {
 	if known == d.known {
 		return nil
 	}
-	note, _ := json.Marshal(known) // a string and a number cannot fail
-	if err := d.Notes.PutNote(partNotes, string(d.key[:]), note); err != nil {
+	saved, _ := json.Marshal(known) // a string and a number cannot fail
+	if err := d.Meta.PutMeta(partMeta, string(d.key[:]), saved); err != nil {
 		return &Halt{err}
 	}
 	return nil
@@ -230,14 +230,14 @@ func (d *download) replace(path string) error {
 	d.naming.Lock()
 	defer d.naming.Unlock()
 	if _, err := os.Lstat(path); err == nil {
-		if err := d.Notes.PutNote(writerNotes, path, []byte{0}); err != nil {
+		if err := d.Meta.PutMeta(writerMeta, path, []byte{0}); err != nil {
 			return err
 		}
 	}
 	if err := os.Rename(d.part, path); err != nil {
 		return d.diskFailure(err)
 	}
-	return d.Notes.PutNote(writerNotes, path, d.key[:])
+	return d.Meta.PutMeta(writerMeta, path, d.key[:])
 }
 
 // diskFailure makes a full disk stop the run, and any other fault of the file the request's failure.

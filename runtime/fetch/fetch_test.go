@@ -26,7 +26,7 @@ import (
 	"scrape/cache"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/fetch/retry"
-	"scrape/runtime/store"
+	"scrape/runtime/store/badger"
 	. "scrape/runtime/testenv"
 	"scrape/runtime/web/weburl"
 )
@@ -39,7 +39,7 @@ type client struct {
 func newClient(t *testing.T, changes ...func(*Options)) client {
 	responses, err := cache.Open(t.TempDir())
 	Must(t, err)
-	notes, err := store.OpenBadger(t.TempDir())
+	notes, err := badger.Open(t.TempDir())
 	Must(t, err)
 	t.Cleanup(func() { Must(t, errors.Join(responses.Close(), notes.Close())) })
 	opts := Options{
@@ -48,7 +48,7 @@ func newClient(t *testing.T, changes ...func(*Options)) client {
 			MaxBody: 1 << 20, MaxRobots: 100, MaxRedirects: 20,
 		},
 		Identity: "first", IsOwn: func(*weburl.URL) bool { return false },
-		Cache: responses, Notes: notes, Gates: &polite.Gates{}, Log: slog.New(slog.DiscardHandler),
+		Cache: responses, Meta: notes, Gates: &polite.Gates{}, Log: slog.New(slog.DiscardHandler),
 	}
 	for _, change := range changes {
 		change(&opts)

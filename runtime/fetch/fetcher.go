@@ -47,38 +47,37 @@ type Config struct {
 	Session string
 	// Cookies are added to the jar once.
 	Cookies []Cookie
-	// Proxies is nil for those of the environment. With a session or HasLogin, one is kept to while it works.
-	Proxies  []*url.URL
-	HasLogin bool
+	// Proxies is nil for those of the environment. With a session or a login, one is kept to while it works.
+	Proxies []*url.URL
 
 	RootCAs       *x509.CertPool // nil for the system's
 	SkipTLSVerify bool
 }
 
-// Notes keeps what must outlive runs: cookies, and when each host may next be asked.
-type Notes interface {
-	Notes(kind string, visit func(name string, value []byte)) error
-	// Note returns one note, or nil.
-	Note(kind, name string) ([]byte, error)
-	PutNote(kind, name string, value []byte) error
+// SiteMeta keeps what must outlive runs, such as cookies and when each host may next be asked. See store.SiteMeta.
+type SiteMeta interface {
+	EachMeta(kind string, visit func(name string, value []byte)) error
+	Meta(kind, name string) ([]byte, error)
+	PutMeta(kind, name string, value []byte) error
 }
 
-// SharedNotes are Notes that other processes change too.
-type SharedNotes interface {
-	// NotesAmong visits those of some names.
-	NotesAmong(kind string, names []string, visit func(name string, value []byte)) error
+// SharedSiteMeta are SiteMeta that other processes change too.
+type SharedSiteMeta interface {
+	// MetaAmong visits those of some names.
+	MetaAmong(kind string, names []string, visit func(name string, value []byte)) error
 }
 
+// The kinds of SiteMeta.
 const (
-	cookieNotes  = "cookies"
-	timingNotes  = "timing"
-	importNotes  = "imported"  // a jar: the hash of its cookie file
-	loginNotes   = "login"     // a jar: its loginRecord
-	jarOwnerNote = "jar owner" // the identity whose jar has no name
-	saltNotes    = "salts"     // those that the cache's keys have had
-	fileNotes    = "files"     // a path in lower case: the request that has claimed the name
-	writerNotes  = "writers"   // a path: the request that was last saved there
-	partNotes    = "parts"     // a request: what identifies its unfinished file
+	cookieMeta   = "cookies"
+	timingMeta   = "timing"
+	importMeta   = "imported"  // a jar: the hash of its cookie file
+	loginMeta    = "login"     // a jar: its loginRecord
+	jarOwnerMeta = "jar owner" // the identity whose jar has no name
+	saltMeta     = "salts"     // those that the cache's keys have had
+	fileMeta     = "files"     // a path in lower case: the request that has claimed the name
+	writerMeta   = "writers"   // a path: the request that was last saved there
+	partMeta     = "parts"     // a request: what identifies its unfinished file
 )
 
 // Options are what a Fetcher works with.
@@ -87,13 +86,15 @@ type Options struct {
 	Freshness
 	// Identity is from Config.Identity.
 	Identity string
+	// LogsIn says that the script has a login.
+	LogsIn bool
 	// IsOwn tells the script's own hosts, which alone get the site's headers, and may be private after a public page.
 	IsOwn func(*weburl.URL) bool
 	Cache cache.Store
 	// Shared may be nil.
 	Shared  Shared
 	Gates   *polite.Gates
-	Notes   Notes
+	Meta    SiteMeta
 	Network Network
 	Browser *browser.Browser
 	Log     *slog.Logger
@@ -131,7 +132,7 @@ func New(opts Options) (*Fetcher, error) {
 	f.jar.domains = map[string][]Cookie{}
 	var err error
 	f.proxies, err = proxy.NewPool(f.Proxies, proxy.Policy{
-		Sticky: f.HasLogin || f.Session != "" || len(f.Cookies) > 0, Bench: f.Breaker.Reset, Backoff: f.Retry.Backoff, Tries: f.Breaker.GiveUp,
+		Sticky: f.LogsIn || f.Session != "" || len(f.Cookies) > 0, Bench: f.Breaker.Reset, Backoff: f.Retry.Backoff, Tries: f.Breaker.GiveUp,
 	})
 	if err != nil && !f.Offline {
 		return nil, err
@@ -139,24 +140,24 @@ func New(opts Options) (*Fetcher, error) {
 	if err := f.openIdentity(); err != nil {
 		return nil, err
 	}
-	jarNotes := f.jarNotes()
-	f.jar.save = func(domain string, record []byte) error { return f.Notes.PutNote(jarNotes, domain, record) }
-	if shared, isShared := f.Notes.(SharedNotes); isShared {
+	jarMeta := f.jarMeta()
+	f.jar.save = func(domain string, record []byte) error { return f.Meta.PutMeta(jarMeta, domain, record) }
+	if shared, isShared := f.Meta.(SharedSiteMeta); isShared {
 		f.jar.load = func(domains []string, visit func(string, []byte)) error {
-			return shared.NotesAmong(jarNotes, domains, visit)
+			return shared.MetaAmong(jarMeta, domains, visit)
 		}
 		return f, f.importCookies()
 	}
-	if err := f.Notes.Notes(jarNotes, f.jar.restore); err != nil {
+	if err := f.Meta.EachMeta(jarMeta, f.jar.restore); err != nil {
 		return nil, err
 	}
-	return f, cmp.Or(f.Notes.Notes(timingNotes, func(host string, _ []byte) { f.hosts.Store(host, nil) }), f.importCookies(), RestoreTimings(f.Notes, f.Gates))
+	return f, cmp.Or(f.Meta.EachMeta(timingMeta, func(host string, _ []byte) { f.hosts.Store(host, nil) }), f.importCookies(), RestoreTimings(f.Meta, f.Gates))
 }
 
 // RestoreTimings tells the gates of the requests and pauses that earlier processes have noted.
-func RestoreTimings(notes Notes, gates *polite.Gates) error {
+func RestoreTimings(meta SiteMeta, gates *polite.Gates) error {
 	now := time.Now()
-	return notes.Notes(timingNotes, func(host string, record []byte) {
+	return meta.EachMeta(timingMeta, func(host string, record []byte) {
 		in := codec.NewDecoder(record)
 		timing := polite.Timing{LastStart: in.Time(), PausedUntil: in.Time(), PausedBy: int(in.Int())}
 		if timing.LastStart.After(now) { // the clock was set back
@@ -167,7 +168,7 @@ func RestoreTimings(notes Notes, gates *polite.Gates) error {
 }
 
 func (f *Fetcher) saveTiming(host string, gate *polite.Gate) error {
-	if f.Gates.Board != nil {
+	if f.Gates.SharedGates != nil {
 		return nil
 	}
 	timing := gate.Timing()
@@ -175,7 +176,7 @@ func (f *Fetcher) saveTiming(host string, gate *polite.Gate) error {
 	record.Time(timing.LastStart)
 	record.Time(timing.PausedUntil)
 	record.Int(int64(timing.PausedBy))
-	return f.Notes.PutNote(timingNotes, host, record)
+	return f.Meta.PutMeta(timingMeta, host, record)
 }
 
 // Uses tells the site's hosts from those of other sites that share its gates.
@@ -237,11 +238,11 @@ type Call struct {
 }
 
 // Policy returns the retry policy that holds for a request.
-func (f *Fetcher) Policy(request *Request) retry.Policy {
+func (c *Config) Policy(request *Request) retry.Policy {
 	if request.Retry != nil {
 		return *request.Retry
 	}
-	return f.Retry
+	return c.Retry
 }
 
 // Attempt tries once to get a response. A failure of the request is an *Error.

@@ -79,12 +79,12 @@ func (f *Fetcher) claimName(folder, name string, key cache.Key) (string, error) 
 	f.naming.Lock()
 	defer f.naming.Unlock()
 	wanted := filepath.Join(folder, name)
-	owner, err := f.Notes.Note(fileNotes, strings.ToLower(wanted))
+	owner, err := f.Meta.Meta(fileMeta, strings.ToLower(wanted))
 	if err != nil || string(owner) == string(key[:]) {
 		return wanted, err
 	}
 	if _, statErr := os.Lstat(wanted); owner == nil && errors.Is(statErr, fs.ErrNotExist) {
-		return wanted, f.Notes.PutNote(fileNotes, strings.ToLower(wanted), key[:])
+		return wanted, f.Meta.PutMeta(fileMeta, strings.ToLower(wanted), key[:])
 	}
 	extension := filepath.Ext(name)
 	return fmt.Sprintf("%s-%x%s", strings.TrimSuffix(wanted, extension), key[:6], extension), nil

@@ -47,16 +47,16 @@ func (c *Config) proxyNames() (names []string) {
 func (f *Fetcher) openIdentity() error {
 	if f.Session != "" {
 		f.salt, f.jarName = f.Session, f.Session
-		return f.Notes.PutNote(saltNotes, f.salt, nil)
+		return f.Meta.PutMeta(saltMeta, f.salt, nil)
 	}
 	cacheOwner, err := f.Cache.Adopt(f.Identity)
 	if err != nil {
 		return err
 	}
-	jarOwner, err := f.Notes.Note(jarOwnerNote, "")
+	jarOwner, err := f.Meta.Meta(jarOwnerMeta, "")
 	if err == nil && jarOwner == nil {
 		jarOwner = []byte(f.Identity)
-		err = f.Notes.PutNote(jarOwnerNote, "", jarOwner)
+		err = f.Meta.PutMeta(jarOwnerMeta, "", jarOwner)
 	}
 	if string(jarOwner) != f.Identity {
 		f.jarName = "\x00" + f.Identity
@@ -65,7 +65,7 @@ func (f *Fetcher) openIdentity() error {
 		return err
 	}
 	f.salt = "\x00" + f.Identity
-	return f.Notes.PutNote(saltNotes, f.salt, nil)
+	return f.Meta.PutMeta(saltMeta, f.salt, nil)
 }
 
 // Derive returns a key that stands for another and for more.
@@ -93,7 +93,7 @@ func (f *Fetcher) keyOf(request *Request) cache.Key {
 func (f *Fetcher) notCached(call *Call) error {
 	f.saltsRead.Do(func() {
 		f.allSalts = []string{""}
-		_ = f.Notes.Notes(saltNotes, func(salt string, _ []byte) { f.allSalts = append(f.allSalts, salt) }) // they only explain
+		_ = f.Meta.EachMeta(saltMeta, func(salt string, _ []byte) { f.allSalts = append(f.allSalts, salt) }) // they only explain
 	})
 	for _, salt := range f.allSalts {
 		if _, found := f.Cache.Stamp(salted(call.Key(), call.After, salt)); found && salt != f.salt {
@@ -104,7 +104,7 @@ func (f *Fetcher) notCached(call *Call) error {
 }
 
 // HasOneIdentity reports whether no key in a site's cache is salted.
-func HasOneIdentity(notes Notes) bool {
+func HasOneIdentity(meta SiteMeta) bool {
 	isAlone := true
-	return notes.Notes(saltNotes, func(string, []byte) { isAlone = false }) == nil && isAlone
+	return meta.EachMeta(saltMeta, func(string, []byte) { isAlone = false }) == nil && isAlone
 }

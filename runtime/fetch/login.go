@@ -21,16 +21,16 @@ type loginRecord struct {
 func (c Cookie) place() string { return c.Domain + " " + c.Path + " " + c.Name }
 
 func (f *Fetcher) lastLogin() (record loginRecord, err error) {
-	note, err := f.Notes.Note(loginNotes, f.jarName)
-	if note != nil && err == nil {
-		err = json.Unmarshal(note, &record)
+	saved, err := f.Meta.Meta(loginMeta, f.jarName)
+	if saved != nil && err == nil {
+		err = json.Unmarshal(saved, &record)
 	}
 	return record, err
 }
 
 func (f *Fetcher) saveLogin(record loginRecord) error {
-	note, _ := json.Marshal(record) // strings cannot fail
-	return f.Notes.PutNote(loginNotes, f.jarName, note)
+	saved, _ := json.Marshal(record) // strings cannot fail
+	return f.Meta.PutMeta(loginMeta, f.jarName, saved)
 }
 
 // BeginLogin ends the last login's session, since sites send a member away from their login page. The function that

@@ -80,7 +80,7 @@ func (f *Fetcher) shares(request *Request) bool {
 		host = ""
 	}
 	switch {
-	case f.HasLogin || f.Session != "" || len(f.Cookies) > 0 || !isAnonymous(&weburl.URL{}, f.Header):
+	case f.LogsIn || f.Session != "" || len(f.Cookies) > 0 || !isAnonymous(&weburl.URL{}, f.Header):
 		f.saidUnshared.Do(func() {
 			f.Log.Info("this site's pages stay out of the team cache, since it has a login, a session or a header that may be a key")
 		})

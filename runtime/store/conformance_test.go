@@ -15,6 +15,7 @@ import (
 
 	"scrape/cache"
 	"scrape/runtime/store"
+	"scrape/runtime/store/badger"
 	"scrape/runtime/store/postgres"
 	. "scrape/runtime/testenv"
 )
@@ -39,7 +40,7 @@ func TestConformance(t *testing.T) {
 	}
 	t.Run("Badger", func(t *testing.T) {
 		suite(t, func(t *testing.T) (store.Store, cache.Store) {
-			s, err := store.OpenBadger(t.TempDir())
+			s, err := badger.Open(t.TempDir())
 			Must(t, err)
 			c, err := cache.Open(filepath.Join(t.TempDir(), "cache"))
 			Must(t, err)
@@ -187,16 +188,16 @@ func commitsAreWhole(t *testing.T, s store.Store) {
 	Equal(t, "a withdrawn claim", claim(), true)
 	skipped := store.Visit{ID: store.Fingerprint{2}, Skip: "far"}
 	run.Commit(&store.Commit{
-		Claim: &page, Items: bytesOf("a", "b\x00\xff"), Visits: []store.Visit{skipped, skipped}, Facts: []store.Fact{{Kind: "k", Name: "n\x00", Value: "1"}},
+		Claim: &page, Items: bytesOf("a", "b\x00\xff"), Visits: []store.Visit{skipped, skipped}, Meta: []store.RunMeta{{Kind: "k", Name: "n\x00", Value: "1"}},
 		Counts: store.Counts{Pages: 1, Cached: 1, OldestCached: oldest, Retries: 2, Misses: 3, Skipped: map[string]int64{"far": 1}},
 	})
-	run.Commit(&store.Commit{Items: bytesOf("c"), Visits: []store.Visit{skipped}, Facts: []store.Fact{{Kind: "k", Name: "n\x00", Value: "2"}, {Kind: "kk"}}})
+	run.Commit(&store.Commit{Items: bytesOf("c"), Visits: []store.Visit{skipped}, Meta: []store.RunMeta{{Kind: "k", Name: "n\x00", Value: "2"}, {Kind: "kk"}}})
 	run.Close()
 	run, err := s.Last("")
 	Must(t, err)
 	defer run.Close()
 	totals, facts := run.Totals(), ""
-	Must(t, run.Facts("k", func(name, value string) { facts += name + value }))
+	Must(t, run.EachMeta("k", func(name, value string) { facts += name + value }))
 	Equal(t, "totals", fmt.Sprint(totals.Pages, totals.Cached, totals.Retries, totals.Misses, totals.Items, totals.Skipped, totals.OldestCached.Equal(oldest)), "1 1 2 3 3 map[far:2] true")
 	Equal(t, "items", fmt.Sprint(itemsOf(t, run, 1)), "[b\x00\xff c]")
 	Equal(t, "facts", facts, "n\x002")
@@ -267,14 +268,14 @@ func journalOfAReplay(t *testing.T, s store.Store) {
 
 func baseline(t *testing.T, s store.Store) {
 	keyed := func(page byte, items ...string) store.Commit {
-		c := store.Commit{Page: store.Fingerprint{page}, Fate: store.Handled, Items: bytesOf(items...)}
+		c := store.Commit{Page: store.Fingerprint{page}, Outcome: store.Handled, Items: bytesOf(items...)}
 		for _, item := range items {
 			c.Keys = append(c.Keys, store.Fingerprint{item[0]})
 		}
 		return c
 	}
 	finish := func(run store.Run) (vanished string) {
-		Must(t, run.Vanished(func(item []byte, page store.Fate) (bool, error) {
+		Must(t, run.Vanished(func(item []byte, page store.PageOutcome) (bool, error) {
 			vanished += fmt.Sprint(string(item), ":", page, " ")
 			return page == store.Failed, nil
 		}))
@@ -289,7 +290,7 @@ func baseline(t *testing.T, s store.Store) {
 	finish(run)
 	run = begin(t, s, store.RunSpec{})
 	commit(t, run, keyed(1, "a3"))
-	commit(t, run, store.Commit{Page: store.Fingerprint{2}, Fate: store.Failed})
+	commit(t, run, store.Commit{Page: store.Fingerprint{2}, Outcome: store.Failed})
 	Equal(t, "previous", text(t)(run.Previous(store.Fingerprint{'a'})), "a1")
 	Equal(t, "vanished", finish(run), "b1:1 c1:2 ")
 	Equal(t, "vanished next", finish(begin(t, s, store.RunSpec{})), "a3:0 c1:0 ")
@@ -298,13 +299,13 @@ func baseline(t *testing.T, s store.Store) {
 func lastGoodRun(t *testing.T, s store.Store) {
 	page := store.Fingerprint{1}
 	// finish returns what the run began with, and the items of all the runs that can be viewed after it.
-	finish := func(item string, fate store.Fate, verdict store.Verdict) string {
+	finish := func(item string, outcome store.PageOutcome, verdict store.Verdict) string {
 		run := begin(t, s, store.RunSpec{})
 		defer run.Close()
-		last, err := run.LastFate(page)
+		last, err := run.LastOutcome(page)
 		Must(t, err)
 		seen := []string{text(t)(run.State("k")), fmt.Sprint(last)}
-		commit(t, run, store.Commit{Items: bytesOf(item), Page: page, Fate: fate, State: map[string][]byte{"k": []byte(item)}})
+		commit(t, run, store.Commit{Items: bytesOf(item), Page: page, Outcome: outcome, State: map[string][]byte{"k": []byte(item)}})
 		Must(t, run.Finish(verdict))
 		views, err := s.Views()
 		Must(t, err)
@@ -322,10 +323,10 @@ func lastGoodRun(t *testing.T, s store.Store) {
 
 func notes(t *testing.T, s store.Store) {
 	name, all := strings.Repeat("long", 5000), ""
-	Must(t, cmp.Or(s.PutNote("k", name, []byte("1")), s.PutNote("k", name, []byte("2")), s.PutNote("kk", "", []byte("3"))))
-	Must(t, s.Notes("k", func(own string, value []byte) { all += own + string(value) }))
+	Must(t, cmp.Or(s.PutMeta("k", name, []byte("1")), s.PutMeta("k", name, []byte("2")), s.PutMeta("kk", "", []byte("3"))))
+	Must(t, s.EachMeta("k", func(own string, value []byte) { all += own + string(value) }))
 	Equal(t, "notes", all, name+"2")
-	Equal(t, "one, and none", text(t)(s.Note("kk", ""))+text(t)(s.Note("k", "")), "3")
+	Equal(t, "one, and none", text(t)(s.Meta("kk", ""))+text(t)(s.Meta("k", "")), "3")
 }
 
 func responses(t *testing.T, c cache.Store) {

@@ -13,8 +13,8 @@ var ErrFenced = errors.New("this work has been handed to another process")
 type Lease interface {
 	Run
 	Host() string
-	// News visits the facts that have changed since this process last asked, through any lease.
-	News(visit func(Fact)) error
+	// News visits the RunMeta that has changed since this process last asked, through any lease.
+	News(visit func(RunMeta)) error
 	// Lock waits until no other process holds the run's lock of that name; callers in one process must take turns by
 	// themselves. The lock carries a count from one holder to the next.
 	Lock(done <-chan struct{}, name string) (count int, unlock func(count int), err error)

@@ -1,8 +1,14 @@
-// Package store keeps a site's checkpoints: its runs' frontiers, items and failures, and its state. The engine
-// sees only the interfaces here.
+// Package store says what a site's checkpoints hold: its runs' frontiers, items and failures, and its state. The engine
+// sees only the interfaces here; the packages badger and postgres implement them.
 package store
 
-import "time"
+import (
+	"crypto/sha256"
+	"time"
+)
+
+// FormatVersion is the version of the stored format, described in docs/storage.md.
+const FormatVersion = 2
 
 // Store holds one site's checkpoints. Runs and state are kept apart for each variant, a set of script arguments.
 type Store interface {
@@ -15,11 +21,7 @@ type Store interface {
 	// NextState reads the state that the variant's next run would start from, or with current, that its latest did.
 	NextState(variant, key string, current bool) ([]byte, error)
 
-	// Notes visits the notes of one kind: small records that belong to no run.
-	Notes(kind string, visit func(name string, value []byte)) error
-	// Note returns one note, or nil.
-	Note(kind, name string) ([]byte, error)
-	PutNote(kind, name string, value []byte) error
+	SiteMeta
 
 	Close() error
 }
@@ -74,61 +76,6 @@ type Verdict struct {
 	DropsState bool `json:"drops_state,omitempty"`
 }
 
-// View reads what a run has committed. Its methods are safe for concurrent use.
-type View interface {
-	Info() Info
-	Totals() Totals
-	// Facts visits the run's facts of one kind.
-	Facts(kind string, visit func(name, value string)) error
-	// Items visits the committed items from a position on, in order. An item is valid only during the call.
-	Items(from int64, visit func(item []byte) error) error
-	Failures(visit func(Failure)) error
-}
-
-// Run is one run's checkpoint. Its methods are safe for concurrent use.
-type Run interface {
-	View
-
-	// Lanes lists the lanes that have entries.
-	Lanes() ([]Lane, error)
-	// Take leases a lane's next entry that is due. If none is, it returns when one will be, or the zero time if
-	// the lane has no more. An entry stays in the frontier until a commit names it as Done.
-	Take(lane Lane, now time.Time) (entry *Entry, due time.Time, err error)
-	// Rerank gives each entry that is due and not leased a new rank; in a Lease, each of its host's. It must not be
-	// called beside Take.
-	Rerank(rank func(*Entry) int32) error
-	// HasSeen reports whether a visit is known to be a repeat. It is a cheap hint: a commit drops all repeats.
-	HasSeen(id Fingerprint) bool
-	// Claim reserves the handling of a page, unless a commit has claimed it or another caller holds it. A commit
-	// that names it makes the claim last, and Unclaim withdraws it.
-	Claim(page Fingerprint) (bool, error)
-	Unclaim(page Fingerprint)
-
-	// Commit applies all of c or none, after every commit submitted before it. The channel gets one Receipt.
-	// Once a commit has failed, all later ones do.
-	Commit(c *Commit) <-chan Receipt
-
-	// State returns a committed value, or nil.
-	State(key string) ([]byte, error)
-	// Journal returns a journal record, or nil.
-	Journal(key []byte) ([]byte, error)
-
-	// Previous returns the item that had a key in the run's baseline, or nil.
-	Previous(key Fingerprint) ([]byte, error)
-	// Vanished visits the baseline's items whose keys this run lacks, each with what has become of its page. Those for
-	// which visit returns true stay in the baseline that this run hands on. No commit may be under way.
-	Vanished(visit func(item []byte, page Fate) (keep bool, err error)) error
-
-	// LastFate returns what became of a page in the last good run before this one.
-	LastFate(page Fingerprint) (Fate, error)
-	// Finish marks the run as finished, and hands on to the next what the verdict allows. It may be called again.
-	Finish(verdict Verdict) error
-	// Reopen marks the run as unfinished, and queues its failures again.
-	Reopen() error
-	// Close waits for the submitted commits.
-	Close()
-}
-
 // Lane is one queue of the frontier. Each host has two: pages that need the network, and pages that do not.
 type Lane struct {
 	Host   string
@@ -148,8 +95,14 @@ type Entry struct {
 	Ref string
 }
 
-// Fingerprint identifies a request together with its handler.
+// Fingerprint identifies something within a run, such as a request together with its handler.
 type Fingerprint [16]byte
+
+// NewFingerprint identifies what a key stands for, for one purpose: a handler, say, or a reason to skip it.
+func NewFingerprint(key [16]byte, purpose string) Fingerprint {
+	sum := sha256.Sum256(append(key[:], purpose...))
+	return Fingerprint(sum[:len(Fingerprint{})])
+}
 
 // Visit queues an entry unless the run has seen its ID before.
 type Visit struct {
@@ -169,22 +122,12 @@ type Failure struct {
 	Retry Entry
 }
 
-// Fact is a small named value that lasts as long as its run.
-type Fact struct {
-	Kind, Name, Value string
-	// IsWeak gives way to what another process has recorded under the name.
-	IsWeak bool
-}
+// PageOutcome is what has become of a page in a run.
+type PageOutcome byte
 
-// Record is a key with its value.
-type Record struct{ Key, Value []byte }
-
-// Fate is what has become of a page in a run.
-type Fate byte
-
-// The fates. Unvisited is not stored.
+// The outcomes. Unvisited is not stored.
 const (
-	Unvisited Fate = iota
+	Unvisited PageOutcome = iota
 	Handled
 	Failed
 	// Refused is by robots.txt, of a page that was once handled.
@@ -205,13 +148,13 @@ type Commit struct {
 	Visits    []Visit
 	Items     [][]byte
 	// Keys, if set, has one for each item; an item whose key the run has had is dropped. They come from Page.
-	Keys []Fingerprint
-	Page Fingerprint
-	Fate Fate
+	Keys    []Fingerprint
+	Page    Fingerprint
+	Outcome PageOutcome
 	// State holds new values; nil deletes.
 	State   map[string][]byte
 	Failure *Failure
-	Facts   []Fact
+	Meta    []RunMeta
 	Journal []Record
 	// Counts are added to the run's.
 	Counts Counts

@@ -37,7 +37,7 @@ type Cluster struct {
 
 	mu        sync.Mutex
 	isStarted bool
-	shifts    map[store.Area]*shift
+	shifts    map[store.Namespace]*shift
 }
 
 // Connect opens the database, and does no work yet. Close must follow.
@@ -46,7 +46,7 @@ func Connect(url string, connections int, log *slog.Logger) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{db: db, log: log, slots: make(chan struct{}, connections), shifts: map[store.Area]*shift{}}
+	c := &Cluster{db: db, log: log, slots: make(chan struct{}, connections), shifts: map[store.Namespace]*shift{}}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &laneWorker{cluster: c})
 	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[upkeepJob]) error { return db.Upkeep(laneJob{}.Kind()) }))
@@ -88,9 +88,9 @@ func (h debugOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
 	return debugOnly{h.Handler.WithAttrs(attrs)}
 }
 
-// Equip makes runs with these options polite across the cluster.
-func (c *Cluster) Equip(opts *runtime.Options) {
-	opts.Gates = &polite.Gates{Board: c.db}
+// Configure makes runs with these options polite across the cluster.
+func (c *Cluster) Configure(opts *runtime.Options) {
+	opts.Gates = &polite.Gates{SharedGates: c.db}
 	opts.Network.Slots, opts.Network.MaySend = c.slots, func() bool { return c.db.Member() != 0 }
 }
 
@@ -152,7 +152,7 @@ func (c *Cluster) Close() {
 	c.db.Close()
 }
 
-func queueOf(run store.Area) string { return fmt.Sprint("run_", run) }
+func queueOf(run store.Namespace) string { return fmt.Sprint("run_", run) }
 
 func (c *Cluster) insertJobs(tickets []postgres.Ticket) {
 	for part := range slices.Chunk(tickets, 2000) {

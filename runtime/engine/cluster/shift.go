@@ -18,7 +18,7 @@ import (
 
 // shift is this process's work on one order.
 type shift struct {
-	order postgres.OrderID
+	order postgres.RequestID
 	run   *postgres.Run
 	hand  *runtime.Hand
 	ctx   context.Context
@@ -108,7 +108,7 @@ func (c *Cluster) workSlice(s *shift, lease *postgres.Lease, age time.Duration) 
 }
 
 // halt stops a run everywhere for a fault that no page is to blame for, such as a failed login.
-func (c *Cluster) halt(order postgres.OrderID, cause error) {
+func (c *Cluster) halt(order postgres.RequestID, cause error) {
 	machine, _ := os.Hostname() // it only helps to find the log
 	if err := c.db.Withdraw(order, secret.Mask(cause.Error())+" (on "+machine+")"); err != nil {
 		c.log.Error(cause.Error())

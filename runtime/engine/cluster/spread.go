@@ -19,7 +19,7 @@ func (c *Cluster) Spread(ctx context.Context, work runtime.Work) (requests int64
 	if err = cmp.Or(err, c.start()); err != nil {
 		return 0, err
 	}
-	order, err := run.Order(body, work.PageLimit)
+	order, err := run.Request(body, work.PageLimit)
 	if err != nil {
 		return 0, err
 	}
@@ -43,7 +43,7 @@ func (c *Cluster) Spread(ctx context.Context, work runtime.Work) (requests int64
 }
 
 // watch returns nil once the run has no more to do.
-func (c *Cluster) watch(ctx context.Context, order postgres.OrderID, work runtime.Work) error {
+func (c *Cluster) watch(ctx context.Context, order postgres.RequestID, work runtime.Work) error {
 	for {
 		select {
 		case <-time.After(100 * time.Millisecond):

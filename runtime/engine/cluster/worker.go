@@ -24,17 +24,17 @@ func (c *Cluster) Work(ctx context.Context, opts runtime.Options, load Loader) e
 	}
 	c.log.Info("joined the cluster, and waiting for runs", "connections", cap(c.slots))
 	type taken struct {
-		order postgres.OrderID
+		order postgres.RequestID
 		stop  context.CancelFunc
 		ended chan struct{}
 	}
-	inHand := map[store.Area]taken{}
+	inHand := map[store.Namespace]taken{}
 	var working sync.WaitGroup
 	defer working.Wait()
 	ctx, stopAll := context.WithCancel(ctx)
 	defer stopAll()
 	for {
-		orders, err := c.db.Orders()
+		orders, err := c.db.Requests()
 		if err != nil || ctx.Err() != nil {
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("the database: %w", err))
 		}
@@ -73,9 +73,9 @@ func (c *Cluster) Work(ctx context.Context, opts runtime.Options, load Loader) e
 	}
 }
 
-func (c *Cluster) fulfil(ctx context.Context, id postgres.OrderID, opts runtime.Options, load Loader) error {
+func (c *Cluster) fulfil(ctx context.Context, id postgres.RequestID, opts runtime.Options, load Loader) error {
 	var order runtime.Order
-	body, err := c.db.OrderBody(id)
+	body, err := c.db.RequestBody(id)
 	if body == nil || err != nil {
 		return err
 	} else if err := json.Unmarshal(body, &order); err != nil {

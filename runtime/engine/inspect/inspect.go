@@ -95,7 +95,7 @@ type Service struct {
 // Answer sends each part of a question's answer. A part is valid only during the call.
 func (s *Service) Answer(q Question, send func(Answer) error) error {
 	// This process has not run the script, but may well have its secrets.
-	if err := s.Store.Notes(VariableNotes, func(name string, _ []byte) { secret.AddVariable(name, os.Getenv(name)) }); err != nil {
+	if err := s.Store.EachMeta(VariableNotes, func(name string, _ []byte) { secret.AddVariable(name, os.Getenv(name)) }); err != nil {
 		return err
 	}
 	switch q.Kind {

@@ -81,7 +81,7 @@ func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 		status.Waits = gates.Waits()
 	default:
 		status.State = Finished
-		err = run.Facts(WarningFacts, func(_, lines string) {
+		err = run.EachMeta(WarningFacts, func(_, lines string) {
 			status.Warnings = strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' })
 		})
 	}

@@ -17,7 +17,7 @@ func VerdictOn(run store.View) (verdict store.Verdict, err error) {
 	} else if info.Verdict != nil {
 		return *info.Verdict, nil
 	}
-	err = run.Facts(WarningFacts, func(_, lines string) {
+	err = run.EachMeta(WarningFacts, func(_, lines string) {
 		verdict.Missed = slices.DeleteFunc(strings.Split(lines, "\n"), func(line string) bool { return !strings.HasPrefix(line, "expect: ") })
 	})
 	verdict.Doubts = verdict.Missed

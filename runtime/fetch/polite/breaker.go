@@ -117,8 +117,8 @@ func (b *Breaker) Record(pass Pass, outcome Outcome, subject string, policy Brea
 	return false
 }
 
-// Hasten brings an open breaker's probe forward, for callers that skip waits.
-func (b *Breaker) Hasten(by time.Duration) {
+// AdvanceClock brings an open breaker's probe forward, for callers that skip waits.
+func (b *Breaker) AdvanceClock(by time.Duration) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.state.Open {

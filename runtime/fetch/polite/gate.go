@@ -12,8 +12,8 @@ import (
 
 // Gates holds one Gate for each host. The zero value is ready, and may be shared by several sites.
 type Gates struct {
-	// Board, if set, shares the gates with other processes.
-	Board Board
+	// SharedGates, if set, shares the gates with other processes.
+	SharedGates SharedGates
 
 	mu    sync.Mutex
 	hosts map[string]*Gate
@@ -35,7 +35,7 @@ func (g *Gates) For(host string) *Gate {
 }
 
 func (g *Gates) newGate(host string) *Gate {
-	return &Gate{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), sharing: sharing{board: g.Board, host: host}}
+	return &Gate{turn: make(chan struct{}, 1), changed: make(chan struct{}, 1), sharing: sharing{remote: g.SharedGates, host: host}}
 }
 
 // Gate spaces and counts the requests to one host, first come first served.
@@ -126,7 +126,7 @@ func (g *Gate) Gap() time.Duration {
 func (g *Gate) Trip(policy BreakerPolicy) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	_ = g.update(func() bool { // a board that fails shows at the next request
+	_ = g.update(func() bool { // a fault of the shared gates shows at the next request
 		g.Breaker.trip(policy)
 		return true
 	})
@@ -176,15 +176,15 @@ func (g *Gate) try(ticket Ticket) (permit *Permit, wait time.Duration, refusal e
 	active := g.active
 	err := g.update(func() bool {
 		if permit, wait, refusal = g.decide(ticket); permit == nil && wait == 0 && (len(g.others) > 0 || g.isPromisedToAnother(time.Now())) {
-			wait = boardPoll
+			wait = remotePoll
 		}
 		return permit != nil || (wait > 0 && g.askForTurn(wait))
 	})
 	if err != nil {
 		g.active = active
 		return nil, 0, err
-	} else if permit != nil && g.board != nil {
-		permit.member, g.contended = g.board.Member(), false
+	} else if permit != nil && g.remote != nil {
+		permit.member, g.contended = g.remote.Member(), false
 	}
 	return permit, wait, refusal
 }
@@ -233,7 +233,7 @@ type Permit struct {
 
 // HasLapsed reports whether other processes may have taken the holder for dead, so that it must send nothing.
 func (p *Permit) HasLapsed() bool {
-	return p.gate.board != nil && (p.member == 0 || p.gate.board.Member() != p.member)
+	return p.gate.remote != nil && (p.member == 0 || p.gate.remote.Member() != p.member)
 }
 
 func (p *Permit) startDelay() {
@@ -262,7 +262,7 @@ func (p *Permit) Sent() {
 func (p *Permit) Resend() time.Duration {
 	p.gate.mu.Lock()
 	defer p.gate.mu.Unlock()
-	_ = p.gate.update(func() bool { // a board that fails lets the permit lapse
+	_ = p.gate.update(func() bool { // if the shared gates fail, the permit lapses
 		p.gate.timing.LastStart = latest(time.Now(), p.gate.timing.LastStart.Add(max(p.gate.gap, p.ticket.Delay.Min)))
 		return true
 	})
@@ -274,7 +274,7 @@ func (p *Permit) Resend() time.Duration {
 func (p *Permit) Release(outcome Outcome, url string) (opened bool) {
 	g := p.gate
 	g.mu.Lock()
-	_ = g.update(func() bool { // a board that fails frees the slot with the process's lease
+	_ = g.update(func() bool { // if the shared gates fail, the slot is freed with the process's lease
 		opened = p.settle(outcome, url)
 		return true
 	})

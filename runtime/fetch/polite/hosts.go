@@ -27,8 +27,8 @@ func (g *Gates) all() map[string]*Gate {
 // States describes every host, in no order.
 func (g *Gates) States() (states []HostState) {
 	now, gates := time.Now(), g.all()
-	if g.Board != nil {
-		postings, _ := g.Board.Recent() // without them there is nothing to show
+	if g.SharedGates != nil {
+		postings, _ := g.SharedGates.Recent() // without them there is nothing to show
 		gates = map[string]*Gate{}
 		for host, posting := range postings {
 			gates[host] = &Gate{}

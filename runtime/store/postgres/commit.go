@@ -15,26 +15,26 @@ const (
 	applyCommits           = "SELECT * FROM apply_commits($1, $2, $3, $4, $5)"
 )
 
-// commit is a store.Commit as apply_commits reads it. It repeats no visit, key, fact or record.
+// commit is a store.Commit as apply_commits reads it. It repeats no visit, key, RunMeta or record.
 type commit struct {
 	Host   *string `json:"host,omitempty"`
 	Fence  int64   `json:"fence,omitempty"`
 	Epoch  int64   `json:"epoch"`
 	Serial int64   `json:"serial"`
 
-	Done      int64        `json:"done,omitempty"`
-	Claim     []byte       `json:"claim,omitempty"`
-	IfClaimed string       `json:"if_claimed"`
-	Entries   []entry      `json:"entries,omitempty"`
-	Items     []item       `json:"items,omitempty"`
-	Emitted   int          `json:"emitted"`
-	Page      []byte       `json:"page"`
-	Fate      store.Fate   `json:"fate,omitempty"`
-	State     []record     `json:"state,omitempty"`
-	Journal   []record     `json:"journal,omitempty"`
-	Failure   *entry       `json:"failure,omitempty"`
-	Facts     []fact       `json:"facts,omitempty"`
-	Counts    store.Counts `json:"counts"`
+	Done      int64             `json:"done,omitempty"`
+	Claim     []byte            `json:"claim,omitempty"`
+	IfClaimed string            `json:"if_claimed"`
+	Entries   []entry           `json:"entries,omitempty"`
+	Items     []item            `json:"items,omitempty"`
+	Emitted   int               `json:"emitted"`
+	Page      []byte            `json:"page"`
+	Outcome   store.PageOutcome `json:"fate,omitempty"`
+	State     []record          `json:"state,omitempty"`
+	Journal   []record          `json:"journal,omitempty"`
+	Failure   *entry            `json:"failure,omitempty"`
+	Meta      []runMeta         `json:"facts,omitempty"`
+	Counts    store.Counts      `json:"counts"`
 
 	size int
 }
@@ -63,7 +63,7 @@ type record struct {
 	Value []byte `json:"value,omitempty"`
 }
 
-type fact struct {
+type runMeta struct {
 	Kind   []byte `json:"kind"`
 	Name   []byte `json:"name"`
 	Value  []byte `json:"value"`
@@ -88,7 +88,7 @@ func firstTimes[K comparable]() func(K) bool {
 }
 
 func encodeCommit(c *store.Commit) *commit {
-	out := &commit{IfClaimed: c.IfClaimed, Emitted: len(c.Items), Page: c.Page[:], Fate: c.Fate, Counts: c.Counts}
+	out := &commit{IfClaimed: c.IfClaimed, Emitted: len(c.Items), Page: c.Page[:], Outcome: c.Outcome, Counts: c.Counts}
 	if c.Done != nil {
 		out.Done = idOf(c.Done)
 	}
@@ -98,7 +98,7 @@ func encodeCommit(c *store.Commit) *commit {
 	if c.Requeue != nil {
 		out.Entries = append(out.Entries, encodeEntry(c.Requeue))
 	}
-	isNewVisit, isNewKey, isNewFact, isNewRecord := firstTimes[store.Fingerprint](), firstTimes[store.Fingerprint](), firstTimes[[2]string](), firstTimes[string]()
+	isNewVisit, isNewKey, isNewMeta, isNewRecord := firstTimes[store.Fingerprint](), firstTimes[store.Fingerprint](), firstTimes[[2]string](), firstTimes[string]()
 	for _, visit := range c.Visits {
 		if e := encodeEntry(&visit.Entry); isNewVisit(visit.ID) {
 			e.Mark, e.Skip = visit.ID[:], visit.Skip
@@ -120,9 +120,9 @@ func encodeCommit(c *store.Commit) *commit {
 			out.Journal, out.size = append(out.Journal, record(r)), out.size+len(r.Value)
 		}
 	}
-	for _, f := range slices.Backward(c.Facts) {
-		if isNewFact([2]string{f.Kind, f.Name}) {
-			out.Facts = append(out.Facts, fact{[]byte(f.Kind), []byte(f.Name), []byte(f.Value), f.IsWeak})
+	for _, f := range slices.Backward(c.Meta) {
+		if isNewMeta([2]string{f.Kind, f.Name}) {
+			out.Meta = append(out.Meta, runMeta{[]byte(f.Kind), []byte(f.Name), []byte(f.Value), f.IsWeak})
 		}
 	}
 	if c.Failure != nil {
@@ -180,7 +180,7 @@ func (r *shared) writeGroup(group []*submission) {
 	var verdicts, hosts []string
 	var numbers []int64
 	run := r.current()
-	err := r.db.row(applyCommits, values{run.Area, run.Journal, run.Keyed, run.Layers[len(run.Layers)-1], commits}, values{&verdicts, &hosts, &numbers})
+	err := r.db.row(applyCommits, values{run.Namespace, run.Journal, run.Keyed, run.Layers[len(run.Layers)-1], commits}, values{&verdicts, &hosts, &numbers})
 	for i, s := range group {
 		if err != nil {
 			r.settle(s, "", err)
@@ -190,7 +190,7 @@ func (r *shared) writeGroup(group []*submission) {
 	}
 	tickets := make([]Ticket, len(hosts))
 	for i, host := range hosts {
-		tickets[i] = Ticket{r.area, host, numbers[i]}
+		tickets[i] = Ticket{r.namespace, host, numbers[i]}
 	}
 	r.db.announce(tickets)
 }

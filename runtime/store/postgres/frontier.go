@@ -36,7 +36,7 @@ func idOf(entry *store.Entry) int64 {
 
 // Lanes implements store.Run.
 func (r *Run) Lanes() ([]store.Lane, error) {
-	return all[store.Lane](r.db, "SELECT DISTINCT host, cached FROM entries WHERE area = $1 ORDER BY cached DESC, host", r.area)
+	return all[store.Lane](r.db, "SELECT DISTINCT host, cached FROM entries WHERE area = $1 ORDER BY cached DESC, host", r.namespace)
 }
 
 // Take implements store.Run.
@@ -83,7 +83,7 @@ func (r *Run) read(lane store.Lane, h *head) error {
 		Wait     *time.Duration
 		Payload  []byte
 	}](r.db, `(`+from+` AND not_before IS NULL`+order+` UNION ALL (`+from+` AND not_before IS NOT NULL`+order,
-		r.area, hostKey(lane.Host), lane.Cached, slices.AppendSeq([]int64{}, maps.Keys(h.leased)), headSize)
+		r.namespace, hostKey(lane.Host), lane.Cached, slices.AppendSeq([]int64{}, maps.Keys(h.leased)), headSize)
 	h.ready, h.delayed, h.readAt = nil, nil, time.Now()
 	for _, row := range rows {
 		entry := &store.Entry{Lane: lane, Priority: row.Priority, Rank: row.Rank, Payload: row.Payload, Ref: strconv.FormatInt(row.ID, 10)}
@@ -139,7 +139,7 @@ func (r *Run) Rerank(rank func(*store.Entry) int32) error {
 		Rank    int32
 		Payload []byte
 	}
-	sql, args := "SELECT id, rank, payload FROM entries WHERE area = $1 AND not_before IS NULL", values{r.area}
+	sql, args := "SELECT id, rank, payload FROM entries WHERE area = $1 AND not_before IS NULL", values{r.namespace}
 	if r.lease != nil {
 		sql, args = sql+" AND host = $2", append(args, r.lease.host)
 	}
@@ -154,7 +154,7 @@ func (r *Run) Rerank(rank func(*store.Entry) int32) error {
 		return err
 	}
 	_, err = r.db.exec("UPDATE entries SET rank = ranked FROM unnest($2::bigint[], $3::integer[]) AS moved(own, ranked), "+lazily+
-		" WHERE area = $1 AND id = own", r.area, ids, ranks)
+		" WHERE area = $1 AND id = own", r.namespace, ids, ranks)
 	r.frontier.mu.Lock()
 	defer r.frontier.mu.Unlock()
 	for _, h := range r.frontier.heads {

@@ -11,9 +11,9 @@ import (
 
 // Ticket entitles a job to work on a host's lanes, until a later one is issued.
 type Ticket struct {
-	Run    store.Area `json:"run"`
-	Host   string     `json:"host"`
-	Number int64      `json:"ticket"`
+	Run    store.Namespace `json:"run"`
+	Host   string          `json:"host"`
+	Number int64           `json:"ticket"`
 }
 
 func (db *DB) announce(tickets []Ticket) {
@@ -22,7 +22,7 @@ func (db *DB) announce(tickets []Ticket) {
 	}
 }
 
-// reissue is the part of an UPDATE that fences a lane's slice and voids its job.
+// reissue is the part of an UPDATE that fences a lane's turn and voids its job.
 const reissue = "ticket = nextval('numbers'), issued = now(), wake_at = now(), fence = NULL, member = NULL, reserved = 0"
 
 func (db *DB) issue(sql string, args ...any) error {
@@ -57,7 +57,7 @@ func (r *Run) Lease(t Ticket) (*Lease, error) {
 		UPDATE lanes SET fence = nextval('numbers'), member = $4, serial = 0, stirred = false, reserved = 0, wake_at = now()
 		FROM (SELECT page_limit FROM runs WHERE area = $1) AS run, `+lazily+`
 		WHERE area = $1 AND host = $2 AND ticket = $3 RETURNING fence, page_limit > 0`,
-		values{r.area, t.Host, t.Number, term.member}, values{&l.fence, &l.isLimited})
+		values{r.namespace, t.Host, t.Number, term.member}, values{&l.fence, &l.isLimited})
 	if err != nil || l.fence == 0 {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (l *Lease) Host() string { return l.host }
 func (l *Lease) End(end store.LeaseEnd) (next time.Duration, goesOn bool, err error) {
 	l.Close()
 	var seconds *float64
-	err = l.db.row("SELECT end_slice($1, $2, $3, $4, $5, $6, $7) FROM "+lazily, values{l.area, l.host, l.fence, end.Wait.Seconds(), end.IsTooLong, end.IsFull, end.Requests}, values{&seconds})
+	err = l.db.row("SELECT end_slice($1, $2, $3, $4, $5, $6, $7) FROM "+lazily, values{l.namespace, l.host, l.fence, end.Wait.Seconds(), end.IsTooLong, end.IsFull, end.Requests}, values{&seconds})
 	if seconds == nil {
 		return 0, false, err
 	}
@@ -84,7 +84,7 @@ func (l *Lease) End(end store.LeaseEnd) (next time.Duration, goesOn bool, err er
 func (l *Lease) reservePage() (hasRoom bool, askAgain time.Time, err error) {
 	answer := "yes"
 	if l.isLimited && l.host != "" {
-		err = l.db.row("SELECT reserve_page($1, $2, $3)", values{l.area, l.host, l.fence}, values{&answer})
+		err = l.db.row("SELECT reserve_page($1, $2, $3)", values{l.namespace, l.host, l.fence}, values{&answer})
 	}
 	if answer == "later" {
 		askAgain = time.Now().Add(200 * time.Millisecond)
@@ -93,14 +93,14 @@ func (l *Lease) reservePage() (hasRoom bool, askAgain time.Time, err error) {
 }
 
 // News implements store.Lease. Calls must not overlap.
-func (l *Lease) News(visit func(store.Fact)) error {
+func (l *Lease) News(visit func(store.RunMeta)) error {
 	rows, err := all[struct {
 		Kind, Name, Value []byte
 		Changed           int64
-	}](l.db, "SELECT kind, name, value, changed FROM facts WHERE area = $1 AND changed > $2", l.area, l.factsKnown)
+	}](l.db, "SELECT kind, name, value, changed FROM facts WHERE area = $1 AND changed > $2", l.namespace, l.metaKnown)
 	for _, row := range rows {
-		visit(store.Fact{Kind: string(row.Kind), Name: string(row.Name), Value: string(row.Value)})
-		l.factsKnown = max(l.factsKnown, row.Changed)
+		visit(store.RunMeta{Kind: string(row.Kind), Name: string(row.Name), Value: string(row.Value)})
+		l.metaKnown = max(l.metaKnown, row.Changed)
 	}
 	return err
 }
@@ -109,11 +109,11 @@ func (l *Lease) News(visit func(store.Fact)) error {
 func (l *Lease) Lock(done <-chan struct{}, name string) (int, func(int), error) {
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		var count *int
-		if err := l.db.row("SELECT take_lock($1, $2, $3) FROM "+lazily, values{l.area, name, l.term.member}, values{&count}); err != nil {
+		if err := l.db.row("SELECT take_lock($1, $2, $3) FROM "+lazily, values{l.namespace, name, l.term.member}, values{&count}); err != nil {
 			return 0, nil, err
 		} else if count != nil {
 			return *count, func(count int) { // if that fails, the lock ends with the process's lease
-				_, _ = l.db.exec("UPDATE locks SET member = NULL, count = $4 FROM "+lazily+" WHERE area = $1 AND name = $2 AND member = $3", l.area, name, l.term.member, count)
+				_, _ = l.db.exec("UPDATE locks SET member = NULL, count = $4 FROM "+lazily+" WHERE area = $1 AND name = $2 AND member = $3", l.namespace, name, l.term.member, count)
 			}, nil
 		}
 		select {

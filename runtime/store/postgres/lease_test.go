@@ -31,7 +31,7 @@ func TestCommitsAreFenced(t *testing.T) {
 	Must(t, err)
 	run := begun.(*Run)
 	defer run.Close()
-	_, err = run.Order([]byte("{}"), 0)
+	_, err = run.Request([]byte("{}"), 0)
 	Must(t, err)
 	take := func(host string) (*Lease, *store.Commit) {
 		lease, err := run.Lease(tickets[host])

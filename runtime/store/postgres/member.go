@@ -98,7 +98,7 @@ func (db *DB) Renewing(job int64) (done func()) {
 	return func() { db.renewing.Delete(job) }
 }
 
-// Member implements polite.Board.
+// Member implements polite.SharedGates.
 func (db *DB) Member() int64 {
 	if t := db.term.Load(); t != nil && !t.isOver() {
 		return t.member

@@ -15,8 +15,8 @@ import (
 // shared is what a process's handles on one run have in common.
 type shared struct {
 	*Site
-	area, base store.Area
-	variant    []byte
+	namespace, base store.Namespace
+	variant         []byte
 
 	submitted chan *submission
 	stopped   chan struct{}
@@ -27,8 +27,8 @@ type shared struct {
 	totals store.Totals
 	// seen are visits known to be committed.
 	seen map[store.Fingerprint]bool
-	// factsKnown is how far News has got.
-	factsKnown int64
+	// metaKnown is how far News has got.
+	metaKnown int64
 }
 
 // Run implements store.Run, for the site's holder or through a Lease.
@@ -46,8 +46,8 @@ type Run struct {
 	frontier frontier
 }
 
-func (s *Site) newRun(l lineage, record *store.RunRecord) *Run {
-	return &Run{shared: &shared{Site: s, area: record.Area, base: l.base, variant: l.variant, record: *record}}
+func (s *Site) newRun(l history, record *store.RunRecord) *Run {
+	return &Run{shared: &shared{Site: s, namespace: record.Namespace, base: l.base, variant: l.variant, record: *record}}
 }
 
 func (r *Run) start() {
@@ -78,7 +78,7 @@ func (r *Run) Totals() store.Totals {
 	var t store.Totals
 	var oldest *time.Time
 	err := r.db.row("SELECT pages, cached, oldest, retries, misses, nullif(skipped, '{}'), items, failed, queued, repeats FROM runs WHERE area = $1",
-		values{r.area}, values{&t.Pages, &t.Cached, &oldest, &t.Retries, &t.Misses, &t.Skipped, &t.Items, &t.Failed, &t.Queued, &t.Repeats})
+		values{r.namespace}, values{&t.Pages, &t.Cached, &oldest, &t.Retries, &t.Misses, &t.Skipped, &t.Items, &t.Failed, &t.Queued, &t.Repeats})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if oldest != nil {
@@ -92,10 +92,10 @@ func (r *Run) Totals() store.Totals {
 	return t
 }
 
-// Facts implements store.View.
-func (r *Run) Facts(kind string, visit func(name, value string)) error {
+// EachMeta implements store.View.
+func (r *Run) EachMeta(kind string, visit func(name, value string)) error {
 	return r.visitNamed(func(name string, value []byte) { visit(name, string(value)) },
-		"SELECT name, value FROM facts WHERE area = $1 AND kind = $2 ORDER BY name", r.area, []byte(kind))
+		"SELECT name, value FROM facts WHERE area = $1 AND kind = $2 ORDER BY name", r.namespace, []byte(kind))
 }
 
 var errDropped = errors.New("the run was replaced by a new one meanwhile")
@@ -103,7 +103,7 @@ var errDropped = errors.New("the run was replaced by a new one meanwhile")
 // Items implements store.View.
 func (r *Run) Items(from int64, visit func(item []byte) error) error {
 	end := int64(-1)
-	if err := r.db.row("SELECT items FROM runs WHERE area = $1", values{r.area}, values{&end}); err != nil {
+	if err := r.db.row("SELECT items FROM runs WHERE area = $1", values{r.namespace}, values{&end}); err != nil {
 		return err
 	} else if end < 0 {
 		return errDropped
@@ -114,7 +114,7 @@ func (r *Run) Items(from int64, visit func(item []byte) error) error {
 			SELECT item FROM (
 				SELECT item, position, sum(octet_length(item)) OVER (ORDER BY position) - octet_length(item) AS before
 				FROM items WHERE area = $1 AND position >= $2 AND position < $3
-			) AS part WHERE before < 16e6 ORDER BY position`, r.area, from, min(end, from+2000))
+			) AS part WHERE before < 16e6 ORDER BY position`, r.namespace, from, min(end, from+2000))
 		if err != nil {
 			return err
 		} else if len(rows) == 0 {
@@ -142,7 +142,7 @@ func (r *Run) Failures(visit func(store.Failure)) error {
 		Payload    []byte
 	}
 	return inPages(r.db, "SELECT id, url, cause, host, cached, priority, rank, payload FROM failures WHERE area = $2 AND id > $1 ORDER BY id LIMIT 1000",
-		int64(0), values{r.area}, func(f row) (int64, error) {
+		int64(0), values{r.namespace}, func(f row) (int64, error) {
 			retry := store.Entry{Lane: store.Lane{Host: f.Host, Cached: f.Cached}, Priority: f.Priority, Rank: f.Rank, Payload: f.Payload}
 			visit(store.Failure{URL: string(f.URL), Cause: string(f.Cause), Retry: retry})
 			return f.ID, nil
@@ -157,7 +157,7 @@ func (r *Run) IsRunning() (isRunning bool) {
 			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 		) OR EXISTS (
 			SELECT FROM orders, lanes WHERE orders.area = $2 AND active AND lanes.area = $2 AND lanes.member <> orders.member AND is_alive(lanes.member)
-		)`, values{r.id, r.area, siteLocks}, values{&isRunning}) // the next call that has an error reports it
+		)`, values{r.id, r.namespace, siteLocks}, values{&isRunning}) // the next call that has an error reports it
 	return isRunning
 }
 
@@ -168,7 +168,7 @@ func (r *Run) Waits() (waits []polite.Wait) {
 		Left   time.Duration
 		Reason []byte
 	}](r.db, `SELECT host, held_until - clock_timestamp(), held_for FROM lanes JOIN gates USING (host)
-		WHERE area = $1 AND held_until > clock_timestamp() ORDER BY held_until LIMIT 1000`, r.area) // they only explain
+		WHERE area = $1 AND held_until > clock_timestamp() ORDER BY held_until LIMIT 1000`, r.namespace) // they only explain
 	for _, row := range rows {
 		waits = append(waits, polite.Wait{Host: row.Host, Until: time.Now().Add(row.Left), Reason: string(row.Reason)})
 	}
@@ -188,7 +188,7 @@ func (r *Run) Claim(page store.Fingerprint) (bool, error) {
 	if isTaken {
 		return false, nil
 	}
-	err := r.db.row("SELECT true FROM marks WHERE area = $1 AND kind = 'c' AND id = $2", values{r.area, page[:]}, values{&isTaken})
+	err := r.db.row("SELECT true FROM marks WHERE area = $1 AND kind = 'c' AND id = $2", values{r.namespace, page[:]}, values{&isTaken})
 	if isTaken || err != nil {
 		r.Unclaim(page)
 	}
@@ -213,25 +213,25 @@ func (r *Run) Previous(key store.Fingerprint) (item []byte, err error) {
 	return item, err
 }
 
-// LastFate implements store.Run.
-func (r *Run) LastFate(page store.Fingerprint) (store.Fate, error) {
-	var fate int16
-	err := r.db.row("SELECT fate FROM marks WHERE area = $1 AND kind = 'p' AND id = $2", values{r.current().Before, page[:]}, values{&fate})
-	return store.Fate(fate), err
+// LastOutcome implements store.Run.
+func (r *Run) LastOutcome(page store.Fingerprint) (store.PageOutcome, error) {
+	var outcome int16
+	err := r.db.row("SELECT fate FROM marks WHERE area = $1 AND kind = 'p' AND id = $2", values{r.current().Before, page[:]}, values{&outcome})
+	return store.PageOutcome(outcome), err
 }
 
 // Vanished implements store.Run.
-func (r *Run) Vanished(visit func(item []byte, page store.Fate) (keep bool, err error)) error {
+func (r *Run) Vanished(visit func(item []byte, page store.PageOutcome) (keep bool, err error)) error {
 	type row struct {
 		Key, Item []byte
-		Fate      int16
+		Outcome   int16
 	}
 	run, kept := r.current(), [][]byte{}
 	err := inPages(r.db, `
 		SELECT DISTINCT ON (key) key, item, coalesce((SELECT fate FROM marks WHERE area = $4 AND kind = 'p' AND id = old.page), 0::smallint)
 		FROM keyed AS old WHERE area = $2 AND key > $1 AND NOT EXISTS (SELECT FROM keyed WHERE area = $3 AND key = old.key AND NOT held)
-		ORDER BY key, held LIMIT 500`, []byte{}, values{run.Baseline, run.Keyed, run.Area}, func(old row) ([]byte, error) {
-		keep, err := visit(old.Item, store.Fate(old.Fate))
+		ORDER BY key, held LIMIT 500`, []byte{}, values{run.Baseline, run.Keyed, run.Namespace}, func(old row) ([]byte, error) {
+		keep, err := visit(old.Item, store.PageOutcome(old.Outcome))
 		if keep {
 			kept = append(kept, old.Key)
 		}
@@ -247,37 +247,37 @@ func (r *Run) Vanished(visit func(item []byte, page store.Fate) (keep bool, err 
 	return err
 }
 
-func (r *Run) amendRecord(change func(l *lineage, record *store.RunRecord, newArea func() store.Area, batch *pgx.Batch)) error {
-	l, err := r.amend(r.variant, func(l *lineage, newArea func() store.Area, batch *pgx.Batch) error {
-		if l.Find(r.area) == nil {
+func (r *Run) amendRecord(change func(l *history, record *store.RunRecord, newNamespace func() store.Namespace, batch *pgx.Batch)) error {
+	l, err := r.amend(r.variant, func(l *history, newNamespace func() store.Namespace, batch *pgx.Batch) error {
+		if l.Find(r.namespace) == nil {
 			return errDropped
 		}
-		change(l, l.Find(r.area), newArea, batch)
+		change(l, l.Find(r.namespace), newNamespace, batch)
 		return nil
 	})
 	if err == nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.record = *l.Find(r.area)
+		r.record = *l.Find(r.namespace)
 	}
 	return err
 }
 
 // Finish implements store.Run. The script is not kept.
 func (r *Run) Finish(verdict store.Verdict) error {
-	return r.amendRecord(func(l *lineage, record *store.RunRecord, _ func() store.Area, batch *pgx.Batch) {
+	return r.amendRecord(func(l *history, record *store.RunRecord, _ func() store.Namespace, batch *pgx.Batch) {
 		l.Finish(record, verdict)
-		batch.Queue("SELECT FROM runs WHERE area = $1 FOR UPDATE", r.area)
-		batch.Queue("DELETE FROM orders WHERE area = $1", r.area)
-		batch.Queue("DELETE FROM lanes WHERE area = $1", r.area)
+		batch.Queue("SELECT FROM runs WHERE area = $1 FOR UPDATE", r.namespace)
+		batch.Queue("DELETE FROM orders WHERE area = $1", r.namespace)
+		batch.Queue("DELETE FROM lanes WHERE area = $1", r.namespace)
 	})
 }
 
 // Reopen implements store.Run.
 func (r *Run) Reopen() error {
-	return r.amendRecord(func(_ *lineage, record *store.RunRecord, newArea func() store.Area, batch *pgx.Batch) {
-		record.Reopen(newArea)
-		batch.Queue("SELECT FROM runs WHERE area = $1 FOR UPDATE", r.area)
+	return r.amendRecord(func(_ *history, record *store.RunRecord, newNamespace func() store.Namespace, batch *pgx.Batch) {
+		record.Reopen(newNamespace)
+		batch.Queue("SELECT FROM runs WHERE area = $1 FOR UPDATE", r.namespace)
 		batch.Queue(`
 			WITH retried AS (DELETE FROM failures WHERE area = $1 RETURNING *),
 			queued AS (
@@ -285,6 +285,6 @@ func (r *Run) Reopen() error {
 				FROM retried JOIN runs USING (area)
 			)
 			UPDATE runs SET sequence = sequence + n, queued = runs.queued + n, failed = failed - n, pages = pages - of_pages
-			FROM (SELECT count(*) AS n, count(*) FILTER (WHERE url <> '') AS of_pages FROM retried) AS counted WHERE area = $1`, r.area)
+			FROM (SELECT count(*) AS n, count(*) FILTER (WHERE url <> '') AS of_pages FROM retried) AS counted WHERE area = $1`, r.namespace)
 	})
 }

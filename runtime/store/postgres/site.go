@@ -123,13 +123,13 @@ func (s *Site) visitNamed(visit func(string, []byte), sql string, args ...any) e
 	return err
 }
 
-// Notes implements store.Store.
-func (s *Site) Notes(kind string, visit func(name string, value []byte)) error {
+// EachMeta implements store.Store.
+func (s *Site) EachMeta(kind string, visit func(name string, value []byte)) error {
 	return s.visitNamed(visit, "SELECT name, value FROM notes WHERE site = $1 AND kind = $2", s.id, hashOf(kind))
 }
 
-// NotesAmong implements fetch.SharedNotes.
-func (s *Site) NotesAmong(kind string, names []string, visit func(name string, value []byte)) error {
+// MetaAmong implements fetch.SharedSiteMeta.
+func (s *Site) MetaAmong(kind string, names []string, visit func(name string, value []byte)) error {
 	hashes := make([][]byte, len(names))
 	for i, name := range names {
 		hashes[i] = hashOf(name)
@@ -137,14 +137,14 @@ func (s *Site) NotesAmong(kind string, names []string, visit func(name string, v
 	return s.visitNamed(visit, "SELECT name, value FROM notes WHERE site = $1 AND kind = $2 AND hash = ANY ($3)", s.id, hashOf(kind), hashes)
 }
 
-// Note implements store.Store.
-func (s *Site) Note(kind, name string) (value []byte, err error) {
-	err = s.NotesAmong(kind, []string{name}, func(_ string, found []byte) { value = found })
+// Meta implements store.Store.
+func (s *Site) Meta(kind, name string) (value []byte, err error) {
+	err = s.MetaAmong(kind, []string{name}, func(_ string, found []byte) { value = found })
 	return value, err
 }
 
-// PutNote implements store.Store.
-func (s *Site) PutNote(kind, name string, value []byte) error {
+// PutMeta implements store.Store.
+func (s *Site) PutMeta(kind, name string, value []byte) error {
 	_, err := s.db.exec("INSERT INTO notes VALUES ($1, $2, $3, $4, $5) ON CONFLICT (site, kind, hash) DO UPDATE SET value = $5",
 		s.id, hashOf(kind), hashOf(name), []byte(name), value)
 	return err

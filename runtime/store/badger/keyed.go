@@ -1,14 +1,15 @@
-package store
+package badger
 
 import (
 	"bytes"
 
 	"scrape/cache/kv"
+	"scrape/runtime/store"
 )
 
 // addKeyed reports whether an item is the run's first with its key, and then keeps it for the next run.
-func (g *group) addKeyed(key, page Fingerprint, item []byte) (first bool, err error) {
-	stored := g.record.Keyed.key(keyedSection, key[:]...)
+func (g *group) addKeyed(key, page store.Fingerprint, item []byte) (first bool, err error) {
+	stored := keyIn(g.record.Keyed, keyedSection, key[:]...)
 	repeated := g.keys[key]
 	if !repeated && !g.run.stored.Lacks(keyedSection, key) {
 		if repeated, err = g.run.db.Has(stored); err != nil {
@@ -20,7 +21,7 @@ func (g *group) addKeyed(key, page Fingerprint, item []byte) (first bool, err er
 		return false, nil
 	}
 	if g.keys == nil {
-		g.keys = map[Fingerprint]bool{}
+		g.keys = map[store.Fingerprint]bool{}
 	}
 	g.keys[key] = true
 	g.run.stored.Add(keyedSection, key)
@@ -28,47 +29,47 @@ func (g *group) addKeyed(key, page Fingerprint, item []byte) (first bool, err er
 	return true, nil
 }
 
-const pageSize = len(Fingerprint{})
+const pageSize = len(store.Fingerprint{})
 
-func (r *badgerRun) Previous(key Fingerprint) ([]byte, error) {
+func (r *checkpoint) Previous(key store.Fingerprint) ([]byte, error) {
 	baseline := r.current().Baseline
 	for _, section := range []byte{keyedSection, heldSection} {
-		if record, found, err := r.db.Get(baseline.key(section, key[:]...)); found || err != nil {
+		if record, found, err := r.db.Get(keyIn(baseline, section, key[:]...)); found || err != nil {
 			return record[min(pageSize, len(record)):], err
 		}
 	}
 	return nil, nil
 }
 
-func (r *badgerRun) fateIn(run Area, page []byte) (Fate, error) {
-	fate, _, err := r.db.Get(run.key(fateSection, page...))
-	return Fate(append(fate, byte(Unvisited))[0]), err
+func (r *checkpoint) outcomeIn(run store.Namespace, page []byte) (store.PageOutcome, error) {
+	outcome, _, err := r.db.Get(keyIn(run, outcomeSection, page...))
+	return store.PageOutcome(append(outcome, byte(store.Unvisited))[0]), err
 }
 
-func (r *badgerRun) LastFate(page Fingerprint) (Fate, error) {
-	return r.fateIn(r.current().Before, page[:])
+func (r *checkpoint) LastOutcome(page store.Fingerprint) (store.PageOutcome, error) {
+	return r.outcomeIn(r.current().Before, page[:])
 }
 
-func (r *badgerRun) Vanished(visit func(item []byte, page Fate) (keep bool, err error)) error {
+func (r *checkpoint) Vanished(visit func(item []byte, page store.PageOutcome) (keep bool, err error)) error {
 	run := r.current()
 	var batch kv.Batch
 	consider := func(key, record []byte, wasHeld bool) error {
-		present, err := r.db.Has(run.Keyed.key(keyedSection, key...))
+		present, err := r.db.Has(keyIn(run.Keyed, keyedSection, key...))
 		if err == nil && !present && wasHeld { // a reopened run may have found it after all
-			present, err = r.db.Has(run.Baseline.key(keyedSection, key...))
+			present, err = r.db.Has(keyIn(run.Baseline, keyedSection, key...))
 		}
 		if present || err != nil {
 			return err
 		}
-		fate, err := r.fateIn(run.Area, record[:pageSize])
+		outcome, err := r.outcomeIn(run.Namespace, record[:pageSize])
 		if err != nil {
 			return err
 		}
-		keep, err := visit(bytes.Clone(record[pageSize:]), fate)
+		keep, err := visit(bytes.Clone(record[pageSize:]), outcome)
 		if keep {
-			batch.Set(run.Keyed.key(heldSection, key...), record)
+			batch.Set(keyIn(run.Keyed, heldSection, key...), record)
 		} else {
-			batch.Delete(run.Keyed.key(heldSection, key...))
+			batch.Delete(keyIn(run.Keyed, heldSection, key...))
 		}
 		const batchSize = 256 << 10
 		if err != nil || batch.Size() < batchSize {
@@ -79,7 +80,7 @@ func (r *badgerRun) Vanished(visit func(item []byte, page Fate) (keep bool, err 
 		return r.db.Write(&full)
 	}
 	for _, section := range []byte{keyedSection, heldSection} {
-		prefix := run.Baseline.key(section)
+		prefix := keyIn(run.Baseline, section)
 		err := r.db.Scan(prefix, nil, func(key, record []byte) error { return consider(key[len(prefix):], record, section == heldSection) })
 		if err != nil {
 			return err

@@ -1,4 +1,4 @@
-package store
+package badger
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 
 	"scrape/cache/codec"
 	"scrape/cache/kv"
+	"scrape/runtime/store"
 )
 
 // A lane has two queues on disk, each in the order of its keys.
@@ -19,16 +20,16 @@ const (
 	delayedQueue = 'd' // not-before time, sequence
 )
 
-func lanePrefix(run Area, lane Lane) []byte {
+func lanePrefix(run store.Namespace, lane store.Lane) []byte {
 	kind := byte('n')
 	if lane.Cached {
 		kind = 'c'
 	}
 	name := boundedName(lane.Host)
-	return append(run.key(queueSection, kind, byte(len(name))), name...)
+	return append(keyIn(run, queueSection, kind, byte(len(name))), name...)
 }
 
-func entryKey(run Area, entry *Entry, sequence int64) []byte {
+func entryKey(run store.Namespace, entry *store.Entry, sequence int64) []byte {
 	key := lanePrefix(run, entry.Lane)
 	if entry.NotBefore.IsZero() {
 		// Flipping these bits makes floats sort as bytes, the highest first.
@@ -44,7 +45,7 @@ func entryKey(run Area, entry *Entry, sequence int64) []byte {
 	return binary.BigEndian.AppendUint64(key, uint64(sequence))
 }
 
-func encodeEntry(out *codec.Encoder, entry *Entry) {
+func encodeEntry(out *codec.Encoder, entry *store.Entry) {
 	out.Text(entry.Lane.Host)
 	out.Bool(entry.Lane.Cached)
 	out.Int(int64(math.Float64bits(entry.Priority)))
@@ -53,9 +54,9 @@ func encodeEntry(out *codec.Encoder, entry *Entry) {
 	out.Bytes(entry.Payload)
 }
 
-func decodeEntry(in *codec.Decoder) *Entry {
-	return &Entry{
-		Lane:     Lane{Host: in.Text(), Cached: in.Bool()},
+func decodeEntry(in *codec.Decoder) *store.Entry {
+	return &store.Entry{
+		Lane:     store.Lane{Host: in.Text(), Cached: in.Bool()},
 		Priority: math.Float64frombits(uint64(in.Int())), Rank: int32(in.Int()), NotBefore: in.Time(), Payload: in.Bytes(),
 	}
 }
@@ -63,13 +64,13 @@ func decodeEntry(in *codec.Decoder) *Entry {
 // frontier keeps the head of each lane in memory, so that taking an entry seldom reads the disk and never
 // walks over the deleted ones again.
 type frontier struct {
-	db   *kv.DB
-	area Area
+	db        *kv.DB
+	namespace store.Namespace
 
 	// writing keeps a head from being read off the disk between a commit and its notice here.
 	writing sync.Mutex
 	mu      sync.Mutex
-	lanes   map[Lane]*laneQueues
+	lanes   map[store.Lane]*laneQueues
 }
 
 type laneQueues struct {
@@ -80,7 +81,7 @@ type laneQueues struct {
 // queue's head holds every entry that is not leased and has a key before unread; the rest are only on disk.
 type queue struct {
 	prefix []byte
-	head   []*Entry
+	head   []*store.Entry
 	unread string // "" once all has been read
 }
 
@@ -89,24 +90,24 @@ const headBudget = 1 << 16
 
 func (f *frontier) headSize() int { return min(max(headBudget/(len(f.lanes)+1), 4), 1024) }
 
-func (f *frontier) list() (lanes []Lane, err error) {
+func (f *frontier) list() (lanes []store.Lane, err error) {
 	for from := []byte(nil); ; {
-		var lane *Lane
-		err := f.db.Scan(f.area.key(queueSection), from, func(_, record []byte) error {
+		var lane *store.Lane
+		err := f.db.Scan(keyIn(f.namespace, queueSection), from, func(_, record []byte) error {
 			lane = &decodeEntry(codec.NewDecoder(record)).Lane
 			return kv.ErrStopScan
 		})
 		if lane == nil || err != nil {
 			return lanes, err
 		}
-		lanes, from = append(lanes, *lane), append(lanePrefix(f.area, *lane), 0xff)
+		lanes, from = append(lanes, *lane), append(lanePrefix(f.namespace, *lane), 0xff)
 	}
 }
 
-func (f *frontier) queues(lane Lane) *laneQueues {
+func (f *frontier) queues(lane store.Lane) *laneQueues {
 	queues := f.lanes[lane]
 	if queues == nil {
-		ready, delayed := append(lanePrefix(f.area, lane), readyQueue), append(lanePrefix(f.area, lane), delayedQueue)
+		ready, delayed := append(lanePrefix(f.namespace, lane), readyQueue), append(lanePrefix(f.namespace, lane), delayedQueue)
 		queues = &laneQueues{
 			ready:   queue{prefix: ready, unread: string(ready)},
 			delayed: queue{prefix: delayed, unread: string(delayed)},
@@ -119,7 +120,7 @@ func (f *frontier) queues(lane Lane) *laneQueues {
 
 func (q *queue) needsReading() bool { return len(q.head) == 0 && q.unread != "" }
 
-func (f *frontier) take(lane Lane, now time.Time) (*Entry, time.Time, error) {
+func (f *frontier) take(lane store.Lane, now time.Time) (*store.Entry, time.Time, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	queues := f.queues(lane)
@@ -171,7 +172,7 @@ func (f *frontier) read(q *queue, leased map[string]struct{}) error {
 }
 
 // update writes a batch that adds and removes the given entries.
-func (f *frontier) update(batch *kv.Batch, added, done []*Entry) error {
+func (f *frontier) update(batch *kv.Batch, added, done []*store.Entry) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	if err := f.db.Write(batch); err != nil {
@@ -194,11 +195,11 @@ func (f *frontier) update(batch *kv.Batch, added, done []*Entry) error {
 	return nil
 }
 
-func (q *queue) insert(entry *Entry, size int) {
+func (q *queue) insert(entry *store.Entry, size int) {
 	if q.unread != "" && entry.Ref >= q.unread {
 		return
 	}
-	at, _ := slices.BinarySearchFunc(q.head, entry.Ref, func(e *Entry, ref string) int { return strings.Compare(e.Ref, ref) })
+	at, _ := slices.BinarySearchFunc(q.head, entry.Ref, func(e *store.Entry, ref string) int { return strings.Compare(e.Ref, ref) })
 	if q.head = slices.Insert(q.head, at, entry); len(q.head) > size {
 		q.unread = q.head[size].Ref
 		clear(q.head[size:])
@@ -207,7 +208,7 @@ func (q *queue) insert(entry *Entry, size int) {
 }
 
 // rerank moves entries in batches that are small enough to be written beside others. Commits wait meanwhile.
-func (f *frontier) rerank(rank func(*Entry) int32) error {
+func (f *frontier) rerank(rank func(*store.Entry) int32) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	f.mu.Lock()
@@ -216,7 +217,7 @@ func (f *frontier) rerank(rank func(*Entry) int32) error {
 		queues.ready.head, queues.ready.unread = nil, string(queues.ready.prefix)
 	}
 	var batch kv.Batch
-	err := f.db.Scan(f.area.key(queueSection), nil, func(key, record []byte) error {
+	err := f.db.Scan(keyIn(f.namespace, queueSection), nil, func(key, record []byte) error {
 		entry := decodeEntry(codec.NewDecoder(record))
 		if _, isLeased := f.queues(entry.Lane).leased[string(key)]; isLeased || !entry.NotBefore.IsZero() {
 			return nil
@@ -226,7 +227,7 @@ func (f *frontier) rerank(rank func(*Entry) int32) error {
 			entry.Rank = ranked
 			encodeEntry(&moved, entry)
 			batch.Delete(slices.Clone(key))
-			batch.Set(entryKey(f.area, entry, int64(binary.BigEndian.Uint64(key[len(key)-8:]))), moved)
+			batch.Set(entryKey(f.namespace, entry, int64(binary.BigEndian.Uint64(key[len(key)-8:]))), moved)
 		}
 		const batchSize = 128 << 10
 		if batch.Size() < batchSize {

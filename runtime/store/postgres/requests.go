@@ -10,71 +10,71 @@ import (
 	"scrape/runtime/store"
 )
 
-// OrderID names one holder's call for workers on a run.
-type OrderID struct {
-	Run   store.Area
+// RequestID names one holder's call for workers on a run.
+type RequestID struct {
+	Run   store.Namespace
 	Epoch int64
 }
 
-// Order asks for workers, and issues tickets for the lanes that no live one has.
-func (r *Run) Order(body []byte, pageLimit int) (OrderID, error) {
+// Request asks for workers, and issues tickets for the lanes that no live one has.
+func (r *Run) Request(body []byte, pageLimit int) (RequestID, error) {
 	t, err := r.db.awaitTerm()
 	if err != nil {
-		return OrderID{}, err
+		return RequestID{}, err
 	}
 	err = r.db.Do(func(ctx context.Context) error {
 		batch := &pgx.Batch{}
-		batch.Queue("UPDATE runs SET page_limit = $2 WHERE area = $1", r.area, pageLimit)
+		batch.Queue("UPDATE runs SET page_limit = $2 WHERE area = $1", r.namespace, pageLimit)
 		batch.Queue(`INSERT INTO orders VALUES ($1, $2, $3, true, NULL, $4)
-			ON CONFLICT (area) DO UPDATE SET epoch = $2, member = $3, active = true, halt = NULL, body = $4, requests = 0`, r.area, r.epoch, t.member, body)
-		batch.Queue("UPDATE locks SET count = 0 WHERE area = $1", r.area)
-		batch.Queue("INSERT INTO lanes (area, host) SELECT DISTINCT area, host FROM entries WHERE area = $1 ON CONFLICT DO NOTHING", r.area)
-		batch.Queue("UPDATE lanes SET stirred = true WHERE area = $1 AND fence IS NOT NULL", r.area)
+			ON CONFLICT (area) DO UPDATE SET epoch = $2, member = $3, active = true, halt = NULL, body = $4, requests = 0`, r.namespace, r.epoch, t.member, body)
+		batch.Queue("UPDATE locks SET count = 0 WHERE area = $1", r.namespace)
+		batch.Queue("INSERT INTO lanes (area, host) SELECT DISTINCT area, host FROM entries WHERE area = $1 ON CONFLICT DO NOTHING", r.namespace)
+		batch.Queue("UPDATE lanes SET stirred = true WHERE area = $1 AND fence IS NOT NULL", r.namespace)
 		return r.db.Pool.SendBatch(ctx, batch).Close()
 	})
 	if err == nil {
-		err = r.db.issue("UPDATE lanes SET "+reissue+" WHERE area = (SELECT area FROM runs WHERE area = $1 FOR UPDATE) AND NOT is_alive(member)", r.area)
+		err = r.db.issue("UPDATE lanes SET "+reissue+" WHERE area = (SELECT area FROM runs WHERE area = $1 FOR UPDATE) AND NOT is_alive(member)", r.namespace)
 	}
-	return OrderID{r.area, r.epoch}, err
+	return RequestID{r.namespace, r.epoch}, err
 }
 
 // Withdraw has the workers stop. With a reason, that is for the run's holder to report.
-func (db *DB) Withdraw(id OrderID, reason string) error {
+func (db *DB) Withdraw(id RequestID, reason string) error {
 	_, err := db.exec("UPDATE orders SET active = false, halt = nullif($3, ''::bytea) WHERE area = $1 AND epoch = $2 AND active", id.Run, id.Epoch, []byte(reason))
 	return err
 }
 
-// Orders lists those that stand. It fails if a newer program has migrated the schema.
-func (db *DB) Orders() ([]OrderID, error) {
+// Requests lists those that stand. It fails if a newer program has migrated the schema.
+func (db *DB) Requests() ([]RequestID, error) {
 	var version int
-	var runs []store.Area
+	var runs []store.Namespace
 	var epochs []int64
 	err := db.row("SELECT (SELECT version FROM version), array_agg(area), array_agg(epoch) FROM orders WHERE active", nil, values{&version, &runs, &epochs})
-	orders := make([]OrderID, len(runs))
+	requests := make([]RequestID, len(runs))
 	for i, run := range runs {
-		orders[i] = OrderID{run, epochs[i]}
+		requests[i] = RequestID{run, epochs[i]}
 	}
-	return orders, cmp.Or(err, checkVersion(version))
+	return requests, cmp.Or(err, checkVersion(version))
 }
 
-// OrderBody returns nil for an order that no longer stands.
-func (db *DB) OrderBody(id OrderID) (body []byte, err error) {
+// RequestBody returns nil for a request that no longer stands.
+func (db *DB) RequestBody(id RequestID) (body []byte, err error) {
 	err = db.row("SELECT body FROM orders WHERE area = $1 AND epoch = $2 AND active", values{id.Run, id.Epoch}, values{&body})
 	return body, err
 }
 
-// Standing is how far an order has got.
+// Standing is how far a request has got.
 type Standing struct {
 	// IsOwn is false once another process has taken the run over.
 	IsOwn, IsDone bool
-	// IsBusy says that a slice is under way, and IsStuck that none is due within the wait that was asked about.
+	// IsBusy says that a turn is under way, and IsStuck that none is due within the wait that was asked about.
 	IsBusy, IsStuck bool
 	Halt            []byte
 	Requests        int64
 }
 
-// Standing looks at an order.
-func (db *DB) Standing(id OrderID, within time.Duration) (s Standing, err error) {
+// Standing looks at a request.
+func (db *DB) Standing(id RequestID, within time.Duration) (s Standing, err error) {
 	err = db.row(`
 		SELECT true, queued = 0 OR (page_limit > 0 AND pages >= page_limit) OR NOT EXISTS (SELECT FROM lanes WHERE area = $1 AND wake_at < 'infinity'),
 			EXISTS (SELECT FROM lanes WHERE area = $1 AND fence IS NOT NULL AND is_alive(member)),

@@ -6,10 +6,10 @@ import (
 	"scrape/cache/codec"
 )
 
-// Board is where processes on many machines keep their gates. A gate works on its own copy and posts each change,
-// which succeeds only if nobody has posted meanwhile. Times are posted relative to the posting and aged by the board's
+// SharedGates is where processes on many machines keep their gates. A gate works on its own copy and posts each change,
+// which succeeds only if nobody has posted meanwhile. Times are posted relative to the posting and aged by the shared store's
 // clock, so the machines' clocks do not matter, and latency only ever lengthens a wait.
-type Board interface {
+type SharedGates interface {
 	// Member identifies this process while its lease lasts, and is 0 while that has lapsed.
 	Member() int64
 	Read(host string) (Posting, error)
@@ -20,7 +20,7 @@ type Board interface {
 	Recent() (map[string]Posting, error)
 }
 
-// Posting is a gate on a Board. The zero value is one that nobody has used.
+// Posting is a gate as SharedGates keep it. The zero value is one that nobody has used.
 type Posting struct {
 	Version int64
 	State   []byte
@@ -30,9 +30,9 @@ type Posting struct {
 	Orphaned bool
 }
 
-// sharing is what a gate has only with a board.
+// sharing is what a gate has only with shared gates.
 type sharing struct {
-	board   Board
+	remote  SharedGates
 	host    string
 	version int64
 	others  []int64
@@ -44,8 +44,8 @@ type sharing struct {
 	contended bool
 }
 
-// boardPoll is how often a gate looks whether another process has made way.
-const boardPoll, promiseSlack = 20 * time.Millisecond, 300 * time.Millisecond
+// remotePoll is how often a gate looks whether another process has made way.
+const remotePoll, promiseSlack = 20 * time.Millisecond, 300 * time.Millisecond
 
 // update applies a change to the gate's current state, perhaps several times. change reports whether it has changed
 // anything. The gate must be locked.
@@ -53,7 +53,7 @@ func (g *Gate) update(change func() bool) error {
 	for isCurrent := false; ; isCurrent = true {
 		active, timing := g.active, g.timing
 		changed := change()
-		if g.board == nil || (!changed && isCurrent) {
+		if g.remote == nil || (!changed && isCurrent) {
 			return nil
 		}
 		if changed {
@@ -77,7 +77,7 @@ func (g *Gate) Refresh() error {
 
 func (g *Gate) post() (bool, error) {
 	now := time.Now()
-	version, err := g.board.Post(g.host, Posting{Version: g.version, State: g.encode(now), Others: g.others}, g.active, g.waitLocked(now))
+	version, err := g.remote.Post(g.host, Posting{Version: g.version, State: g.encode(now), Others: g.others}, g.active, g.waitLocked(now))
 	if version != 0 {
 		g.version = version
 	}
@@ -85,7 +85,7 @@ func (g *Gate) post() (bool, error) {
 }
 
 func (g *Gate) read() error {
-	posting, err := g.board.Read(g.host)
+	posting, err := g.remote.Read(g.host)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (g *Gate) read() error {
 }
 
 func (g *Gate) isPromisedToAnother(now time.Time) bool {
-	return g.board != nil && g.promisedUntil.After(now) && g.promisedTo != g.board.Member()
+	return g.remote != nil && g.promisedUntil.After(now) && g.promisedTo != g.remote.Member()
 }
 
 // askForTurn reports whether it has taken the promise for a request that must wait so long.
@@ -107,7 +107,7 @@ func (g *Gate) askForTurn(wait time.Duration) bool {
 	if !g.contended || g.isPromisedToAnother(time.Now()) || g.promisedUntil.Sub(due) > promiseSlack/2 {
 		return false
 	}
-	g.promisedTo, g.promisedUntil = g.board.Member(), due.Add(promiseSlack)
+	g.promisedTo, g.promisedUntil = g.remote.Member(), due.Add(promiseSlack)
 	return true
 }
 
@@ -167,7 +167,7 @@ type Circuit interface {
 	Record(pass Pass, outcome Outcome, subject string, policy BreakerPolicy) (opened bool)
 }
 
-// SharedCircuit returns a breaker on the gates' board; name must be no host's. While the board fails, it goes by
+// SharedCircuit returns a breaker that the SharedGates keep; name must be no host's. While the shared store fails, it goes by
 // what this process knows.
 func (g *Gates) SharedCircuit(name string) Circuit { return sharedCircuit{g.newGate(name)} }
 

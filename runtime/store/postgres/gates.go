@@ -18,7 +18,7 @@ type gateRow struct {
 
 const gateColumns = "host, version, state, clock_timestamp() - posted, holders, ARRAY(SELECT h FROM unnest(holders) AS h WHERE is_alive(h))"
 
-// Read implements polite.Board.
+// Read implements polite.SharedGates.
 func (db *DB) Read(host string) (polite.Posting, error) {
 	rows, err := all[gateRow](db, "SELECT "+gateColumns+" FROM gates WHERE host = $1", hostKey(host))
 	if len(rows) == 0 {
@@ -31,7 +31,7 @@ func (db *DB) Read(host string) (polite.Posting, error) {
 	}, nil
 }
 
-// Post implements polite.Board. Versions are random, so that a repeat knows its own, and none recurs after a crash.
+// Post implements polite.SharedGates. Versions are random, so that a repeat knows its own, and none recurs after a crash.
 func (db *DB) Post(host string, posting polite.Posting, own int, held polite.Wait) (int64, error) {
 	t, err := db.awaitTerm()
 	if err != nil {
@@ -49,7 +49,7 @@ func (db *DB) Post(host string, posting polite.Posting, own int, held polite.Wai
 	return version * changed, err
 }
 
-// Recent implements polite.Board.
+// Recent implements polite.SharedGates.
 func (db *DB) Recent() (map[string]polite.Posting, error) {
 	rows, err := all[gateRow](db, "SELECT "+gateColumns+" FROM gates WHERE host NOT LIKE '% %' ORDER BY posted DESC LIMIT 1000")
 	postings := map[string]polite.Posting{}

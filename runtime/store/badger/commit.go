@@ -1,4 +1,4 @@
-package store
+package badger
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 
 	"scrape/cache/codec"
 	"scrape/cache/kv"
+	"scrape/runtime/store"
 )
 
 // maxGroup is the most commits that are written together.
@@ -16,18 +17,18 @@ const maxGroup = 256
 const maxRecentlySeen = 1 << 17
 
 type submission struct {
-	commit  *Commit
-	receipt chan Receipt
+	commit  *store.Commit
+	receipt chan store.Receipt
 }
 
-func (r *badgerRun) Commit(c *Commit) <-chan Receipt {
-	receipt := make(chan Receipt, 1)
+func (r *checkpoint) Commit(c *store.Commit) <-chan store.Receipt {
+	receipt := make(chan store.Receipt, 1)
 	r.submitted <- submission{c, receipt}
 	return receipt
 }
 
 // write is the run's one writer. It takes whatever has been submitted meanwhile as one group.
-func (r *badgerRun) write() {
+func (r *checkpoint) write() {
 	defer close(r.stopped)
 	var broken error
 	for first := range r.submitted {
@@ -36,17 +37,17 @@ func (r *badgerRun) write() {
 		for len(submissions) < maxGroup && len(r.submitted) > 0 {
 			submissions = append(submissions, <-r.submitted)
 		}
-		lanes := make([][]Lane, len(submissions))
+		lanes := make([][]store.Lane, len(submissions))
 		if broken == nil {
 			broken = r.writeGroup(submissions, lanes)
 		}
 		for i, s := range submissions {
-			s.receipt <- Receipt{Lanes: lanes[i], Err: broken}
+			s.receipt <- store.Receipt{Lanes: lanes[i], Err: broken}
 		}
 	}
 }
 
-func (r *badgerRun) writeGroup(submissions []submission, lanes [][]Lane) (err error) {
+func (r *checkpoint) writeGroup(submissions []submission, lanes [][]store.Lane) (err error) {
 	if len(r.recentlySeen) > maxRecentlySeen {
 		r.seenMu.Lock()
 		clear(r.recentlySeen)
@@ -75,15 +76,15 @@ func (r *badgerRun) writeGroup(submissions []submission, lanes [][]Lane) (err er
 
 // group turns commits into one batch.
 type group struct {
-	run         *badgerRun
-	record      RunRecord
+	run         *checkpoint
+	record      store.RunRecord
 	batch       *kv.Batch
 	progress    progress
-	added, done []*Entry
-	keys        map[Fingerprint]bool
+	added, done []*store.Entry
+	keys        map[store.Fingerprint]bool
 }
 
-func (r *badgerRun) newGroup(batch *kv.Batch) *group {
+func (r *checkpoint) newGroup(batch *kv.Batch) *group {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	g := &group{run: r, record: r.record, batch: batch, progress: r.progress}
@@ -92,8 +93,8 @@ func (r *badgerRun) newGroup(batch *kv.Batch) *group {
 }
 
 // add returns the lanes that the commit adds to.
-func (g *group) add(c *Commit) ([]Lane, error) {
-	run, firstAdded := g.record.Area, len(g.added)
+func (g *group) add(c *store.Commit) ([]store.Lane, error) {
+	run, firstAdded := g.record.Namespace, len(g.added)
 	if c.Done != nil {
 		g.batch.Delete([]byte(c.Done.Ref))
 		g.done = append(g.done, c.Done)
@@ -110,8 +111,8 @@ func (g *group) add(c *Commit) ([]Lane, error) {
 			return nil, err
 		}
 	}
-	if c.Fate != Unvisited {
-		g.batch.Set(run.key(fateSection, c.Page[:]...), []byte{byte(c.Fate)})
+	if c.Outcome != store.Unvisited {
+		g.batch.Set(keyIn(run, outcomeSection, c.Page[:]...), []byte{byte(c.Outcome)})
 	}
 	for i, item := range c.Items {
 		if c.Keys != nil {
@@ -121,33 +122,33 @@ func (g *group) add(c *Commit) ([]Lane, error) {
 				continue
 			}
 		}
-		g.batch.Set(run.numbered(itemSection, g.progress.Items), item)
+		g.batch.Set(numberedIn(run, itemSection, g.progress.Items), item)
 		g.progress.Items++
 	}
 	for key, value := range c.State {
-		g.batch.Set(g.record.Layers[len(g.record.Layers)-1].key(stateSection, boundedName(key)...), value)
+		g.batch.Set(keyIn(g.record.Layers[len(g.record.Layers)-1], stateSection, boundedName(key)...), value)
 	}
 	if c.Failure != nil {
 		g.progress.Sequence++
 		g.progress.Failed++
-		g.batch.Set(run.numbered(failureSection, g.progress.Sequence), encodeFailure(c.Failure))
+		g.batch.Set(numberedIn(run, failureSection, g.progress.Sequence), encodeFailure(c.Failure))
 	}
-	for _, fact := range c.Facts {
-		setNamed(g.batch, factsOf(run, fact.Kind), fact.Name, []byte(fact.Value))
+	for _, meta := range c.Meta {
+		setNamed(g.batch, runMetaOf(run, meta.Kind), meta.Name, []byte(meta.Value))
 	}
 	for _, record := range c.Journal {
-		g.batch.Set(g.record.Journal.key(journalSection, record.Key...), record.Value)
+		g.batch.Set(keyIn(g.record.Journal, journalSection, record.Key...), record.Value)
 	}
 	g.progress.Add(c.Counts)
 
-	var lanes []Lane
+	var lanes []store.Lane
 	for _, entry := range g.added[firstAdded:] {
 		lanes = append(lanes, entry.Lane)
 	}
 	return slices.Compact(lanes), nil
 }
 
-func (g *group) visit(v *Visit) error {
+func (g *group) visit(v *store.Visit) error {
 	if _, seen := g.run.recentlySeen[v.ID]; seen {
 		return nil
 	}
@@ -166,15 +167,15 @@ func (g *group) visit(v *Visit) error {
 	return nil
 }
 
-func (g *group) mark(section byte, id Fingerprint) {
+func (g *group) mark(section byte, id store.Fingerprint) {
 	g.run.stored.Add(section, id)
-	g.batch.Set(g.record.Area.key(section, id[:]...), nil)
+	g.batch.Set(keyIn(g.record.Namespace, section, id[:]...), nil)
 }
 
-func (g *group) enqueue(entry Entry) {
+func (g *group) enqueue(entry store.Entry) {
 	g.progress.Sequence++
 	g.progress.Queued++
-	key := entryKey(g.record.Area, &entry, g.progress.Sequence)
+	key := entryKey(g.record.Namespace, &entry, g.progress.Sequence)
 	entry.Ref = string(key)
 	record := make(codec.Encoder, 0, len(entry.Payload)+len(entry.Lane.Host)+32)
 	encodeEntry(&record, &entry)
@@ -185,6 +186,6 @@ func (g *group) enqueue(entry Entry) {
 // seal completes the batch, and returns the progress that holds once it is written.
 func (g *group) seal() progress {
 	g.progress.Sequence++ // never zero, which tells a stored record from a lost one
-	setJSON(g.batch, g.record.Area.key(totalsSection), g.progress)
+	setJSON(g.batch, keyIn(g.record.Namespace, totalsSection), g.progress)
 	return g.progress
 }

@@ -1,4 +1,5 @@
-package store
+// Package badger keeps a site's checkpoints in a folder. docs/storage.md describes the keys.
+package badger
 
 import (
 	"bytes"
@@ -9,21 +10,19 @@ import (
 
 	"scrape/cache/codec"
 	"scrape/cache/kv"
+	"scrape/runtime/store"
 )
-
-// FormatVersion is the version of the stored format, described in docs/storage.md.
-const FormatVersion = 2
 
 // The first byte of a key.
 const (
-	catalogKey    = 'C' // the catalog
-	notePrefix    = 'N' // kind, name
-	statePrefix   = 'S' // variant, key: the state that the variant's latest run started from
-	variantPrefix = 'V' // variant: its lineage
-	areaPrefix    = 'A' // area number, then one of the sections below
+	catalogKey      = 'C' // the catalog
+	siteMetaPrefix  = 'N' // kind, name
+	statePrefix     = 'S' // variant, key: the state that the variant's latest run started from
+	variantPrefix   = 'V' // variant: its history
+	namespacePrefix = 'A' // namespace number, then one of the sections below
 )
 
-// The sections of an area.
+// The sections of an namespace.
 const (
 	totalsSection  = 't'
 	queueSection   = 'q' // lane, order
@@ -31,49 +30,49 @@ const (
 	claimSection   = 'c' // fingerprint
 	itemSection    = 'i' // position
 	failureSection = 'f' // sequence number
-	factSection    = 'x' // kind, name
+	metaSection    = 'x' // kind, name
 	journalSection = 'j' // key
 	stateSection   = 'v' // key
-	fateSection    = 'p' // fingerprint
+	outcomeSection = 'p' // fingerprint
 	keyedSection   = 'k' // an item's key: its page and the item
 	heldSection    = 'h' // the same, for an item that is carried over
 )
 
-func (a Area) prefix() []byte {
-	return binary.BigEndian.AppendUint64(append(make([]byte, 0, 32), areaPrefix), uint64(a))
+func prefixOf(a store.Namespace) []byte {
+	return binary.BigEndian.AppendUint64(append(make([]byte, 0, 32), namespacePrefix), uint64(a))
 }
 
-func (a Area) key(section byte, rest ...byte) []byte {
-	return append(append(a.prefix(), section), rest...)
+func keyIn(a store.Namespace, section byte, rest ...byte) []byte {
+	return append(append(prefixOf(a), section), rest...)
 }
 
-func (a Area) numbered(section byte, n int64) []byte {
-	return binary.BigEndian.AppendUint64(a.key(section), uint64(n))
+func numberedIn(a store.Namespace, section byte, n int64) []byte {
+	return binary.BigEndian.AppendUint64(keyIn(a, section), uint64(n))
 }
 
-// catalog hands out areas, and lists those to delete so that a kill leaves no garbage.
+// catalog hands out namespaces, and lists those to delete so that a kill leaves no garbage.
 type catalog struct {
-	LastArea Area   `json:"last_area"`
-	Dropped  []Area `json:"dropped,omitempty"`
+	LastNamespace store.Namespace   `json:"last_area"`
+	Dropped       []store.Namespace `json:"dropped,omitempty"`
 }
 
-func (c *catalog) newArea() Area {
-	c.LastArea++
-	return c.LastArea
+func (c *catalog) newNamespace() store.Namespace {
+	c.LastNamespace++
+	return c.LastNamespace
 }
 
-type badgerStore struct{ db *kv.DB }
+type checkpoints struct{ db *kv.DB }
 
-// OpenBadger opens or creates the checkpoints in dir. The caller must hold the site's lock.
-func OpenBadger(dir string) (Store, error) {
-	db, err := kv.Open(kv.Options{Dir: dir, Kind: "checkpoint store", Version: FormatVersion, InlineBelow: 256 << 10})
+// Open opens or creates the checkpoints in dir. The caller must hold the site's lock.
+func Open(dir string) (store.Store, error) {
+	db, err := kv.Open(kv.Options{Dir: dir, Kind: "checkpoint store", Version: store.FormatVersion, InlineBelow: 256 << 10})
 	if err != nil {
 		return nil, err
 	}
-	return &badgerStore{db}, nil
+	return &checkpoints{db}, nil
 }
 
-func (s *badgerStore) Close() error { return s.db.Close() }
+func (s *checkpoints) Close() error { return s.db.Close() }
 
 // boundedName keeps a name of any length within Badger's limit on keys.
 func boundedName(name string) []byte {
@@ -106,12 +105,12 @@ func setJSON[T any](batch *kv.Batch, key []byte, value T) {
 	batch.Set(key, encoded)
 }
 
-func (s *badgerStore) lineage(variant string) (l Lineage, err error) {
+func (s *checkpoints) history(variant string) (l store.RunHistory, err error) {
 	return l, readJSON(s.db, variantKey(variantPrefix, variant), &l)
 }
 
-func (s *badgerStore) Last(variant string) (Run, error) {
-	l, err := s.lineage(variant)
+func (s *checkpoints) Last(variant string) (store.Run, error) {
+	l, err := s.history(variant)
 	if err != nil || l.Main == nil {
 		return nil, err
 	}
@@ -123,9 +122,9 @@ func (s *badgerStore) Last(variant string) (Run, error) {
 	return run, nil
 }
 
-func (s *badgerStore) load(variant string, record RunRecord) (*badgerRun, error) {
+func (s *checkpoints) load(variant string, record store.RunRecord) (*checkpoint, error) {
 	run := s.newRun(variant, record)
-	if err := readJSON(s.db, run.record.Area.key(totalsSection), &run.progress); err != nil {
+	if err := readJSON(s.db, keyIn(run.record.Namespace, totalsSection), &run.progress); err != nil {
 		return nil, err
 	}
 	if run.progress.Sequence == 0 {
@@ -134,9 +133,9 @@ func (s *badgerStore) load(variant string, record RunRecord) (*badgerRun, error)
 	return run, nil
 }
 
-func (s *badgerStore) Views() (views []View, err error) {
+func (s *checkpoints) Views() (views []store.View, err error) {
 	err = s.db.Scan([]byte{variantPrefix}, nil, func(key, _ []byte) error {
-		var l Lineage
+		var l store.RunHistory
 		if err := readJSON(s.db, key, &l); err != nil {
 			return err
 		}
@@ -152,10 +151,10 @@ func (s *badgerStore) Views() (views []View, err error) {
 	return views, err
 }
 
-func (s *badgerStore) Begin(spec RunSpec) (Run, error) {
-	var run *badgerRun
-	err := s.amend(spec.Variant, func(l *Lineage, c *catalog, batch *kv.Batch) error {
-		record, toFold := l.Begin(spec, c.newArea)
+func (s *checkpoints) Begin(spec store.RunSpec) (store.Run, error) {
+	var run *checkpoint
+	err := s.amend(spec.Variant, func(l *store.RunHistory, c *catalog, batch *kv.Batch) error {
+		record, toFold := l.Begin(spec, c.newNamespace)
 		if err := s.foldState(spec.Variant, toFold, batch); err != nil {
 			return err
 		}
@@ -178,9 +177,9 @@ func (s *badgerStore) Begin(spec RunSpec) (Run, error) {
 	return run, nil
 }
 
-// amend changes a variant's lineage in one commit, and lists the areas that it no longer uses as dropped.
-func (s *badgerStore) amend(variant string, change func(*Lineage, *catalog, *kv.Batch) error) error {
-	l, err := s.lineage(variant)
+// amend changes a variant's history in one commit, and lists the namespaces that it no longer uses as dropped.
+func (s *checkpoints) amend(variant string, change func(*store.RunHistory, *catalog, *kv.Batch) error) error {
+	l, err := s.history(variant)
 	if err != nil {
 		return err
 	}
@@ -188,7 +187,7 @@ func (s *badgerStore) amend(variant string, change func(*Lineage, *catalog, *kv.
 	if err := readJSON(s.db, []byte{catalogKey}, &c); err != nil {
 		return err
 	}
-	before := l.Areas()
+	before := l.Namespaces()
 	var batch kv.Batch
 	if err := change(&l, &c, &batch); err != nil {
 		return err
@@ -199,24 +198,24 @@ func (s *badgerStore) amend(variant string, change func(*Lineage, *catalog, *kv.
 	return s.db.Write(&batch)
 }
 
-func (s *badgerStore) deleteDropped() error {
+func (s *checkpoints) deleteDropped() error {
 	var c catalog
 	if err := readJSON(s.db, []byte{catalogKey}, &c); err != nil || len(c.Dropped) == 0 {
 		return err
 	}
 	for _, dropped := range c.Dropped {
-		if err := s.db.DeletePrefix(dropped.prefix()); err != nil {
+		if err := s.db.DeletePrefix(prefixOf(dropped)); err != nil {
 			return err
 		}
 	}
 	var batch kv.Batch
-	setJSON(&batch, []byte{catalogKey}, catalog{LastArea: c.LastArea})
+	setJSON(&batch, []byte{catalogKey}, catalog{LastNamespace: c.LastNamespace})
 	return s.db.Write(&batch)
 }
 
-func (s *badgerStore) foldState(variant string, layers []Area, batch *kv.Batch) error {
+func (s *checkpoints) foldState(variant string, layers []store.Namespace, batch *kv.Batch) error {
 	for _, layer := range layers {
-		prefix := layer.key(stateSection)
+		prefix := keyIn(layer, stateSection)
 		err := s.db.Scan(prefix, nil, func(key, value []byte) error {
 			if baseKey := append(variantKey(statePrefix, variant), key[len(prefix):]...); len(value) == 0 {
 				batch.Delete(baseKey)
@@ -233,9 +232,9 @@ func (s *badgerStore) foldState(variant string, layers []Area, batch *kv.Batch) 
 }
 
 // state reads through the layers, newest first, in which an empty value marks a deletion.
-func (s *badgerStore) state(variant string, layers []Area, key string) ([]byte, error) {
+func (s *checkpoints) state(variant string, layers []store.Namespace, key string) ([]byte, error) {
 	for _, layer := range slices.Backward(layers) {
-		if value, found, err := s.db.Get(layer.key(stateSection, boundedName(key)...)); found || err != nil {
+		if value, found, err := s.db.Get(keyIn(layer, stateSection, boundedName(key)...)); found || err != nil {
 			if len(value) == 0 {
 				return nil, err
 			}
@@ -246,8 +245,8 @@ func (s *badgerStore) state(variant string, layers []Area, key string) ([]byte, 
 	return value, err
 }
 
-func (s *badgerStore) NextState(variant, key string, current bool) ([]byte, error) {
-	l, err := s.lineage(variant)
+func (s *checkpoints) NextState(variant, key string, current bool) ([]byte, error) {
+	l, err := s.history(variant)
 	if err != nil {
 		return nil, err
 	}
@@ -257,14 +256,14 @@ func (s *badgerStore) NextState(variant, key string, current bool) ([]byte, erro
 	return s.state(variant, l.Settled, key)
 }
 
-func notesOf(kind string) []byte { return append(append([]byte{notePrefix}, kind...), 0) }
+func siteMetaOf(kind string) []byte { return append(append([]byte{siteMetaPrefix}, kind...), 0) }
 
-func (s *badgerStore) Notes(kind string, visit func(name string, value []byte)) error {
-	return scanNamed(s.db, notesOf(kind), visit)
+func (s *checkpoints) EachMeta(kind string, visit func(name string, value []byte)) error {
+	return scanNamed(s.db, siteMetaOf(kind), visit)
 }
 
-func (s *badgerStore) Note(kind, name string) (value []byte, err error) {
-	_, err = s.db.View(append(notesOf(kind), boundedName(name)...), func(record []byte) error {
+func (s *checkpoints) Meta(kind, name string) (value []byte, err error) {
+	_, err = s.db.View(append(siteMetaOf(kind), boundedName(name)...), func(record []byte) error {
 		in := codec.NewDecoder(record)
 		in.Borrow()
 		value = in.Bytes()
@@ -273,9 +272,9 @@ func (s *badgerStore) Note(kind, name string) (value []byte, err error) {
 	return value, err
 }
 
-func (s *badgerStore) PutNote(kind, name string, value []byte) error {
+func (s *checkpoints) PutMeta(kind, name string, value []byte) error {
 	var batch kv.Batch
-	setNamed(&batch, notesOf(kind), name, value)
+	setNamed(&batch, siteMetaOf(kind), name, value)
 	return s.db.Write(&batch)
 }
 

@@ -10,50 +10,50 @@ import (
 	"scrape/runtime/store"
 )
 
-// lineage has the area of the state that its latest run started from.
-type lineage struct {
-	store.Lineage
+// history has the namespace of the state that its latest run started from.
+type history struct {
+	store.RunHistory
 	variant []byte
-	base    store.Area
+	base    store.Namespace
 }
 
-func (s *Site) lineages() (found []lineage, err error) {
+func (s *Site) lineages() (found []history, err error) {
 	rows, err := all[struct {
 		Variant []byte
-		Base    store.Area
+		Base    store.Namespace
 		Record  string
 	}](s.db, "SELECT variant, base, record FROM lineages WHERE site = $1", s.id)
 	for _, row := range rows {
-		l := lineage{variant: row.Variant, base: row.Base}
-		err = errors.Join(err, json.Unmarshal([]byte(row.Record), &l.Lineage))
+		l := history{variant: row.Variant, base: row.Base}
+		err = errors.Join(err, json.Unmarshal([]byte(row.Record), &l.RunHistory))
 		found = append(found, l)
 	}
 	return found, err
 }
 
-func (s *Site) lineage(variant string) (l lineage, err error) {
+func (s *Site) history(variant string) (l history, err error) {
 	l.variant = hashOf(variant)
 	record := "{}"
 	if err := s.db.row("SELECT base, record FROM lineages WHERE site = $1 AND variant = $2", values{s.id, l.variant}, values{&l.base, &record}); err != nil {
 		return l, err
 	}
-	err = json.Unmarshal([]byte(record), &l.Lineage)
+	err = json.Unmarshal([]byte(record), &l.RunHistory)
 	return l, err
 }
 
 // Last implements store.Store.
 func (s *Site) Last(variant string) (store.Run, error) {
-	l, err := s.lineage(variant)
+	l, err := s.history(variant)
 	if err != nil || l.Main == nil {
 		return nil, err
 	}
 	return s.openAsHolder(l, l.Main)
 }
 
-func (s *Site) openAsHolder(l lineage, record *store.RunRecord) (store.Run, error) {
+func (s *Site) openAsHolder(l history, record *store.RunRecord) (store.Run, error) {
 	run := s.newRun(l, record)
 	err := s.db.row("WITH marked AS (UPDATE sites SET live = $2 WHERE id = $1 AND epoch = $3) SELECT serial FROM runs WHERE area = $2 FOR UPDATE",
-		values{s.id, record.Area, s.epoch}, values{&run.serial})
+		values{s.id, record.Namespace, s.epoch}, values{&run.serial})
 	if err != nil {
 		return nil, err
 	}
@@ -62,10 +62,10 @@ func (s *Site) openAsHolder(l lineage, record *store.RunRecord) (store.Run, erro
 }
 
 // Joined opens a run for a worker, or returns nil if it has been dropped.
-func (s *Site) Joined(area store.Area) (*Run, error) {
+func (s *Site) Joined(namespace store.Namespace) (*Run, error) {
 	lineages, err := s.lineages()
 	for _, l := range lineages {
-		if record := l.Find(area); record != nil {
+		if record := l.Find(namespace); record != nil {
 			run := s.newRun(l, record)
 			run.start()
 			return run, nil
@@ -88,17 +88,17 @@ func (s *Site) Views() (views []store.View, err error) {
 // Begin implements store.Store.
 func (s *Site) Begin(spec store.RunSpec) (store.Run, error) {
 	var record *store.RunRecord
-	l, err := s.amend(hashOf(spec.Variant), func(l *lineage, newArea func() store.Area, batch *pgx.Batch) error {
-		var toFold []store.Area
-		record, toFold = l.Begin(spec, newArea)
+	l, err := s.amend(hashOf(spec.Variant), func(l *history, newNamespace func() store.Namespace, batch *pgx.Batch) error {
+		var toFold []store.Namespace
+		record, toFold = l.Begin(spec, newNamespace)
 		for _, layer := range toFold {
 			batch.Queue("INSERT INTO state SELECT $1, hash, value FROM state WHERE area = $2 ON CONFLICT (area, hash) DO UPDATE SET value = excluded.value", l.base, layer)
 			batch.Queue("DELETE FROM state WHERE area = $1 AND hash IN (SELECT hash FROM state WHERE area = $2 AND value IS NULL)", l.base, layer)
 		}
 		first := encodeCommit(spec.First)
 		first.Epoch, first.Serial = s.epoch, 1
-		batch.Queue("INSERT INTO runs (area, site) VALUES ($1, $2)", record.Area, s.id)
-		batch.Queue(applyCommits, record.Area, record.Journal, record.Keyed, record.Layers[0], []*commit{first})
+		batch.Queue("INSERT INTO runs (area, site) VALUES ($1, $2)", record.Namespace, s.id)
+		batch.Queue(applyCommits, record.Namespace, record.Journal, record.Keyed, record.Layers[0], []*commit{first})
 		return nil
 	})
 	if err != nil {
@@ -110,29 +110,32 @@ func (s *Site) Begin(spec store.RunSpec) (store.Run, error) {
 	return s.openAsHolder(l, record)
 }
 
-// amend changes a lineage in one transaction with the statements that change adds, and fences the runs that it drops.
-func (s *Site) amend(variant []byte, change func(l *lineage, newArea func() store.Area, batch *pgx.Batch) error) (l lineage, err error) {
+// amend changes a history in one transaction with the statements that change adds, and fences the runs that it drops.
+func (s *Site) amend(variant []byte, change func(l *history, newNamespace func() store.Namespace, batch *pgx.Batch) error) (l history, err error) {
 	err = s.db.Do(func(ctx context.Context) error {
 		return pgx.BeginFunc(ctx, s.db.Pool, func(tx pgx.Tx) error {
-			var areas []store.Area
+			var namespaces []store.Namespace
 			var record []byte
-			l = lineage{variant: variant}
+			l = history{variant: variant}
 			err := tx.QueryRow(ctx, `
 				SELECT ARRAY(SELECT nextval('numbers') FROM generate_series(1, 4)), coalesce(base, nextval('numbers')), coalesce(record, '{}')
 				FROM sites LEFT JOIN lineages ON site = id AND variant = $2 WHERE id = $1 AND epoch = $3 FOR UPDATE OF sites`,
-				s.id, variant, s.epoch).Scan(&areas, &l.base, &record)
+				s.id, variant, s.epoch).Scan(&namespaces, &l.base, &record)
 			if errors.Is(err, pgx.ErrNoRows) {
 				return store.ErrFenced
 			} else if err != nil {
 				return err
-			} else if err := json.Unmarshal(record, &l.Lineage); err != nil {
+			} else if err := json.Unmarshal(record, &l.RunHistory); err != nil {
 				return err
 			}
-			before, batch := l.Areas(), &pgx.Batch{}
-			if err := change(&l, func() (area store.Area) { area, areas = areas[0], areas[1:]; return area }, batch); err != nil {
+			before, batch := l.Namespaces(), &pgx.Batch{}
+			if err := change(&l, func() (namespace store.Namespace) {
+				namespace, namespaces = namespaces[0], namespaces[1:]
+				return namespace
+			}, batch); err != nil {
 				return err
 			}
-			record, _ = json.Marshal(l.Lineage) // it was read from JSON
+			record, _ = json.Marshal(l.RunHistory) // it was read from JSON
 			dropped := l.Dropped(before)
 			batch.Queue("INSERT INTO lineages VALUES ($1, $2, $3, $4) ON CONFLICT (site, variant) DO UPDATE SET record = $4", s.id, variant, l.base, string(record))
 			batch.Queue("INSERT INTO dropped SELECT $1, unnest($2::bigint[])", s.id, dropped)
@@ -145,34 +148,34 @@ func (s *Site) amend(variant []byte, change func(l *lineage, newArea func() stor
 }
 
 func (s *Site) deleteDropped() error {
-	var areas []store.Area
-	if err := s.db.row("SELECT array_agg(area) FROM dropped WHERE site = $1", values{s.id}, values{&areas}); err != nil || len(areas) == 0 {
+	var namespaces []store.Namespace
+	if err := s.db.row("SELECT array_agg(area) FROM dropped WHERE site = $1", values{s.id}, values{&namespaces}); err != nil || len(namespaces) == 0 {
 		return err
 	}
 	const perStatement = 100_000
 	for _, table := range []string{"lanes", "locks", "entries", "marks", "items", "keyed", "failures", "facts", "journal", "state"} {
 		for deleted := int64(perStatement); deleted == perStatement; {
 			var err error
-			deleted, err = s.db.exec("DELETE FROM "+table+" WHERE ctid = ANY (ARRAY(SELECT ctid FROM "+table+", "+lazily+" WHERE area = ANY ($1) LIMIT $2))", areas, perStatement)
+			deleted, err = s.db.exec("DELETE FROM "+table+" WHERE ctid = ANY (ARRAY(SELECT ctid FROM "+table+", "+lazily+" WHERE area = ANY ($1) LIMIT $2))", namespaces, perStatement)
 			if err != nil {
 				return err
 			}
 		}
 	}
-	_, err := s.db.exec("DELETE FROM dropped WHERE site = $1 AND area = ANY ($2)", s.id, areas)
+	_, err := s.db.exec("DELETE FROM dropped WHERE site = $1 AND area = ANY ($2)", s.id, namespaces)
 	return err
 }
 
 // state reads through a base and its layers, newest first.
-func (s *Site) state(base store.Area, layers []store.Area, key string) (value []byte, err error) {
+func (s *Site) state(base store.Namespace, layers []store.Namespace, key string) (value []byte, err error) {
 	err = s.db.row("SELECT value FROM state WHERE area = ANY ($1) AND hash = $2 ORDER BY array_position($1, area) DESC LIMIT 1",
-		values{append([]store.Area{base}, layers...), hashOf(key)}, values{&value})
+		values{append([]store.Namespace{base}, layers...), hashOf(key)}, values{&value})
 	return value, err
 }
 
 // NextState implements store.Store.
 func (s *Site) NextState(variant, key string, current bool) ([]byte, error) {
-	l, err := s.lineage(variant)
+	l, err := s.history(variant)
 	if err != nil {
 		return nil, err
 	} else if current {
