@@ -150,3 +150,9 @@ func DecodeEntry(in *codec.Decoder) (*Entry, error) {
 	entry.Body, err = s2.Decode(nil, packed)
 	return entry, err
 }
+
+// DecodeKey reads a Key that was written with Bytes.
+func DecodeKey(in *codec.Decoder) (key Key) {
+	copy(key[:], in.Borrow())
+	return key
+}

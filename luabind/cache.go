@@ -3,10 +3,10 @@ package luabind
 import (
 	lua "github.com/yuin/gopher-lua"
 
-	"scrape/runtime"
+	"scrape/runtime/engine/task"
 )
 
-func (c *call) cachedPage() *runtime.Page {
+func (c *call) cachedPage() *task.Page {
 	page, err := c.task().Cached(c.readRequest())
 	c.check(err)
 	return page

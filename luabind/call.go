@@ -7,8 +7,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/weburl"
 )
@@ -29,7 +29,7 @@ func (c *call) arg(n int) lua.LValue { return c.L.Get(n + c.self) }
 
 func (c *call) give(values ...lua.LValue) int { return lua51.Return(c.L, values...) }
 
-func (c *call) task() *runtime.Task { return c.in.needTask(c) }
+func (c *call) task() *task.Task { return c.in.needTask(c) }
 
 // fail raises an error about this call.
 func (c *call) fail(format string, args ...any) {
@@ -57,7 +57,7 @@ func (c *call) check(err error) {
 // failure returns a request's failure as a script sees it. Any other error stops the script or is raised.
 func (c *call) failure(err error) lua.LValue {
 	var inFetch *fetch.Error
-	var inHook *runtime.ScriptError
+	var inHook *task.ScriptError
 	if errors.As(err, &inHook) {
 		lua51.Reraise(c.L, &lua51.Error{Value: lua.LString(inHook.Message), Undefined: true})
 	} else if !errors.As(err, &inFetch) {

@@ -13,7 +13,7 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/web/weburl"
 )
 
@@ -66,7 +66,7 @@ func (s *Script) Check() ([]Finding, error) {
 }
 
 func (s *Script) check() (*checker, error) {
-	s.Stderr, s.settings = io.Discard, runtime.DefaultSettings(s.files.folder)
+	s.Stderr, s.settings = io.Discard, settings.Default(s.files.folder)
 	k := &checker{
 		script: s, api: s.newInstance(), globals: map[string]bool{}, members: map[string]bool{}, unread: map[string]bool{},
 		handlers: map[string]lua51.Position{}, takePages: map[*ast.FunctionExpr]bool{},
@@ -91,7 +91,7 @@ func (s *Script) check() (*checker, error) {
 
 // LiteralSettings returns the settings that the script writes out, without running it. It fails if the needed one
 // may be set in a way that cannot be read so.
-func (s *Script) LiteralSettings(needed string) (*runtime.Settings, error) {
+func (s *Script) LiteralSettings(needed string) (*settings.Settings, error) {
 	k, err := s.check()
 	if err == nil && (k.unread[needed] || k.unread[anySetting]) {
 		err = fmt.Errorf("the setting %s cannot be read without running the script", needed)

@@ -1,14 +1,14 @@
 package luabind
 
 import (
+	"errors"
 	"slices"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/settings/option"
 )
 
@@ -39,7 +39,7 @@ func (k *checker) checkSettings(argument ast.Expr) {
 			if _, isLiteral := literalText(field.Value); !isLiteral {
 				err = errComputedName
 			}
-		case slices.Contains(runtime.HookNames, name):
+		case slices.Contains(settings.HookNames, name):
 			if value != computed && !isFunction {
 				err = option.Within(name, option.Mismatch(value, "a function"))
 			}
@@ -51,7 +51,9 @@ func (k *checker) checkSettings(argument ast.Expr) {
 			err = k.script.settings.Set(name, value)
 		}
 		k.unread[name] = err != nil
-		if err != nil && !strings.Contains(err.Error(), string(computed)) && !hidesComputedMember(value) {
+		var mismatch *option.MismatchError
+		isComputed := errors.As(err, &mismatch) && mismatch.Got == computed
+		if err != nil && !isComputed && !hidesComputedMember(value) {
 			k.report(field.Value, "site: "+err.Error())
 			k.hasFaultySetting = true
 		}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/settings"
 	. "scrape/runtime/testenv"
 )
 
@@ -58,11 +58,11 @@ func TestDefinitionsReferenceAndBindingsAgree(t *testing.T) {
 	}
 	defined := captures(`(?m)^function ([\w.]+)\(`, definitions)
 	sameNames(t, "defined functions", append(defined, captures(`(?m)^function \w+(:\w+)\(`, definitions)...), boundNames())
-	sameNames(t, "defined settings", fieldsOfClass("Site"), runtime.SettingNames())
+	sameNames(t, "defined settings", fieldsOfClass("Site"), settings.Names())
 	sameNames(t, "defined fields of a page", fieldsOfClass("Page"), slices.Collect(maps.Keys(pageFields)))
 
 	reference := manual(t, "lua.md", "scripts.md")
-	for _, name := range slices.Concat(boundNames(), runtime.SettingNames(), fieldsOfClass("Page"), fieldsOfClass("VisitOptions"), fieldsOfClass("Loop")) {
+	for _, name := range slices.Concat(boundNames(), settings.Names(), fieldsOfClass("Page"), fieldsOfClass("VisitOptions"), fieldsOfClass("Loop")) {
 		if !regexp.MustCompile("`(\\w*|\\.)" + regexp.QuoteMeta(strings.TrimPrefix(name, "http.")) + "[`({ ]").MatchString(reference) {
 			t.Errorf("the reference lacks %s", name)
 		}

@@ -11,7 +11,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/weburl"
 )
@@ -81,7 +81,7 @@ func (in *instance) errorText(value lua.LValue) string {
 var positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^\n]+?):(\d+): `) })
 
 // scriptError reports a raised value with its place in the script, and the likely cure.
-func (in *instance) scriptError(raised *lua51.Error, needsPosition bool) *runtime.ScriptError {
+func (in *instance) scriptError(raised *lua51.Error, needsPosition bool) *task.ScriptError {
 	message := in.errorText(raised.Value)
 	var position lua51.Position
 	if len(raised.Trace) > 0 {
@@ -94,7 +94,7 @@ func (in *instance) scriptError(raised *lua51.Error, needsPosition bool) *runtim
 		}
 	}
 	detail := in.script.files.excerpt(position)
-	err := &runtime.ScriptError{
+	err := &task.ScriptError{
 		Message: position.Prefix() + message + in.cure(message, position), Place: position.Prefix(), Fetch: in.fetchError(raised.Value),
 	}
 	if err.Fetch != nil {

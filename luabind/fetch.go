@@ -9,8 +9,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/charset"
 	"scrape/runtime/web/weburl"
@@ -44,8 +45,8 @@ func (c *call) readOptions(value lua.LValue, fields option.Fields, raw map[strin
 	fields["form"] = option.To(&form, option.Optional(readParameters))
 	fields["body"] = option.To(&body, option.Optional(option.String))
 	fields["timeout"] = option.To(&r.Timeout, option.PositiveDuration)
-	fields["max_age"] = option.To(&r.MaxAge, option.Optional(runtime.MaxAge))
-	fields["render"] = func(v option.Value) error { return runtime.SetRender(&r.Render, v) }
+	fields["max_age"] = option.To(&r.MaxAge, option.Optional(settings.MaxAge))
+	fields["render"] = func(v option.Value) error { return settings.SetRender(&r.Render, v) }
 	fields["allow"] = option.To(&r.Allow, option.ListOf(option.Status))
 	fields["encoding"] = option.To(&r.Charset, readCharset)
 	fields["cache"] = func(v option.Value) error {
@@ -56,7 +57,7 @@ func (c *call) readOptions(value lua.LValue, fields option.Fields, raw map[strin
 	fields["retry"] = func(v option.Value) error {
 		r.Retry = new(c.in.script.settings.Retry)
 		r.Retry.Post = true // a request's own retry is the script's consent to repeat it
-		return runtime.SetRetry(r.Retry, v)
+		return settings.SetRetry(r.Retry, v)
 	}
 	c.options(value, fields, raw)
 
@@ -173,7 +174,7 @@ func readCookies(v option.Value) (string, error) {
 	return strings.Join(pairs, "; "), nil
 }
 
-func (c *call) fetchEach(requests ...*fetch.Request) (pages []*runtime.Page, errs []error) {
+func (c *call) fetchEach(requests ...*fetch.Request) (pages []*task.Page, errs []error) {
 	task := c.task()
 	c.in.waiting(func() { pages, errs = task.FetchAll(requests) })
 	return pages, errs

@@ -16,8 +16,10 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/cache/codec"
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/script"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/web/charset"
 )
 
@@ -57,7 +59,7 @@ func Compile(path string, source []byte) (*Script, error) {
 	s := &Script{files: &files{folder: filepath.Dir(path), byName: map[string]*file{}, inputs: newInputLog()}}
 	s.files.hashes.Store(&map[string]string{})
 	var err error
-	if s.main, err = s.files.add(filepath.Base(path), runtime.MainSource, source); err != nil {
+	if s.main, err = s.files.add(filepath.Base(path), script.MainSource, source); err != nil {
 		return nil, err
 	}
 	if s.name = s.main.siteName; s.name == "" {
@@ -79,7 +81,7 @@ func savedAs(source []byte) (saved charset.Charset, isUnicode bool) {
 // NameOf returns the site's name even where the script is half edited and does not compile.
 func NameOf(path string, source []byte) (string, error) {
 	s, err := Compile(path, source)
-	if inScript := (*runtime.ScriptError)(nil); errors.As(err, &inScript) {
+	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
 		saved, _ := savedAs(source)
 		naming := regexp.MustCompile(`\bsite\s*\(?\s*\{(?:[^{}]|\{[^{}]*\})*?\bname\s*=\s*("[^"\n]*"|'[^'\n]*')`)
 		stub := ""
@@ -108,7 +110,7 @@ func (fs *files) add(name, key string, source []byte) (*file, error) {
 		f.warnings = append(f.warnings, fmt.Sprintf("%s is not UTF-8, and is read as %s; save it as UTF-8 to be sure", name, saved))
 	}
 	if syntax := (*lua51.SyntaxError)(nil); errors.As(err, &syntax) {
-		return nil, &runtime.ScriptError{Message: err.Error() + f.syntaxCure(syntax), Detail: f.excerpt(syntax.Line)}
+		return nil, &task.ScriptError{Message: err.Error() + f.syntaxCure(syntax), Detail: f.excerpt(syntax.Line)}
 	} else if err != nil {
 		return nil, err
 	}
@@ -121,7 +123,7 @@ func (fs *files) add(name, key string, source []byte) (*file, error) {
 	}
 	fs.inputs.mention(f.mentions...)
 	hashes := maps.Clone(*fs.hashes.Load())
-	hashes[key] = runtime.SourceHash(source)
+	hashes[key] = codec.Hash(source)
 	fs.hashes.Store(&hashes)
 	return f, nil
 }
@@ -168,12 +170,16 @@ func (fs *files) read(name string) ([]byte, error) {
 	return nil, os.ErrNotExist
 }
 
-func (fs *files) hashOnDisk(name string) string {
+// Sources implements script.Files.
+func (fs *files) Sources() map[string]string { return *fs.hashes.Load() }
+
+// HashSource implements script.Files.
+func (fs *files) HashSource(name string) string {
 	source, err := fs.read(name)
 	if err != nil {
 		return ""
 	}
-	return runtime.SourceHash(source)
+	return codec.Hash(source)
 }
 
 // loaded returns the files read so far, by name.
@@ -195,7 +201,7 @@ func (fs *files) excerpt(position lua51.Position) string {
 }
 
 func (fs *files) errorAt(position lua51.Position, message string) error {
-	return &runtime.ScriptError{Message: position.Prefix() + message, Detail: fs.excerpt(position)}
+	return &task.ScriptError{Message: position.Prefix() + message, Detail: fs.excerpt(position)}
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

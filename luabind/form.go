@@ -12,8 +12,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/extract/loginform"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/dom"
@@ -23,7 +23,7 @@ import (
 type form struct {
 	dom.Form
 	// page is nil for text that the script has parsed.
-	page *runtime.Page
+	page *task.Page
 	// place is its position among the document's forms, by which it is found again.
 	place int
 	// fields is made on first use; what the script changes in it is sent.
@@ -198,7 +198,7 @@ func submit(c *call) int {
 
 // foundAgain returns the form of a page that has been fetched anew: the one at the same place if it has the same
 // action, or else the first that has.
-func (c *call) foundAgain(f *form, page *runtime.Page) *form {
+func (c *call) foundAgain(f *form, page *task.Page) *form {
 	page.Read()
 	document, err := page.Document()
 	if err != nil {

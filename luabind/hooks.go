@@ -4,46 +4,57 @@ import (
 	"context"
 	"errors"
 
-	lua "github.com/yuin/gopher-lua"
+	"scrape/runtime/engine/frontier"
+	"scrape/runtime/engine/task"
 
-	"scrape/runtime"
+	lua "github.com/yuin/gopher-lua"
 )
 
 // runHook calls a hook that may come in the middle of a fetch. t is nil for one that only looks at a page.
-func (s *Script) runHook(ctx context.Context, t *runtime.Task, hook func(*instance) error) error {
+func (s *Script) runHook(ctx context.Context, t *task.Task, hook func(*instance) error) error {
 	if s.plain == nil {
-		return s.afresh(ctx, t, hook)
+		return s.withFreshVM(ctx, t, hook)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.plain.instance.interject(t, hook)
+	return s.plain.instance.callHookInline(t, hook)
 }
 
-func (s *Script) judge(ctx context.Context, hook string, page *runtime.Page) (verdict bool, err error) {
-	err = s.runHook(ctx, nil, func(in *instance) error {
-		result, err := in.call(in.hooks[hook], in.newPage(page))
-		verdict = lua.LVAsBool(result)
-		return err
-	})
-	return verdict, err
+// engineHooks returns the hooks that a script has defined, as the engine calls them.
+func (s *Script) engineHooks(defined map[string]lua.LValue) (hooks task.Hooks) {
+	if defined["blocked"] != nil {
+		hooks.Blocked = s.judge("blocked")
+	}
+	if defined["logged_out"] != nil {
+		hooks.LoggedOut = s.judge("logged_out")
+	}
+	if defined["login"] != nil {
+		hooks.Login = s.logIn
+	}
+	if defined["failed"] != nil {
+		hooks.Failed = s.failed
+	}
+	return hooks
 }
 
-// Blocked implements runtime.Script.
-func (s *Script) Blocked(ctx context.Context, page *runtime.Page) (bool, error) {
-	return s.judge(ctx, "blocked", page)
+// judge returns a hook that says yes or no of a page.
+func (s *Script) judge(hook string) func(context.Context, *task.Page) (bool, error) {
+	return func(ctx context.Context, page *task.Page) (verdict bool, err error) {
+		err = s.runHook(ctx, nil, func(in *instance) error {
+			result, err := in.call(in.hooks[hook], in.newPage(page))
+			verdict = lua.LVAsBool(result)
+			return err
+		})
+		return verdict, err
+	}
 }
 
-// LoggedOut implements runtime.Script.
-func (s *Script) LoggedOut(ctx context.Context, page *runtime.Page) (bool, error) {
-	return s.judge(ctx, "logged_out", page)
-}
-
-// Failed implements runtime.Script.
-func (s *Script) Failed(t *runtime.Task, visit *runtime.Visit, cause error) (handled bool, err error) {
-	err = s.afresh(t.Context(), t, func(in *instance) error {
+// failed is the hook of that name.
+func (s *Script) failed(t *task.Task, visit *frontier.Visit, cause error) (handled bool, err error) {
+	err = s.withFreshVM(t.Context(), t, func(in *instance) error {
 		request := in.newRecord("url", lua.LString(visit.URL.String()), "method", lua.LString(visit.Method),
 			"handler", lua.LString(visit.Handler), "depth", lua.LNumber(visit.Depth), "data", in.thaw(visit.Data))
-		var inScript *runtime.ScriptError
+		var inScript *task.ScriptError
 		if errors.As(cause, &inScript) && inScript.Fetch != nil {
 			cause = inScript.Fetch
 		}

@@ -8,8 +8,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 )
 
@@ -81,7 +81,7 @@ func (c *call) httpSend(batch []httpRequest) (responses, messages []lua.LValue) 
 	return responses, messages
 }
 
-func (c *call) httpOutcome(fetched *runtime.Page, err error) (response, message lua.LValue) {
+func (c *call) httpOutcome(fetched *task.Page, err error) (response, message lua.LValue) {
 	var failed *fetch.Error
 	switch {
 	case err == nil:

@@ -10,7 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"scrape/runtime"
+	"scrape/cache/codec"
+	"scrape/runtime/engine/script"
 	"scrape/runtime/web/secret"
 )
 
@@ -39,9 +40,9 @@ func newInputLog() *inputLog {
 	return &inputLog{hashes: map[string]string{}, names: map[string]string{}, written: map[uint64]bool{}}
 }
 
-// TakeNews implements runtime.Script.
-func (s *Script) TakeNews() (inputs map[string]string, mentions []string) {
-	l := s.files.inputs
+// TakeNews implements script.Files.
+func (fs *files) TakeNews() (inputs map[string]string, mentions []string) {
+	l := fs.inputs
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	inputs, mentions = l.news, l.mentions
@@ -49,9 +50,9 @@ func (s *Script) TakeNews() (inputs map[string]string, mentions []string) {
 	return inputs, mentions
 }
 
-// HashInput implements runtime.Script.
-func (s *Script) HashInput(name string) string {
-	l := s.files.inputs
+// HashInput implements script.Files.
+func (fs *files) HashInput(name string) string {
+	l := fs.inputs
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if hash, isRead := l.hashes[name]; isRead {
@@ -61,13 +62,13 @@ func (s *Script) HashInput(name string) string {
 }
 
 func presentHash(name string) string {
-	if variable, isVariable := strings.CutPrefix(name, runtime.VariableInput); isVariable {
+	if variable, isVariable := strings.CutPrefix(name, script.VariableInput); isVariable {
 		if value, isSet := os.LookupEnv(variable); isSet {
-			return runtime.SourceHash([]byte(value))
+			return codec.Hash([]byte(value))
 		}
 		return absentInput
 	}
-	path := strings.TrimPrefix(name, runtime.FileInput)
+	path := strings.TrimPrefix(name, script.FileInput)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
 		return absentInput
 	}
@@ -103,7 +104,7 @@ func (l *inputLog) mention(texts ...string) {
 
 // readVariable returns the input's name.
 func (l *inputLog) readVariable(variable, value string) string {
-	name := runtime.VariableInput + variable
+	name := script.VariableInput + variable
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.hashes[name] == "" {
@@ -129,9 +130,9 @@ func (l *inputLog) readFile(path string) (name string, isFull bool) {
 	if name = l.names[full]; name != "" || isMade || len(l.hashes) >= mostInputs {
 		return name, name == "" && !isMade
 	}
-	name = runtime.FileInput + filepath.Clean(path)
+	name = script.FileInput + filepath.Clean(path)
 	if l.names[full] = name; isWritten {
-		l.set(name, runtime.OwnFile)
+		l.set(name, script.OwnFile)
 	} else {
 		l.set(name, presentHash(name))
 	}
@@ -144,7 +145,7 @@ func (l *inputLog) writeFile(path string, makesWhole bool) (isInput, isNews bool
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if name := l.names[full]; name != "" {
-		return true, l.set(name, runtime.OwnFile)
+		return true, l.set(name, script.OwnFile)
 	}
 	if key := maphash.String(pathSeed, full); len(l.hashes) < mostInputs {
 		l.written[key] = l.written[key] || makesWhole
@@ -157,8 +158,8 @@ func (l *inputLog) runCommand(command string) (isNews bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for full, name := range l.names {
-		if l.hashes[name] != runtime.OwnFile && strings.Contains(command, filepath.Base(full)) {
-			isNews = l.set(name, runtime.OwnFile)
+		if l.hashes[name] != script.OwnFile && strings.Contains(command, filepath.Base(full)) {
+			isNews = l.set(name, script.OwnFile)
 		}
 	}
 	return isNews

@@ -11,7 +11,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/task"
 )
 
 // phase is which part of a script is running.
@@ -35,7 +36,7 @@ type instance struct {
 	pristine   []tableSnapshot
 	uses       int
 	// noted holds the selectors that the engine has been told of, and how many of their first matches.
-	noted map[runtime.SelectorUse]int
+	noted map[health.SelectorUse]int
 	// shell is set for the instance behind a prompt.
 	shell *Shell
 
@@ -45,8 +46,8 @@ type instance struct {
 // session is what an instance knows only for one call.
 type session struct {
 	phase phase
-	task  *runtime.Task
-	page  *runtime.Page
+	task  *task.Task
+	page  *task.Page
 	hooks map[string]lua.LValue
 	// siteSeen is set by site{}.
 	siteSeen bool
@@ -74,7 +75,7 @@ type session struct {
 func instanceOf(L *lua.LState) *instance { return lua51.Of(L).Owner.(*instance) }
 
 func (s *Script) newInstance() *instance {
-	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}, noted: map[runtime.SelectorUse]int{}}
+	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}, noted: map[health.SelectorUse]int{}}
 	in.Owner = in
 	if s.Now != nil {
 		in.Now, in.Seed = s.Now, func() uint64 { return uint64(s.Now().Unix()) }
@@ -116,8 +117,8 @@ func (in *instance) waiting(wait func()) {
 }
 
 // run executes the script's top level, and then body.
-func (in *instance) run(ctx context.Context, task *runtime.Task, body func() error) error {
-	in.task = task
+func (in *instance) run(ctx context.Context, t *task.Task, body func() error) error {
+	in.task = t
 	in.watch(ctx)
 	defer in.Reset()
 	defer in.unwatch()
@@ -128,7 +129,7 @@ func (in *instance) run(ctx context.Context, task *runtime.Task, body func() err
 	return body()
 }
 
-// call runs a Lua function and returns its first result. The error is a *runtime.ScriptError, or the cause of an
+// call runs a Lua function and returns its first result. The error is a *task.ScriptError, or the cause of an
 // interruption.
 func (in *instance) call(function lua.LValue, args ...lua.LValue) (lua.LValue, error) {
 	results, raised := in.Call(function, args...)
@@ -174,10 +175,10 @@ func (in *instance) hasStart() bool {
 
 // needTask returns the task for a function that uses the engine. In the first execution of a script with no
 // handlers, this is where loading ends and the run begins.
-func (in *instance) needTask(c *call) *runtime.Task {
+func (in *instance) needTask(c *call) *task.Task {
 	switch {
 	case in.phase == atTopLevel && in.loading != nil && (in.shell != nil || !in.hasHandlers() && !in.hasStart()):
-		var task *runtime.Task
+		var task *task.Task
 		in.waiting(func() {
 			in.loading.needsTask <- struct{}{}
 			task = <-in.loading.task
@@ -217,11 +218,11 @@ func (in *instance) restore() {
 	}
 }
 
-// interject runs a plain script's hook on the script's own VM, which is waiting for a fetch meanwhile: loading the
-// script afresh would run all of it again.
-func (in *instance) interject(task *runtime.Task, hook func(*instance) error) error {
+// callHookInline runs a plain script's hook on the script's own VM, which is waiting for a fetch meanwhile: loading the
+// script withFreshVM would run all of it again.
+func (in *instance) callHookInline(t *task.Task, hook func(*instance) error) error {
 	own := in.task
-	in.task = task
+	in.task = t
 	in.watchdog.Reset(in.script.settings.MaxCompute)
 	defer func() {
 		in.watchdog.Stop()

@@ -7,13 +7,13 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"scrape/runtime"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/suggest"
 )
 
-// Login implements runtime.Script.
-func (s *Script) Login(t *runtime.Task) (login runtime.Login, err error) {
+// logIn is the hook login.
+func (s *Script) logIn(t *task.Task) (login task.Login, err error) {
 	login.Inputs = map[string]string{}
 	err = s.runHook(t.Context(), t, func(in *instance) error {
 		in.loginInputs = login.Inputs
@@ -28,7 +28,7 @@ func (s *Script) Login(t *runtime.Task) (login runtime.Login, err error) {
 		return nil
 	})
 	for name := range login.Inputs {
-		login.Inputs[name] = s.HashInput(name)
+		login.Inputs[name] = s.files.HashInput(name)
 	}
 	return login, err
 }

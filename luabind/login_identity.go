@@ -11,7 +11,6 @@ import (
 
 	"scrape/cache/codec"
 	"scrape/luabind/lua51"
-	"scrape/runtime"
 )
 
 // loginHasher describes a function by its syntax and by the values that it uses, so that the description survives any
@@ -31,7 +30,7 @@ func (in *instance) identifyLogin() string {
 	}
 	h := &loginHasher{in: in, seen: map[lua.LValue]bool{in.L.G.Global: true, in.on: true}, syntax: map[*file][]*ast.FunctionExpr{}}
 	h.value(in.hooks["login"])
-	return runtime.SourceHash(h.out)
+	return codec.Hash(h.out)
 }
 
 func (h *loginHasher) value(value lua.LValue) {

@@ -25,7 +25,7 @@ var (
 func init() {
 	globalFunctions = sync.OnceValue(func() functions {
 		return functions{
-			"site": site, "visit": visit, "emit": emit, "retry": retryLoop, "sleep": sleep, "require": require,
+			"site": defineSite, "visit": visit, "emit": emit, "retry": retryLoop, "sleep": sleep, "require": require,
 			"download": download, "sitemap": queueSitemap,
 		}
 	})

@@ -7,7 +7,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"scrape/runtime"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/web/dom"
 )
 
@@ -15,7 +15,7 @@ import (
 type node struct {
 	dom.Node
 	// page is nil for text that the script has parsed.
-	page *runtime.Page
+	page *task.Page
 }
 
 func (in *instance) newNode(n node) lua.LValue {

@@ -8,15 +8,15 @@ import (
 	"path/filepath"
 	"strings"
 
-	"scrape/runtime"
+	"scrape/runtime/engine/script"
 	"scrape/runtime/extract/entity"
 )
 
 // mostPacked bounds the files that are packed on the chance that a script requires them.
 const mostPacked = 1000
 
-// Pack implements runtime.Portable, with the entity models that the script names. Where a name for require is computed, it takes every Lua file under the folder.
-func (s *Script) Pack() (*runtime.Package, error) {
+// Pack implements script.Portable, with the entity models that the script names. Where a name for require is computed, it takes every Lua file under the folder.
+func (s *Script) Pack() (*script.Package, error) {
 	twin, err := Compile(s.files.path(s.main.name), s.main.source)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (s *Script) Pack() (*runtime.Package, error) {
 			}
 		}
 	}
-	return &runtime.Package{Main: s.main.name, Sources: sources, Overrides: s.Overrides, SettingFiles: maps.Clone(s.settings.Files)}, nil
+	return &script.Package{Main: s.main.name, Sources: sources, Overrides: s.Overrides, SettingFiles: maps.Clone(s.settings.Files)}, nil
 }
 
 func isModelFile(path string) bool {
@@ -74,7 +74,7 @@ func luaFilesUnder(folder string) (map[string][]byte, error) {
 }
 
 // Unpack compiles a script that Pack has packed. It requires nothing from the disk.
-func Unpack(p *runtime.Package) (*Script, error) {
+func Unpack(p *script.Package) (*Script, error) {
 	s, err := Compile(p.Main, p.Sources[p.Main])
 	if err == nil {
 		s.files.packed, s.files.packedSettings = p.Sources, p.SettingFiles

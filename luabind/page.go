@@ -10,19 +10,19 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/suggest"
 	"scrape/runtime/web/jsontext"
 )
 
 // page is a page as a script holds it.
 type page struct {
-	*runtime.Page
+	*task.Page
 	// These are made on first use, and then are the same table each time.
 	data, headers, replies lua.LValue
 }
 
-func (in *instance) newPage(p *runtime.Page) lua.LValue {
+func (in *instance) newPage(p *task.Page) lua.LValue {
 	if in.shell != nil && p.Public {
 		in.shell.hasReadPublic = true
 	}
@@ -30,7 +30,7 @@ func (in *instance) newPage(p *runtime.Page) lua.LValue {
 }
 
 // pageIn returns the page that a value is, or that a response of the http module stands for, or nil.
-func pageIn(value lua.LValue) *runtime.Page {
+func pageIn(value lua.LValue) *task.Page {
 	if table, isTable := value.(*lua.LTable); isTable {
 		value = table.Metatable
 	}

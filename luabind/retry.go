@@ -8,8 +8,9 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/retry"
 )
@@ -31,7 +32,7 @@ func (c *call) readLoop() *loop {
 		l.policy.Wait = nil
 	}
 	l.capsWait = options.RawGetString("max_wait") != lua.LNil
-	shared := runtime.RetryFields(&l.policy)
+	shared := settings.RetryFields(&l.policy)
 	fields := option.Fields{"attempts": shared["attempts"], "wait": shared["wait"], "backoff": shared["backoff"], "max_wait": shared["max_wait"]}
 	steps := map[string]*lua.LValue{"try": &l.try, "accept": &l.accept, "catch": &l.catch, "otherwise": &l.otherwise}
 	c.options(options, fields, steps)
@@ -69,7 +70,7 @@ func retryLoop(c *call) int {
 }
 
 // attempt runs try and accept, and has the task undo what they did if either fails.
-func (l *loop) attempt(task *runtime.Task, number int) (results []lua.LValue, raised *lua51.Error) {
+func (l *loop) attempt(task *task.Task, number int) (results []lua.LValue, raised *lua51.Error) {
 	succeeded := false
 	task.BeginAttempt(number)
 	defer func() { task.EndAttempt(succeeded) }()

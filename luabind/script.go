@@ -1,5 +1,5 @@
 // Package luabind runs scrapers written in Lua. It is the only package that knows Lua: a Script is the engine's
-// runtime.Script, and each file named for a module binds that module to the engine's Task.
+// script.Script, and each file named for a module binds that module to the engine's Task.
 package luabind
 
 import (
@@ -10,9 +10,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/frontier"
+	"scrape/runtime/engine/script"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/suggest"
 	"scrape/runtime/web/secret"
@@ -25,9 +29,16 @@ type Environment struct {
 	Overrides []string
 	// StartState serves state.get where there is no task: while loading, and in blocked.
 	StartState func(key string) ([]byte, error)
-	runtime.World
+	World
 	Log    *slog.Logger
 	Stderr io.Writer
+}
+
+// World replaces what a script sees outside the engine. Nil functions mean the real clock and environment; a given
+// clock also seeds the random numbers.
+type World struct {
+	Now       func() time.Time
+	LookupEnv func(name string) (value string, isSet bool)
 }
 
 // Script is a Lua scraper. Compile reads it, and Load makes it ready to run.
@@ -37,8 +48,9 @@ type Script struct {
 	files *files
 	main  *file
 
-	settings *runtime.Settings
+	settings *settings.Settings
 	handlers []string
+	hooks    task.Hooks
 	// plain is the one run of a script with no handlers, which Load begins and Start carries on.
 	plain *plainRun
 
@@ -54,33 +66,33 @@ type Script struct {
 // Name returns the site's name, which is known without running the script.
 func (s *Script) Name() string { return s.name }
 
-// Settings implements runtime.Script.
-func (s *Script) Settings() *runtime.Settings { return s.settings }
+// Settings implements script.Script.
+func (s *Script) Settings() *settings.Settings { return s.settings }
 
-// Plain implements runtime.Script.
+// Plain implements script.Script.
 func (s *Script) Plain() bool { return s.plain != nil }
 
-// Handlers implements runtime.Script.
+// Hooks implements script.Script.
+func (s *Script) Hooks() task.Hooks { return s.hooks }
+
+// Files implements script.Script.
+func (s *Script) Files() script.Files { return s.files }
+
+// Handlers lists the handlers' names.
 func (s *Script) Handlers() []string { return s.handlers }
-
-// Sources implements runtime.Script.
-func (s *Script) Sources() map[string]string { return *s.files.hashes.Load() }
-
-// HashSource implements runtime.Script.
-func (s *Script) HashSource(path string) string { return s.files.hashOnDisk(path) }
 
 // plainRun is a script's first execution. It stops at its first use of the engine, by which time its settings
 // are known, so that a plain script runs once and not once more for loading.
 type plainRun struct {
 	instance  *instance
 	needsTask chan struct{}
-	task      chan *runtime.Task
+	task      chan *task.Task
 	done      chan error
 }
 
 // Load runs the script's top level, as far as it goes without the engine. Close must follow.
 func (s *Script) Load(ctx context.Context, env Environment) error {
-	s.Environment, s.settings = env, runtime.DefaultSettings(s.files.folder)
+	s.Environment, s.settings = env, settings.Default(s.files.folder)
 	if s.Stderr = (secret.Writer{Out: env.Stderr}); s.files.packed == nil {
 		s.settings.Path = s.files.path(s.main.name)
 	}
@@ -89,7 +101,7 @@ func (s *Script) Load(ctx context.Context, env Environment) error {
 		return err
 	}
 	s.warnOf(s.main)
-	first := &plainRun{needsTask: make(chan struct{}), task: make(chan *runtime.Task), done: make(chan error, 1)}
+	first := &plainRun{needsTask: make(chan struct{}), task: make(chan *task.Task), done: make(chan error, 1)}
 	in := s.newInstance()
 	in.loading, first.instance = first, in
 	go func() {
@@ -177,8 +189,8 @@ func (s *Script) checkHandler(name string) error {
 	return fmt.Errorf("unknown handler %q: there is no function on.%s%s", name, name, suggest.Choice(name, s.handlers))
 }
 
-// Start implements runtime.Script.
-func (s *Script) Start(t *runtime.Task) error {
+// Start implements script.Script.
+func (s *Script) Start(t *task.Task) error {
 	if s.plain != nil {
 		if s.plain.task != nil {
 			s.plain.task <- t
@@ -189,23 +201,23 @@ func (s *Script) Start(t *runtime.Task) error {
 	for _, url := range s.settings.Start {
 		request := fetch.Get(url)
 		request.Render = s.settings.Render
-		t.Visit(runtime.Visit{Request: request, Handler: "start"})
+		t.Visit(frontier.Visit{Request: request, Handler: "start"})
 	}
 	if len(s.settings.Start) > 0 {
 		return nil
 	}
-	return s.afresh(t.Context(), t, func(in *instance) error {
+	return s.withFreshVM(t.Context(), t, func(in *instance) error {
 		_, err := in.call(in.hooks["start"])
 		return err
 	})
 }
 
-// Handle implements runtime.Script.
-func (s *Script) Handle(t *runtime.Task, handler string, page *runtime.Page) error {
+// Handle implements script.Script.
+func (s *Script) Handle(t *task.Task, handler string, page *task.Page) error {
 	if err := s.checkHandler(handler); err != nil { // it was queued before an edit
-		return &runtime.ScriptError{Message: err.Error()}
+		return &task.ScriptError{Message: err.Error()}
 	}
-	return s.afresh(t.Context(), t, func(in *instance) error {
+	return s.withFreshVM(t.Context(), t, func(in *instance) error {
 		in.page = page
 		defer page.Recycle()
 		function := in.L.GetField(in.on, handler)
@@ -218,8 +230,8 @@ func (s *Script) Handle(t *runtime.Task, handler string, page *runtime.Page) err
 // maxUses bounds what a reused VM can accumulate out of a script's sight, such as the keys of deleted globals.
 const maxUses = 10_000
 
-// afresh loads the script on an idle VM, and then calls body.
-func (s *Script) afresh(ctx context.Context, t *runtime.Task, body func(*instance) error) error {
+// withFreshVM loads the script on an idle VM, and then calls body.
+func (s *Script) withFreshVM(ctx context.Context, t *task.Task, body func(*instance) error) error {
 	var in *instance
 	s.mu.Lock()
 	if n := len(s.idle); n > 0 {

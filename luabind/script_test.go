@@ -13,9 +13,10 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"scrape/runtime"
 	"scrape/runtime/app/logging"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/site"
 	"scrape/runtime/fetch/polite"
 	. "scrape/runtime/testenv"
 	"scrape/runtime/web/jsontext"
@@ -25,8 +26,8 @@ import (
 func runScript(t *testing.T, path string, source []byte, args map[string]string) (items, problems string) {
 	t.Helper()
 	var out, errors strings.Builder
-	opts := &runtime.Options{
-		Args: args, Site: &runtime.Site{Name: "site", Root: t.TempDir()}, Gates: &polite.Gates{},
+	opts := &engine.Options{
+		Args: args, Site: &site.Site{Name: "site", Root: t.TempDir()}, Gates: &polite.Gates{},
 		Output: output.Target{Stdout: &out}, Log: logging.New(logging.Options{Console: &errors, ConsoleLevel: slog.LevelError}),
 	}
 	script, err := Compile(path, source)
@@ -41,7 +42,7 @@ func runScript(t *testing.T, path string, source []byte, args map[string]string)
 		return "", err.Error()
 	}
 	defer script.Close()
-	summary, err := runtime.Run(t.Context(), script, opts)
+	summary, err := engine.Run(t.Context(), script, opts)
 	Must(t, cmp.Or(err, summary.Stopped))
 	return out.String(), errors.String()
 }

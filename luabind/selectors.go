@@ -6,7 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/health"
 	"scrape/runtime/web/dom"
 )
 
@@ -26,15 +26,15 @@ func (c *call) matches(from node) iter.Seq[dom.Node] {
 				break
 			}
 		}
-		if use, wantsWitness := c.noteSelector(matched); wantsWitness {
-			c.witness(use, from, selector)
+		if use, wantsValues := c.noteSelector(matched); wantsValues {
+			c.noteValues(use, from, selector)
 		}
 	}
 }
 
 // noteSelector tells the engine of news about the selector that is the first argument. Hooks that only look at a
 // page have no task, and their selectors are meant not to match.
-func (c *call) noteSelector(matched bool) (use runtime.SelectorUse, wantsWitness bool) {
+func (c *call) noteSelector(matched bool) (use health.SelectorUse, wantsValues bool) {
 	text := lua.LVAsString(c.arg(1))
 	literal, _ := c.in.script.files.literals.Load(text)
 	written, _ := literal.(string)
@@ -42,7 +42,7 @@ func (c *call) noteSelector(matched bool) (use runtime.SelectorUse, wantsWitness
 }
 
 // noteUse is noteSelector for any selector. written is its text, or "" if the script has built it.
-func (c *call) noteUse(text, written string, matched bool) (use runtime.SelectorUse, wantsWitness bool) {
+func (c *call) noteUse(text, written string, matched bool) (use health.SelectorUse, wantsValues bool) {
 	in, position := c.in, lua51.Where(c.L, 1)
 	if !matched {
 		const missesKept = 16
@@ -51,14 +51,14 @@ func (c *call) noteUse(text, written string, matched bool) (use runtime.Selector
 	if in.task == nil || in.task.InLogin() || position.Source == "" {
 		return use, false
 	}
-	use = runtime.SelectorUse{File: position.Source, Line: position.Line, Text: written}
+	use = health.SelectorUse{File: position.Source, Line: position.Line, Text: written}
 	matches, isKnown := in.noted[use]
 	if !isKnown || (matched && matches == 0) {
 		in.noted[use] = 0
 		in.task.NoteSelector(use, matched)
 	}
-	if wantsWitness = matched && matches < runtime.SightingsKept; wantsWitness {
+	if wantsValues = matched && matches < health.CallsKept; wantsValues {
 		in.noted[use]++
 	}
-	return use, wantsWitness
+	return use, wantsValues
 }

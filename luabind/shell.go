@@ -12,7 +12,9 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/script"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/engine/task"
 )
 
 // Shell evaluates Lua a statement at a time, on one VM. It uses the engine only during a statement that needs it,
@@ -21,7 +23,7 @@ type Shell struct {
 	in  *instance
 	out io.Writer
 	// run has the engine run a plain script.
-	run func(context.Context, runtime.Script) error
+	run func(context.Context, script.Script) error
 	// lines counts those that have been evaluated.
 	lines int
 	// mentions are the texts that name its own hosts: the script's, and all that has been typed.
@@ -36,16 +38,14 @@ const shellSource = "stdin"
 
 // NewShell returns a shell that fetches as a loaded script does, though without its hooks. Values, and print, go to
 // env.Stderr.
-func NewShell(of *Script, env Environment, run func(context.Context, runtime.Script) error) *Shell {
+func NewShell(of *Script, env Environment, run func(context.Context, script.Script) error) *Shell {
 	script, _ := Compile(shellSource, nil) // nothing cannot fail to compile
 	own := *of.settings
-	own.ReadOnlyCache = own.HasLogin
-	own.Start, own.Expect, own.HasBlocked, own.HasFailed = nil, runtime.Expectation{}, false, false
-	own.Key, own.HasLogin, own.HasLoggedOut = nil, false, false
+	own.Start, own.Key, own.Expect, own.ReadOnlyCache = nil, nil, settings.Expectation{}, of.hooks.Login != nil
 	script.Environment, script.settings, script.files.folder = env, &own, own.Folder
 	s := &Shell{in: script.newInstance(), out: env.Stderr, run: run}
 	s.in.shell = s
-	_, s.mentions = of.TakeNews()
+	_, s.mentions = of.files.TakeNews()
 	for _, url := range of.settings.Start {
 		s.mentions = append(s.mentions, url.String())
 	}
@@ -59,7 +59,7 @@ func NewShell(of *Script, env Environment, run func(context.Context, runtime.Scr
 func (s *Shell) println(text string) { _, _ = fmt.Fprintln(s.out, text) } // there is nobody to tell
 
 // Open fetches a URL into the variable page, and returns it.
-func (s *Shell) Open(ctx context.Context, url string) (*runtime.Page, error) {
+func (s *Shell) Open(ctx context.Context, url string) (*task.Page, error) {
 	s.mentions = append(s.mentions, url)
 	results, err := s.call(ctx, s.in.L.GetGlobal("fetch"), lua.LString(url))
 	if err != nil {
@@ -89,7 +89,7 @@ func (s *Shell) Eval(ctx context.Context, source string, last bool) error {
 	typed := s.in.script.main
 	typed.text = shown
 	if asStatement != nil {
-		return &runtime.ScriptError{Message: err.Error() + typed.syntaxCure(asStatement)}
+		return &task.ScriptError{Message: err.Error() + typed.syntaxCure(asStatement)}
 	} else if err != nil {
 		return err
 	}
@@ -103,9 +103,9 @@ func (s *Shell) Eval(ctx context.Context, source string, last bool) error {
 // call runs a function as a plain script's first execution runs: the engine starts when it is first needed.
 func (s *Shell) call(ctx context.Context, function lua.LValue, args ...lua.LValue) (results []lua.LValue, err error) {
 	in := s.in
-	pending := &plainRun{instance: in, needsTask: make(chan struct{}), task: make(chan *runtime.Task), done: make(chan error, 1)}
+	pending := &plainRun{instance: in, needsTask: make(chan struct{}), task: make(chan *task.Task), done: make(chan error, 1)}
 	in.session = session{loading: pending, page: in.page}
-	_, read := in.script.TakeNews()
+	_, read := in.script.files.TakeNews()
 	s.mentions = slices.Compact(slices.Sorted(slices.Values(append(s.mentions, read...))))
 	in.script.files.inputs.mention(s.mentions...) // each statement is a run of its own
 	in.script.plain = pending

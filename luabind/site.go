@@ -10,15 +10,16 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/engine/task"
 )
 
 // hookNames are the settings that may be functions.
-var hookNames = append([]string{"start"}, runtime.HookNames...)
+var hookNames = append([]string{"start"}, settings.HookNames...)
 
-// site takes the script's settings in its first execution, and its hooks in each.
-func site(c *call) int {
+// defineSite is site{}. It takes the script's settings in its first execution, and its hooks in each.
+func defineSite(c *call) int {
 	in := c.in
 	table, isTable := c.arg(1).(*lua.LTable)
 	switch here := lua51.Where(c.L, 1); {
@@ -46,11 +47,9 @@ func site(c *call) int {
 			in.failToLoad(c.L, in.script.files.placeOfKey(lua51.Where(c.L, 1), key.String()), "site: "+err.Error())
 		}
 	}
-	settings := in.script.settings
-	settings.HasBlocked, settings.HasFailed = in.hooks["blocked"] != nil, in.hooks["failed"] != nil
-	settings.HasLogin, settings.HasLoggedOut = in.hooks["login"] != nil, in.hooks["logged_out"] != nil
+	in.script.hooks = in.script.engineHooks(in.hooks)
 	c.check(in.script.applyOverrides())
-	in.watchdog.Reset(settings.MaxCompute)
+	in.watchdog.Reset(in.script.settings.MaxCompute)
 	return 0
 }
 
@@ -68,7 +67,7 @@ func (in *instance) applySetting(key, value lua.LValue) error {
 		if value != lua.LString(in.script.main.siteName) {
 			return errComputedName
 		}
-	case slices.Contains(runtime.HookNames, name):
+	case slices.Contains(settings.HookNames, name):
 		if !isFunction {
 			return option.Within(name, option.Mismatch(in.settingValue(value, 1), "a function"))
 		}
@@ -149,7 +148,7 @@ func (c *call) findLoader(name string) lua.LValue {
 		return preloaded
 	}
 	f, err := in.script.files.find(name, lua.LVAsString(c.L.GetField(library, "path")))
-	var inScript *runtime.ScriptError
+	var inScript *task.ScriptError
 	switch {
 	case errors.As(err, &inScript):
 		in.failToLoad(c.L, lua51.Position{}, inScript.Message)

@@ -5,13 +5,13 @@ import (
 	"regexp"
 	"time"
 
-	"scrape/runtime"
+	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/web/sitemap"
 )
 
 func queueSitemap(c *call) int {
-	task, filter := c.task(), &runtime.SitemapFilter{}
+	task, filter := c.task(), &frontier.SitemapFilter{}
 	v, options := c.readVisit(cmp.Or(task.Handler(), "start"), option.Fields{
 		"pattern": option.To(&filter.Pattern, readPattern),
 		"lastmod": option.To(&filter.Since, func(v option.Value) (time.Time, error) { return readSince(v, c.in.Now()) }),

@@ -3,12 +3,12 @@ package luabind
 import (
 	lua "github.com/yuin/gopher-lua"
 
-	"scrape/runtime"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/engine/task"
 )
 
 // lockState returns the task once it may use state.
-func (c *call) lockState(task *runtime.Task) *runtime.Task {
+func (c *call) lockState(task *task.Task) *task.Task {
 	if !task.HoldsState() {
 		var err error
 		c.in.waiting(func() { err = task.LockState() })

@@ -8,7 +8,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
-	"scrape/runtime"
+	"scrape/runtime/engine/task"
 )
 
 // Every page starts from a freshly loaded script, so a handler's change to what the top level has made is lost. The
@@ -80,7 +80,7 @@ func lostChange(what string) string {
 }
 
 func (in *instance) stopForChange(L *lua.LState, at lua51.Position, message string) {
-	in.cancel(&runtime.Stop{Reason: at.Prefix() + message, NeedsEdit: true})
+	in.cancel(&task.Stop{Reason: at.Prefix() + message, NeedsEdit: true})
 	lua51.Poll(L)
 }
 

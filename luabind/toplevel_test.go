@@ -8,27 +8,29 @@ import (
 	"strings"
 	"testing"
 
-	"scrape/runtime"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/site"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch/polite"
 	. "scrape/runtime/testenv"
 )
 
 // stopOf crawls two pages with a top level on line 1 and a handler on line 2, and returns why that has stopped, or "".
-func stopOf(t *testing.T, site *Server, topLevel, handler string, overrides ...string) string {
+func stopOf(t *testing.T, server *Server, topLevel, handler string, overrides ...string) string {
 	t.Helper()
 	source := topLevel + "\nfunction on.start(page) " + handler + " visit('/next', 'last') emit {} end\non.last = on.last or function() end\nsite { start = args.url, delay = 0 }"
 	script, err := Compile("site.lua", []byte(source))
 	Must(t, err)
-	opts := &runtime.Options{
-		Args: map[string]string{"url": site.URL}, Site: &runtime.Site{Name: "site", Root: t.TempDir()}, Gates: &polite.Gates{},
+	opts := &engine.Options{
+		Args: map[string]string{"url": server.URL}, Site: &site.Site{Name: "site", Root: t.TempDir()}, Gates: &polite.Gates{},
 		Output: output.Target{Stdout: io.Discard}, Log: slog.New(slog.DiscardHandler),
 	}
 	Must(t, script.Load(t.Context(), Environment{Args: opts.Args, Overrides: overrides, Log: opts.Log, Stderr: io.Discard}))
-	summary, err := runtime.Run(t.Context(), script, opts)
+	summary, err := engine.Run(t.Context(), script, opts)
 	Must(t, err)
 	Equal(t, "failures of "+handler, summary.Failed, 0)
-	if stop := (*runtime.Stop)(nil); errors.As(summary.Stopped, &stop) {
+	if stop := (*task.Stop)(nil); errors.As(summary.Stopped, &stop) {
 		reason, _, _ := strings.Cut(stop.Reason, ",")
 		return reason
 	}
@@ -38,7 +40,7 @@ func stopOf(t *testing.T, site *Server, topLevel, handler string, overrides ...s
 
 func TestChangesToTheTopLevel(t *testing.T) {
 	t.Chdir(t.TempDir())
-	site := Serve(t, func(http.ResponseWriter, *http.Request, Hit) string { return "<h1>x</h1>" })
+	server := Serve(t, func(http.ResponseWriter, *http.Request, Hit) string { return "<h1>x</h1>" })
 	const table, variable, global = " is a top-level table", " is a top-level variable", " is a global that a handler reads before it has assigned it (is local missing?)"
 	for _, c := range [][3]string{
 		{`local n = 0`, `n = n + 1`, "2: n" + variable},
@@ -72,8 +74,8 @@ func TestChangesToTheTopLevel(t *testing.T) {
 		{`local Row = {} function Row:new() self.__index = self return setmetatable({}, self) end`, `Row:new().x = 1`, ""},
 		{``, `local f = io.open("out.txt", "a") f:write("x") f:close() io.write("")`, ""},
 	} {
-		Equal(t, c[0]+" | "+c[1], strings.TrimPrefix(stopOf(t, site, c[0], c[1]), "site.lua:"), c[2])
-		Equal(t, c[1]+" with reset", stopOf(t, site, c[0], c[1], "reset=true"), "")
+		Equal(t, c[0]+" | "+c[1], strings.TrimPrefix(stopOf(t, server, c[0], c[1]), "site.lua:"), c[2])
+		Equal(t, c[1]+" with reset", stopOf(t, server, c[0], c[1], "reset=true"), "")
 	}
 }
 

@@ -7,17 +7,17 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
-	"scrape/runtime"
+	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/settings/option"
 )
 
 // readVisit reads "handler, opts" from the second argument on; either may be left out. It returns a visit that
 // lacks only its request. more, which may be nil, are the caller's own options.
-func (c *call) readVisit(defaultHandler string, more option.Fields) (runtime.Visit, *requestOptions) {
+func (c *call) readVisit(defaultHandler string, more option.Fields) (frontier.Visit, *requestOptions) {
 	if c.in.phase == inPlainScript && c.in.shell == nil {
 		c.mistake("%s queues a page for a handler, and this script has none; use fetch, or define function on.start(page)", c.name)
 	}
-	v, optionTable := runtime.Visit{Handler: defaultHandler}, c.arg(3)
+	v, optionTable := frontier.Visit{Handler: defaultHandler}, c.arg(3)
 	switch handler := c.arg(2).(type) {
 	case *lua.LNilType:
 	case lua.LString:
@@ -46,7 +46,7 @@ func (c *call) readVisit(defaultHandler string, more option.Fields) (runtime.Vis
 	return v, options
 }
 
-func (c *call) queue(v runtime.Visit) {
+func (c *call) queue(v frontier.Visit) {
 	if shell := c.in.shell; shell != nil {
 		shell.println("would queue " + v.URL.String() + " for on." + v.Handler)
 	} else {

@@ -3,7 +3,9 @@ package codec
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"maps"
 	"slices"
@@ -153,4 +155,10 @@ func (d *Decoder) Header() map[string][]string {
 		header[name] = d.Texts()
 	}
 	return header
+}
+
+// Hash identifies some contents, such as a script's file, in 32 hexadecimal digits.
+func Hash(contents []byte) string {
+	sum := sha256.Sum256(contents)
+	return hex.EncodeToString(sum[:16])
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/luabind"
-	"scrape/runtime"
 	"scrape/runtime/app/logging"
+	"scrape/runtime/engine/task"
 )
 
 func checkCommand() *cobra.Command {
@@ -49,7 +49,7 @@ func check(path string) (lines []string, code int, err error) {
 		findings, err = script.Check()
 	}
 	folder := strings.TrimSuffix(path, filepath.Base(path))
-	if inScript := (*runtime.ScriptError)(nil); errors.As(err, &inScript) {
+	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
 		return []string{folder + inScript.Message}, exitUsage, nil
 	}
 	for _, finding := range findings {

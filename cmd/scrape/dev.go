@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"scrape/runtime"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/app/workbench"
+	"scrape/runtime/engine"
 )
 
 func devCommand() *cobra.Command {
 	var f scriptFlags
-	var options runtime.Options
+	var options engine.Options
 	var pages int
 	command := takesScript(&cobra.Command{
 		Use:   "dev SCRIPT",
@@ -39,7 +39,7 @@ the last save, and the selectors that never matched.`,
 			defer s.end()
 			const fetched = 5
 			dev := &workbench.Dev{
-				Bench: s.bench(args[0]), Size: runtime.Sample{Cached: pages, Fetched: min(pages, fetched)},
+				Bench: s.bench(args[0]), Size: engine.Sample{Cached: pages, Fetched: min(pages, fetched)},
 				Width: func() int { return terminal.Width(os.Stdout) }, Redraws: terminal.Is(os.Stdout) && !f.log.verbose,
 			}
 			ctx := untilInterrupted(s.options.Log)

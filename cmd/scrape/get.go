@@ -11,13 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"scrape/runtime"
 	"scrape/runtime/app/urllist"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/engine/site"
 	"scrape/runtime/fetch"
 )
 
 type getFlags struct {
-	runtime.Options
+	engine.Options
 	scriptFlags
 	lists   []string
 	column  string
@@ -84,7 +86,7 @@ func (f *getFlags) get(urls []string) error {
 	if err != nil {
 		return err
 	}
-	settings := runtime.DefaultSettings(".")
+	settings := settings.Default(".")
 	for _, assignment := range f.overrides {
 		if err := settings.Override(assignment); err != nil {
 			return fmt.Errorf("--set: %w", err)
@@ -108,7 +110,7 @@ func (f *getFlags) get(urls []string) error {
 	script := urllist.NewScript(lines, folder, settings, s.options.Log)
 	script.Article = f.article
 	j := &job{script, s.options}
-	j.opts.Site = &runtime.Site{Name: "get", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
+	j.opts.Site = &site.Site{Name: "get", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
 	j.opts.Args, j.opts.Output.Stdout = map[string]string{"list": script.Identity()}, s.stdout
 	j.opts.RerunRetries = true
 	s.retryAdvice = "The same command tries again what has failed, and keeps the rest."

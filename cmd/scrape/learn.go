@@ -14,15 +14,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/luabind"
-	"scrape/runtime"
 	"scrape/runtime/app/learn"
 	"scrape/runtime/app/logging"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/site"
 	"scrape/runtime/web/dom"
 	"scrape/runtime/web/weburl"
 )
 
 type learnFlags struct {
-	runtime.Options
+	engine.Options
 	scriptFlags
 	lists  []string
 	repair string
@@ -101,7 +102,7 @@ func (f *learnFlags) learn(ctx context.Context, s *session, args []string) error
 		return err
 	}
 	opts := s.options
-	opts.Site = &runtime.Site{Name: "learn", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
+	opts.Site = &site.Site{Name: "learn", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
 	var urls []string
 	for _, e := range examples {
 		urls = append(urls, e.URL.String())
@@ -127,7 +128,7 @@ func (f *learnFlags) learn(ctx context.Context, s *session, args []string) error
 }
 
 // fetchDocuments loads a script for its settings, and returns the pages that it can get, by URL.
-func (s *session) fetchDocuments(ctx context.Context, script *luabind.Script, opts runtime.Options, addresses []string) (map[string]dom.Node, error) {
+func (s *session) fetchDocuments(ctx context.Context, script *luabind.Script, opts engine.Options, addresses []string) (map[string]dom.Node, error) {
 	defer opts.Site.Close()
 	if err := script.Load(ctx, s.environment(&opts)); err != nil {
 		return nil, err
@@ -137,7 +138,7 @@ func (s *session) fetchDocuments(ctx context.Context, script *luabind.Script, op
 	for _, address := range slices.Compact(slices.Sorted(slices.Values(addresses))) {
 		urls = append(urls, weburl.FromSerialized(address))
 	}
-	pages, errs, err := runtime.FetchPages(ctx, script, opts, urls)
+	pages, errs, err := engine.FetchPages(ctx, script, opts, urls)
 	if s.status != nil {
 		s.status.Show("")
 	}

@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"scrape/runtime"
 	"scrape/runtime/app/logging"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/engine/task"
 )
 
 // The exit codes. An interruption exits with 128 plus the signal's number.
@@ -45,7 +47,7 @@ retries, caches every page, and carries on where it was after being killed.`,
   scrape new site https://example.com  write site.lua
   scrape dev site.lua                  see its items at each save
   scrape run site.lua -o items.csv`,
-		Version:       runtime.Version,
+		Version:       settings.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -74,7 +76,7 @@ func explain(err error) int {
 		return signal.exitCode()
 	}
 	printError(err)
-	if runtime.IsResumable(err) {
+	if engine.IsResumable(err) {
 		return exitStopped
 	}
 	return exitUsage
@@ -82,7 +84,7 @@ func explain(err error) int {
 
 func printError(err error) {
 	text := "scrape: " + err.Error()
-	if inScript := (*runtime.ScriptError)(nil); errors.As(err, &inScript) {
+	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
 		text = inScript.Message + "\n" + inScript.Detail
 	}
 	for line := range strings.Lines(strings.TrimSpace(text)) {

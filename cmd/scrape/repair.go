@@ -10,8 +10,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"scrape/runtime"
 	"scrape/runtime/app/learn"
+	"scrape/runtime/engine/health"
 )
 
 // repair prints a diff, and exits with 1 if a selector is left broken.
@@ -23,22 +23,22 @@ func (s *session) repair(ctx context.Context, path string) error {
 	defer site.Close()
 	opts := s.options
 	opts.Site, opts.Refresh = site, !opts.Offline
-	witnesses, err := opts.Witnesses()
+	witnesses, err := opts.SelectorRecords()
 	if err != nil {
 		return err
 	}
 	sources := map[string]string{}
-	witnesses = slices.DeleteFunc(witnesses, func(w runtime.Witness) bool {
+	witnesses = slices.DeleteFunc(witnesses, func(w health.SelectorRecord) bool {
 		content, _ := os.ReadFile(filepath.Join(filepath.Dir(path), w.File)) // one that is gone has no selector
 		sources[w.File] = string(content)
-		return !learn.Repair{Witness: &w}.IsIn(sources[w.File])
+		return !learn.Repair{SelectorRecord: &w}.IsIn(sources[w.File])
 	})
 	if len(witnesses) == 0 {
 		return fmt.Errorf("%s has had no good run with these arguments and selectors, so there are no values to look for", site.Name)
 	}
 	var urls []string
 	for _, w := range witnesses {
-		for _, sighting := range w.Sightings {
+		for _, sighting := range w.Found {
 			urls = append(urls, sighting.URL)
 		}
 	}
@@ -52,7 +52,7 @@ func (s *session) repair(ctx context.Context, path string) error {
 	for _, r := range repairs {
 		if r.Rule == nil {
 			code = exitFailures
-			s.tell("%s:%d: %q gave %.200q, which is found no more; the nearest text is %.200q", r.File, r.Line, r.Selector, r.Sightings[0].Values[0], r.Nearest)
+			s.tell("%s:%d: %q gave %.200q, which is found no more; the nearest text is %.200q", r.File, r.Line, r.Selector, r.Found[0].Values[0], r.Nearest)
 		} else {
 			mended[r.File] = r.Apply(mended[r.File])
 			s.tell("%s:%d: %q becomes %s", r.File, r.Line, r.Selector, r.Describe())

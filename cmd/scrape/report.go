@@ -11,9 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"scrape/runtime"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/store"
 )
 
@@ -21,9 +22,9 @@ import (
 const causesShown = 10
 
 // report closes a run with its summary, and returns its exit code.
-func (s *session) report(opts *runtime.Options, summary *runtime.Summary) int {
+func (s *session) report(opts *engine.Options, summary *engine.Summary) int {
 	var signal interruption
-	var stop *runtime.Stop
+	var stop *task.Stop
 	code, outcome := exitOK, "finished"
 	switch {
 	case errors.As(summary.Stopped, &signal):
@@ -57,10 +58,10 @@ func (s *session) report(opts *runtime.Options, summary *runtime.Summary) int {
 }
 
 // advice says how to go on.
-func (s *session) advice(opts *runtime.Options, summary *runtime.Summary, code int) string {
+func (s *session) advice(opts *engine.Options, summary *engine.Summary, code int) string {
 	isTrial := opts.Offline || opts.Limit > 0
 	next := "Run the same command to carry on."
-	var stop *runtime.Stop
+	var stop *task.Stop
 	switch {
 	case errors.As(summary.Stopped, &stop) && stop.NeedsEdit:
 		next = "Edit the script, and run it again."
@@ -87,7 +88,7 @@ func (s *session) advice(opts *runtime.Options, summary *runtime.Summary, code i
 	return strings.TrimSpace(strings.Join(advice, " "))
 }
 
-func figures(s *runtime.Summary, advice string) []any {
+func figures(s *engine.Summary, advice string) []any {
 	var skipped, examples, failures []any
 	for _, reason := range slices.Sorted(maps.Keys(s.Skipped)) {
 		skipped = append(skipped, slog.Int64(reason, s.Skipped[reason]))
@@ -100,11 +101,11 @@ func figures(s *runtime.Summary, advice string) []any {
 		"pages", s.Pages, "cached", s.Cached, "items", s.Items, "repeats", s.Repeats, "retries", s.Retries, "failed", s.Failed, "queued", s.Queued,
 		"requests", s.Requests, "elapsed", s.Elapsed, slog.Group("skipped", skipped...), slog.Group("failures", failures...),
 		slog.Group("skipped_examples", examples...), "in_doubt", s.InDoubt(), "doubts", append([]string{}, s.Doubts...),
-		"missed", append([]string{}, s.Missed...), "warnings", append([]string{}, s.Warnings...), "advice", advice,
+		"missed", append([]string{}, s.Missed...), "warnings", append([]string{}, s.Warnings()...), "advice", advice,
 	}
 }
 
-func summaryLines(heading string, s *runtime.Summary) []string {
+func summaryLines(heading string, s *engine.Summary) []string {
 	itemsNote := ""
 	if s.Output != "" {
 		itemsNote = "in " + s.Output
@@ -126,7 +127,7 @@ func summaryLines(heading string, s *runtime.Summary) []string {
 			lines = append(lines, fmt.Sprintf("    %d more are missing, and not counted as removed: a failure, a doubt, a limit, robots.txt or lastmod may hide them", c.Withheld))
 		}
 	}
-	return append(lines, warningLines(slices.Concat(s.Missed, s.Doubts, s.Warnings))...)
+	return append(lines, warningLines(slices.Concat(s.Missed, s.Doubts, s.Warnings()))...)
 }
 
 func figureLine(label string, count int64, note string) string {
@@ -168,7 +169,7 @@ func warningLines(warnings []string) (lines []string) {
 }
 
 // progressLine puts the wait first where there is one, since a narrow terminal cuts the end.
-func progressLine(p runtime.Progress) string {
+func progressLine(p engine.Progress) string {
 	figures := fmt.Sprintf("%d done, %d queued, %d failed, %d items", p.Pages, p.Queued, p.Failed, p.Items)
 	switch {
 	case p.Waiting != "":

@@ -14,13 +14,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/luabind"
-	"scrape/runtime"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/script"
+	"scrape/runtime/engine/site"
 	"scrape/runtime/fetch/team"
 )
 
 type runFlags struct {
-	runtime.Options
+	engine.Options
 	scriptFlags
 	teamCache string
 	storeFlags
@@ -75,8 +77,8 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 
 // job is one script's run.
 type job struct {
-	script runtime.Script
-	opts   runtime.Options
+	script script.Script
+	opts   engine.Options
 }
 
 // run loads every script before any of them sends a request.
@@ -88,19 +90,19 @@ func (f *runFlags) run(paths []string) error {
 		return errors.New("with --store the cache is shared already, so it cannot go with --cache")
 	}
 	var scripts []*luabind.Script
-	var sites []*runtime.Site
+	var sites []*site.Site
 	for _, path := range paths {
-		script, site, err := openScript(path, f.dir)
+		script, folder, err := openScript(path, f.dir)
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(sites, func(other *runtime.Site) bool { return other.Name == site.Name }); i >= 0 {
-			return fmt.Errorf("%s and %s are both the site %s; give one a name of its own in site { }", paths[i], path, site.Name)
+		if i := slices.IndexFunc(sites, func(other *site.Site) bool { return other.Name == folder.Name }); i >= 0 {
+			return fmt.Errorf("%s and %s are both the site %s; give one a name of its own in site { }", paths[i], path, folder.Name)
 		}
-		if err := f.outputOf(site).Check(); err != nil {
+		if err := f.outputOf(folder).Check(); err != nil {
 			return err
 		}
-		scripts, sites = append(scripts, script), append(sites, site)
+		scripts, sites = append(scripts, script), append(sites, folder)
 	}
 	s, err := f.begin(f.Options, slog.LevelInfo)
 	if err != nil {
@@ -137,7 +139,7 @@ func (f *runFlags) run(paths []string) error {
 	return exit(s.runAll(ctx, jobs))
 }
 
-func (f *runFlags) outputOf(site *runtime.Site) output.Target {
+func (f *runFlags) outputOf(site *site.Site) output.Target {
 	target := f.Output
 	target.File = strings.ReplaceAll(target.File, "{site}", site.Name)
 	return target
@@ -160,7 +162,7 @@ func (s *session) runAll(ctx context.Context, jobs []*job) int {
 	var reporting sync.Mutex
 	for i, j := range jobs {
 		running.Go(func() {
-			summary, err := runtime.Run(ctx, j.script, &j.opts)
+			summary, err := engine.Run(ctx, j.script, &j.opts)
 			reporting.Lock()
 			defer reporting.Unlock()
 			if err != nil {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"scrape/luabind"
-	"scrape/runtime"
+	"scrape/runtime/engine/site"
 	"scrape/runtime/suggest"
 	"scrape/scripts"
 )
@@ -37,7 +37,7 @@ func readScript(path, root string) (script source, siteRoot string, err error) {
 }
 
 // openScript compiles a script or an example, and names its site's folder.
-func openScript(path, root string) (*luabind.Script, *runtime.Site, error) {
+func openScript(path, root string) (*luabind.Script, *site.Site, error) {
 	source, root, err := readScript(path, root)
 	if err != nil {
 		return nil, nil, err
@@ -46,17 +46,17 @@ func openScript(path, root string) (*luabind.Script, *runtime.Site, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return script, &runtime.Site{Name: script.Name(), Root: root}, nil
+	return script, &site.Site{Name: script.Name(), Root: root}, nil
 }
 
 // siteOf names a script's site, even if the script does not compile.
-func siteOf(path, root string) (*runtime.Site, error) {
+func siteOf(path, root string) (*site.Site, error) {
 	source, root, err := readScript(path, root)
 	if err != nil {
 		return nil, err
 	}
 	name, err := luabind.NameOf(source.path, source.text)
-	return &runtime.Site{Name: name, Root: root}, err
+	return &site.Site{Name: name, Root: root}, err
 }
 
 func explainUnreadable(path string, err error) error {

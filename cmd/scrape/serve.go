@@ -14,8 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/luabind"
-	"scrape/runtime"
 	"scrape/runtime/app/server"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/settings/option"
 )
 
@@ -77,7 +78,7 @@ func (f *serveFlags) check(dir string) (err error) {
 		return errors.New("--parallel must be 1 or more")
 	}
 	for _, assignment := range f.overrides {
-		if err := runtime.DefaultSettings(dir).Override(assignment); err != nil {
+		if err := settings.Default(dir).Override(assignment); err != nil {
 			return fmt.Errorf("--set: %w", err)
 		}
 	}
@@ -109,7 +110,7 @@ func (f *serveFlags) serve(dir string) error {
 	if err := f.check(dir); err != nil {
 		return err
 	}
-	s, err := f.begin(runtime.Options{}, slog.LevelInfo)
+	s, err := f.begin(engine.Options{}, slog.LevelInfo)
 	if err != nil {
 		return err
 	}
@@ -144,10 +145,10 @@ type servedScript struct {
 	session *session
 }
 
-func (s servedScript) Preview(ctx context.Context, opts *runtime.Options) error {
+func (s servedScript) Preview(ctx context.Context, opts *engine.Options) error {
 	return s.Script.Preview(ctx, s.session.environment(opts))
 }
 
-func (s servedScript) Load(ctx context.Context, opts *runtime.Options) error {
+func (s servedScript) Load(ctx context.Context, opts *engine.Options) error {
 	return s.Script.Load(ctx, s.session.environment(opts))
 }

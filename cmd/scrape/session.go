@@ -13,11 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/luabind"
-	"scrape/runtime"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/app/workbench"
 	"scrape/runtime/demosite"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/fetch/polite"
 )
 
@@ -37,7 +38,7 @@ func (f *scriptFlags) addSettingsTo(command *cobra.Command) {
 	command.Flags().StringArrayVar(&f.overrides, "set", nil, "override a setting with `KEY=VALUE`, such as retry.attempts=2")
 	addDirFlag(command, &f.dir)
 	f.log.addTo(command)
-	completeFlag(command, "set", cobra.ShellCompDirectiveNoSpace, runtime.SettingNames()...)
+	completeFlag(command, "set", cobra.ShellCompDirectiveNoSpace, settings.Names()...)
 }
 
 func addDirFlag(command *cobra.Command, dir *string) {
@@ -73,7 +74,7 @@ func takesScript(command *cobra.Command) *cobra.Command {
 type session struct {
 	*scriptFlags
 	// options is the template for the runs.
-	options        runtime.Options
+	options        engine.Options
 	stdout, stderr io.Writer
 	// status is nil unless progress is drawn.
 	status   *terminal.StatusLine
@@ -89,7 +90,7 @@ type session struct {
 }
 
 // begin opens a session, which must be ended. Its console shows records from least on, unless a flag says otherwise.
-func (f *scriptFlags) begin(options runtime.Options, least slog.Level) (s *session, err error) {
+func (f *scriptFlags) begin(options engine.Options, least slog.Level) (s *session, err error) {
 	s = &session{scriptFlags: f, options: options, stdout: os.Stdout, stderr: os.Stderr, retryAdvice: "Add --retry-failed to try only what failed again."}
 	s.doubtAdvice = "The run is in doubt, so it replaces nothing; if its result is right, add --accept."
 	if s.options.Args, err = readArgs(f.args); err != nil {
@@ -100,7 +101,7 @@ func (f *scriptFlags) begin(options runtime.Options, least slog.Level) (s *sessi
 		if s.stderr = s.status.Above(os.Stderr); terminal.Is(os.Stdout) {
 			s.stdout = s.status.Above(os.Stdout)
 		}
-		s.options.ShowProgress = func(p runtime.Progress) { s.status.Show(progressLine(p)) }
+		s.options.ShowProgress = func(p engine.Progress) { s.status.Show(progressLine(p)) }
 	}
 	if s.options.Log, s.closeLog, err = f.log.open(s.stderr, least); err != nil {
 		return nil, err
@@ -110,18 +111,18 @@ func (f *scriptFlags) begin(options runtime.Options, least slog.Level) (s *sessi
 }
 
 // share makes a run one of several: its records name its site, and its progress is added to theirs.
-func (s *session) share(opts *runtime.Options) {
+func (s *session) share(opts *engine.Options) {
 	name := opts.Site.Name
 	s.lines.Out = s.stdout
 	opts.Output.Stdout, opts.Log = s.lines.Writer(), opts.Log.With("site", name)
 	if s.status == nil {
 		return
 	}
-	opts.ShowProgress = func(own runtime.Progress) {
+	opts.ShowProgress = func(own engine.Progress) {
 		s.progress.Store(name, own)
-		var all runtime.Progress
+		var all engine.Progress
 		for _, each := range s.progress.Range {
-			all.Include(each.(runtime.Progress))
+			all.Include(each.(engine.Progress))
 		}
 		s.status.Show(progressLine(all))
 	}
@@ -135,7 +136,7 @@ func (s *session) end() {
 	s.closeLog()
 }
 
-func (s *session) environment(opts *runtime.Options) luabind.Environment {
+func (s *session) environment(opts *engine.Options) luabind.Environment {
 	return luabind.Environment{Args: opts.Args, Overrides: s.overrides, StartState: opts.StartState, Log: opts.Log, Stderr: s.stderr}
 }
 
@@ -143,7 +144,7 @@ func (s *session) environment(opts *runtime.Options) luabind.Environment {
 func (s *session) bench(path string) *workbench.Bench {
 	return &workbench.Bench{
 		Path: path, Options: s.options, Out: s.stdout, Colours: terminal.ColoursOf(os.Stdout),
-		Load: func(ctx context.Context, opts *runtime.Options, world runtime.World) (workbench.Script, error) {
+		Load: func(ctx context.Context, opts *engine.Options, world luabind.World) (workbench.Script, error) {
 			script, site, err := openScript(path, s.dir)
 			if err != nil {
 				return nil, err

@@ -17,15 +17,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/luabind"
-	"scrape/runtime"
 	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/site"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/web/weburl"
 )
 
 func shellCommand() *cobra.Command {
 	var f scriptFlags
-	var options runtime.Options
+	var options engine.Options
 	var script string
 	command := &cobra.Command{
 		Use:   "shell [URL]",
@@ -65,23 +67,23 @@ statement is run and each expression's value is printed; an error makes the exit
 }
 
 // openShell returns a shell on a script's site, or with "" on a site of its own.
-func (s *session) openShell(path string) (shell *luabind.Shell, site *runtime.Site, err error) {
+func (s *session) openShell(path string) (shell *luabind.Shell, folder *site.Site, err error) {
 	var script *luabind.Script
 	if path == "" {
 		script, err = luabind.Compile("shell.lua", nil)
-		site = &runtime.Site{Name: ".shell", Root: cmp.Or(s.dir, os.Getenv("SCRAPE_DIR"), ".scrape")}
+		folder = &site.Site{Name: ".shell", Root: cmp.Or(s.dir, os.Getenv("SCRAPE_DIR"), ".scrape")}
 	} else {
-		script, site, err = openScript(path, s.dir)
+		script, folder, err = openScript(path, s.dir)
 	}
 	if err = cmp.Or(err, s.options.Check()); err != nil {
 		return nil, nil, err
 	}
 	opts := s.options
-	opts.Site, opts.Output = site, output.Target{Stdout: io.Discard}
-	opts.Sample = &runtime.Sample{Cached: math.MaxInt, Fetched: math.MaxInt, Waits: true, IsPiecemeal: true}
+	opts.Site, opts.Output = folder, output.Target{Stdout: io.Discard}
+	opts.Sample = &engine.Sample{Cached: math.MaxInt, Fetched: math.MaxInt, Waits: true, IsPiecemeal: true}
 	env := s.environment(&opts)
 	env.StartState = func(key string) ([]byte, error) {
-		defer site.Close()
+		defer folder.Close()
 		return opts.StartState(key)
 	}
 	if err := script.Load(context.Background(), env); err != nil {
@@ -91,8 +93,8 @@ func (s *session) openShell(path string) (shell *luabind.Shell, site *runtime.Si
 	if env.Stderr = s.stdout; terminal.Is(os.Stdout) {
 		env.Stderr = terminal.Harmless(s.stdout)
 	}
-	return luabind.NewShell(script, env, func(ctx context.Context, statement runtime.Script) error {
-		summary, err := runtime.Run(ctx, statement, &opts)
+	return luabind.NewShell(script, env, func(ctx context.Context, statement script.Script) error {
+		summary, err := engine.Run(ctx, statement, &opts)
 		if s.status != nil {
 			s.status.Show("")
 		}
@@ -100,7 +102,7 @@ func (s *session) openShell(path string) (shell *luabind.Shell, site *runtime.Si
 			return err
 		}
 		return summary.Stopped
-	}), site, nil
+	}), folder, nil
 }
 
 // interruptibly runs one statement, which Ctrl-C ends without ending the shell.
@@ -124,7 +126,7 @@ func (p *prompt) open(typed string) error {
 	if err != nil {
 		return err
 	}
-	var page *runtime.Page
+	var page *task.Page
 	if err := interruptibly(func(ctx context.Context) (err error) {
 		page, err = p.shell.Open(ctx, url.String())
 		return err

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"scrape/runtime"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/engine/inspect"
+	"scrape/runtime/engine/site"
 	"scrape/runtime/fetch/polite"
 )
 
@@ -33,7 +33,7 @@ func (c *runChoice) addTo(command *cobra.Command) {
 }
 
 // ask puts a question about the chosen run of a script's site.
-func (c *runChoice) ask(path string, question inspect.Question, receive func(inspect.Answer) error) (*runtime.Site, error) {
+func (c *runChoice) ask(path string, question inspect.Question, receive func(inspect.Answer) error) (*site.Site, error) {
 	args, err := readArgs(c.args)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (c *runChoice) ask(path string, question inspect.Question, receive func(ins
 	return site, c.askAt(site, question, receive)
 }
 
-func (c *runChoice) noRun(site *runtime.Site) string {
+func (c *runChoice) noRun(site *site.Site) string {
 	switch {
 	case len(c.args) > 0:
 		return site.Name + " has no run with these arguments"

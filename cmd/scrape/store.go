@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"scrape/runtime"
 	"scrape/runtime/engine/cluster"
 	"scrape/runtime/engine/inspect"
+	"scrape/runtime/engine/site"
 )
 
 // storeFlags choose PostgreSQL in place of a site's folder.
@@ -32,7 +32,7 @@ func (f *storeFlags) addWorkingTo(command *cobra.Command) {
 }
 
 // join equips a session for the cluster. Without --store it returns a nil remote.
-func (f *storeFlags) join(s *session) (remote runtime.Remote, leave func(), err error) {
+func (f *storeFlags) join(s *session) (remote site.Remote, leave func(), err error) {
 	const most = 10_000 // River's limit
 	if f.store == "" {
 		return nil, func() {}, nil
@@ -60,7 +60,7 @@ func (f *storeFlags) giveUpAfter(interrupted context.Context) (callOff func()) {
 }
 
 // askAt puts a question to a site, wherever it is kept.
-func (f *storeFlags) askAt(site *runtime.Site, question inspect.Question, receive func(inspect.Answer) error) error {
+func (f *storeFlags) askAt(site *site.Site, question inspect.Question, receive func(inspect.Answer) error) error {
 	if f.store != "" {
 		remote, err := cluster.Connect(f.store, 1, slog.New(slog.DiscardHandler))
 		if err != nil {

@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"scrape/runtime/engine"
 
-	"scrape/runtime"
+	"github.com/spf13/cobra"
 )
 
 func testCommand() *cobra.Command {
@@ -39,7 +39,7 @@ Exit codes: 0 passed; 1 failed; 2 wrong usage, or the script does not load.`,
 			if _, _, err := readScript(args[0], f.dir); err != nil {
 				return err
 			}
-			s, err := f.begin(runtime.Options{}, slog.LevelWarn)
+			s, err := f.begin(engine.Options{}, slog.LevelWarn)
 			if err != nil {
 				return err
 			}

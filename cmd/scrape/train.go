@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"scrape/runtime"
+	"scrape/runtime/engine"
 	"scrape/runtime/extract/entity"
 )
 
@@ -61,7 +61,7 @@ func (f *trainFlags) check(dir string) error {
 }
 
 func (f *trainFlags) train(dir string) error {
-	s, err := f.begin(runtime.Options{}, slog.LevelInfo)
+	s, err := f.begin(engine.Options{}, slog.LevelInfo)
 	if err = cmp.Or(err, f.check(dir)); err != nil {
 		return err
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/luabind"
-	"scrape/runtime"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/script"
 )
 
 type workerFlags struct {
@@ -39,7 +40,7 @@ func (f *workerFlags) work() error {
 	if f.store == "" {
 		return errors.New("worker needs a database: --store postgres://user@host/database")
 	}
-	s, err := f.begin(runtime.Options{}, slog.LevelInfo)
+	s, err := f.begin(engine.Options{}, slog.LevelInfo)
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,7 @@ func (f *workerFlags) work() error {
 	defer leave()
 	ctx := untilInterrupted(s.options.Log)
 	defer f.giveUpAfter(ctx)()
-	return f.cluster.Work(ctx, s.options, func(ctx context.Context, packed *runtime.Package, opts *runtime.Options) (runtime.Script, func(), error) {
+	return f.cluster.Work(ctx, s.options, func(ctx context.Context, packed *script.Package, opts *engine.Options) (script.Script, func(), error) {
 		script, err := luabind.Unpack(packed)
 		if err != nil {
 			return nil, nil, err

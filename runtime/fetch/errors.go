@@ -64,8 +64,8 @@ func (e *Error) Hopeless() bool {
 	return (gone && !e.Retryable) || e.Kind == Robots || e.Kind == Limit || e.Kind == Offline
 }
 
-// SpendsNoAttempt reports whether the request failed only as a probe, and is to wait for the host again.
-func (e *Error) SpendsNoAttempt() bool {
+// spendsNoAttempt reports whether the request failed only as a probe, and is to wait for the host again.
+func (e *Error) spendsNoAttempt() bool {
 	return e.Probe && (e.Retryable || e.Status == http.StatusForbidden)
 }
 

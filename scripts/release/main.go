@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"scrape/runtime"
+	"scrape/runtime/engine/settings"
 )
 
 const allTargets = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64"
@@ -43,7 +43,7 @@ func release(out string, targets []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", target, err)
 		}
-		folder, pack, extension := fmt.Sprintf("scrape-%s-%s-%s", runtime.Version, system, architecture), tarGzip, ".tar.gz"
+		folder, pack, extension := fmt.Sprintf("scrape-%s-%s-%s", settings.Version, system, architecture), tarGzip, ".tar.gz"
 		if system == "windows" {
 			pack, extension = zipped, ".zip"
 		}

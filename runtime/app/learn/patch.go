@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// call finds a witness's method with its selector written out: the receiver, and the selector's string. It is nil
+// call finds a record's method with its selector written out: the receiver, and the selector's string. It is nil
 // for a selector that is no UTF-8.
 func (r Repair) call() *regexp.Regexp {
 	selector := regexp.QuoteMeta(r.Selector)
@@ -16,7 +16,7 @@ func (r Repair) call() *regexp.Regexp {
 	return expression
 }
 
-// line returns the line with the witness's call that is nearest to where that was, or -1.
+// line returns the line with the record's call that is nearest to where that was, or -1.
 func (r Repair) line(lines []string) int {
 	best, call := -1, r.call()
 	for i, line := range lines {
@@ -37,7 +37,7 @@ func (r Repair) Apply(source string) string {
 	if at < 0 || r.Rule == nil {
 		return source
 	}
-	old, call := ruleOf(r.Witness), r.call()
+	old, call := ruleOf(r.SelectorRecord), r.call()
 	lines[at] = call.ReplaceAllStringFunc(lines[at], func(text string) string {
 		parts := call.FindStringSubmatch(text)
 		if receiver := parts[1]; r.Rule.Method != old.Method || r.Rule.Pattern != "" || r.Rule.CSS == "" {
@@ -55,7 +55,7 @@ func (r Repair) Apply(source string) string {
 
 // Describe returns the new call, for a report.
 func (r Repair) Describe() string {
-	if old := ruleOf(r.Witness); r.Rule.Method == old.Method && r.Rule.Pattern == "" {
+	if old := ruleOf(r.SelectorRecord); r.Rule.Method == old.Method && r.Rule.Pattern == "" {
 		return quote(r.Rule.CSS)
 	}
 	return r.Rule.lua("")

@@ -4,27 +4,27 @@ import (
 	"slices"
 	"strings"
 
-	"scrape/runtime"
+	"scrape/runtime/engine/health"
 	"scrape/runtime/extract/markup"
 	"scrape/runtime/web/dom"
 )
 
 // Repair is what has become of a selector that no longer finds what it did.
 type Repair struct {
-	*runtime.Witness
+	*health.SelectorRecord
 	// Rule is nil where its values are found nowhere; Nearest is then the text most like the first.
 	Rule    *Rule
 	Nearest string
 }
 
-// Repairs tries each witness on its pages as they are now, and returns those that fail. Pages are by URL; witnesses
+// Repairs tries each record on its pages as they are now, and returns those that fail. Pages are by URL; records
 // with none of theirs are passed over.
-func Repairs(witnesses []runtime.Witness, pages map[string]dom.Node) (repairs []Repair) {
+func Repairs(records []health.SelectorRecord, pages map[string]dom.Node) (repairs []Repair) {
 	r := repairer{pages: pages}
 	// A row's selectors can be judged only once the row is found.
 	for _, isNested := range []bool{false, true} {
-		for i := range witnesses {
-			if w := &witnesses[i]; (w.Sightings[0].Within != "") == isNested {
+		for i := range records {
+			if w := &records[i]; (w.Found[0].Within != "") == isNested {
 				if repair, isNeeded := r.check(w); isNeeded {
 					repairs = append(repairs, repair)
 				}
@@ -40,7 +40,7 @@ type repairer struct {
 	finders []string
 }
 
-func ruleOf(w *runtime.Witness) Rule {
+func ruleOf(w *health.SelectorRecord) Rule {
 	rule := Rule{CSS: w.Selector, Method: Method(strings.TrimSuffix(w.Method, "s")), Attribute: w.Attribute, IsPlural: strings.HasSuffix(w.Method, "s")}
 	switch w.Method {
 	case "follow":
@@ -51,22 +51,22 @@ func ruleOf(w *runtime.Witness) Rule {
 	return rule
 }
 
-func givesNodes(w *runtime.Witness) bool {
+func givesNodes(w *health.SelectorRecord) bool {
 	return slices.Contains([]string{"all", "find", "html", "table", "form"}, w.Method)
 }
 
-func (r *repairer) check(w *runtime.Witness) (repair Repair, isNeeded bool) {
-	old, repair := ruleOf(w), Repair{Witness: w}
+func (r *repairer) check(w *health.SelectorRecord) (repair Repair, isNeeded bool) {
+	old, repair := ruleOf(w), Repair{SelectorRecord: w}
 	var lessons []lesson
 	matching, agreeing := 0, 0
-	for _, sighting := range w.Sightings {
-		scope, found := r.scopeOf(sighting)
-		if !found {
+	for _, found := range w.Found {
+		scope, isThere := r.scopeOf(found)
+		if !isThere {
 			continue
 		}
 		values, _ := old.apply(scope)
-		lessons, matching = append(lessons, lesson{scope, sighting.Values}), matching+min(1, len(values))
-		if slices.ContainsFunc(values, func(value string) bool { return slices.Contains(sighting.Values, value) }) {
+		lessons, matching = append(lessons, lesson{scope, found.Values}), matching+min(1, len(values))
+		if slices.ContainsFunc(values, func(value string) bool { return slices.Contains(found.Values, value) }) {
 			agreeing++
 		}
 	}
@@ -86,16 +86,16 @@ func (r *repairer) check(w *runtime.Witness) (repair Repair, isNeeded bool) {
 }
 
 // scopeOf finds the page, or the node in it that is most like the one that the selector was used on.
-func (r *repairer) scopeOf(sighting runtime.Sighting) (dom.Node, bool) {
-	page, isFetched := r.pages[sighting.URL]
-	if !isFetched || sighting.Within == "" {
+func (r *repairer) scopeOf(found health.SelectorValue) (dom.Node, bool) {
+	page, isFetched := r.pages[found.URL]
+	if !isFetched || found.Within == "" {
 		return page, isFetched
 	}
 	var nodes []dom.Node
 	for _, css := range r.finders {
 		nodes = append(nodes, Rule{CSS: css}.matches(page)...)
 	}
-	return mostAlike(sighting.Within, nodes)
+	return mostAlike(found.Within, nodes)
 }
 
 // mostAlike goes by shared words, since a redesign adds and drops some; a lost word weighs four added ones. Of equals it takes the first.
@@ -106,7 +106,7 @@ func mostAlike(text string, nodes []dom.Node) (best dom.Node, found bool) {
 		set[word] = true
 	}
 	for _, n := range nodes {
-		words, shared := strings.Fields(runtime.Excerpt(n.Text())), 0
+		words, shared := strings.Fields(health.Excerpt(n.Text())), 0
 		for _, word := range words {
 			if set[word] {
 				shared++
@@ -120,7 +120,7 @@ func mostAlike(text string, nodes []dom.Node) (best dom.Node, found bool) {
 }
 
 // replacement keeps to the script's method, but for a plain text, which may now need any.
-func replacement(w *runtime.Witness, old Rule, lessons []lesson) (*Rule, int) {
+func replacement(w *health.SelectorRecord, old Rule, lessons []lesson) (*Rule, int) {
 	if old.IsPlural || givesNodes(w) {
 		return byElements(old, givesNodes(w), lessons), len(lessons)
 	}
@@ -145,7 +145,7 @@ func byElements(old Rule, isLoose bool, lessons []lesson) (best *Rule) {
 			}
 		}
 		for _, value := range l.values {
-			same := slices.DeleteFunc(slices.Clone(elements), func(n dom.Node) bool { text, _ := old.read(n); return runtime.Excerpt(text) != value })
+			same := slices.DeleteFunc(slices.Clone(elements), func(n dom.Node) bool { text, _ := old.read(n); return health.Excerpt(text) != value })
 			if alike, found := mostAlike(value, elements); len(same) == 0 && isLoose && found {
 				same = []dom.Node{alike}
 			}

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/web/secret"
 )
 
@@ -26,9 +27,6 @@ type Options struct {
 	JSON    bool
 	Colours terminal.Colours
 }
-
-// DetailKey names an attribute of several lines, which the console shows below the message.
-const DetailKey = "detail"
 
 // New returns the logger.
 func New(opts Options) *slog.Logger {
@@ -106,7 +104,7 @@ func (c *console) Handle(_ context.Context, record slog.Record) error {
 	record.Attrs(func(a slog.Attr) bool {
 		value := a.Value.String()
 		switch {
-		case a.Key == DetailKey:
+		case a.Key == task.DetailKey:
 			for part := range strings.Lines(secret.Mask(value)) {
 				detail += "\n" + Clean(strings.TrimSuffix(part, "\n"))
 			}

@@ -12,7 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"scrape/runtime"
+	"scrape/cache/codec"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/web/weburl"
 )
 
@@ -47,7 +48,7 @@ const (
 )
 
 // alertOfRun and alert are called under the lock.
-func (s *site) alertOfRun(l *ledger, run *Run) {
+func (s *servedSite) alertOfRun(l *ledger, run *Run) {
 	switch {
 	case run.Outcome == OK && l.Watch.Alerts > 0:
 		s.alert(l, recoveredEvent, fmt.Sprint(run.Items, " items"), run)
@@ -60,7 +61,7 @@ func (s *site) alertOfRun(l *ledger, run *Run) {
 // inChat keeps scraped text from mentioning people or linking in a chat service's markup.
 var inChat = strings.NewReplacer("<", "‹", ">", "›")
 
-func (s *site) alert(l *ledger, event, detail string, run *Run) {
+func (s *servedSite) alert(l *ledger, event, detail string, run *Run) {
 	if l.Watch.Alerts++; len(l.Webhooks) == 0 {
 		return
 	}
@@ -71,7 +72,7 @@ func (s *site) alert(l *ledger, event, detail string, run *Run) {
 }
 
 // sendAlerts empties the outbox in order, and tries again while a webhook fails.
-func (s *site) sendAlerts(ctx context.Context) {
+func (s *servedSite) sendAlerts(ctx context.Context) {
 	for {
 		select {
 		case <-s.post:
@@ -85,7 +86,7 @@ func (s *site) sendAlerts(ctx context.Context) {
 }
 
 // deliver reports whether nothing is left to send. One webhook's fault does not hold up another's alerts.
-func (s *site) deliver(ctx context.Context) (isDone bool) {
+func (s *servedSite) deliver(ctx context.Context) (isDone bool) {
 	var letters []letter
 	var webhooks []string
 	if s.locked(func() { letters, webhooks = slices.Clone(s.ledger.Outbox), s.ledger.Webhooks }); len(letters) == 0 || len(webhooks) == 0 {
@@ -93,7 +94,7 @@ func (s *site) deliver(ctx context.Context) (isDone bool) {
 	}
 	isDone = true
 	for _, webhook := range webhooks {
-		url, hash := weburl.FromSerialized(webhook), runtime.SourceHash([]byte(webhook))
+		url, hash := weburl.FromSerialized(webhook), codec.Hash([]byte(webhook))
 		for _, waiting := range letters {
 			if slices.Contains(waiting.Delivered, hash) || time.Since(waiting.Alert.Time) > letterLife {
 				continue
@@ -130,7 +131,7 @@ func post(ctx context.Context, url *weburl.URL, alert Alert) error {
 	if err != nil {
 		return errors.Unwrap(err)
 	}
-	request.Header, request.Close = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"scrape/" + runtime.Version}}, true
+	request.Header, request.Close = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"scrape/" + settings.Version}}, true
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
 	if err != nil {

@@ -25,7 +25,7 @@ import (
 )
 
 // answered puts a question to the site's stores, and itself tells the client of a failure.
-func (s *site) answered(w http.ResponseWriter, question inspect.Question, receive func(inspect.Answer) error) bool {
+func (s *servedSite) answered(w http.ResponseWriter, question inspect.Question, receive func(inspect.Answer) error) bool {
 	err := s.ask(question, receive)
 	if errors.Is(err, inspect.ErrNeverRun) {
 		refuse(w, http.StatusNotFound, s.name+" has not run yet")
@@ -45,7 +45,7 @@ func count(w http.ResponseWriter, r *http.Request, name string, usual, least, mo
 	return number, true
 }
 
-func (s *site) showStatus(w http.ResponseWriter, r *http.Request) {
+func (s *servedSite) showStatus(w http.ResponseWriter, r *http.Request) {
 	var status *inspect.Status
 	limit, isValid := count(w, r, "limit", 1000, 0, 1_000_000)
 	if isValid && s.answered(w, inspect.Question{Kind: inspect.RunStatus}, func(answer inspect.Answer) error {
@@ -75,7 +75,7 @@ func exportOf(r *http.Request) inspect.Export {
 	return inspect.Sound
 }
 
-func (s *site) listItems(w http.ResponseWriter, r *http.Request) {
+func (s *servedSite) listItems(w http.ResponseWriter, r *http.Request) {
 	const largest = 32 << 20
 	from, isValid := count(w, r, "from", 0, 0, 1<<53)
 	if !isValid {
@@ -100,7 +100,7 @@ func (s *site) listItems(w http.ResponseWriter, r *http.Request) {
 }
 
 // export goes through a file, so that a slow client does not hold the site, and a failure is not half a download.
-func (s *site) export(w http.ResponseWriter, r *http.Request) {
+func (s *servedSite) export(w http.ResponseWriter, r *http.Request) {
 	format := cmp.Or(r.URL.Query().Get("format"), "jsonl")
 	if !slices.Contains(output.Formats(), format) {
 		refuse(w, http.StatusBadRequest, "format must be one of "+strings.Join(output.Formats(), ", "))
@@ -111,7 +111,7 @@ func (s *site) export(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *site) sendItems(w http.ResponseWriter, r *http.Request, format string) error {
+func (s *servedSite) sendItems(w http.ResponseWriter, r *http.Request, format string) error {
 	spool, err := output.NewSpool()
 	if err != nil {
 		return err
@@ -152,7 +152,7 @@ type cachedPage struct {
 
 const longestShown = 2 << 20
 
-func (s *site) showPage(w http.ResponseWriter, r *http.Request) {
+func (s *servedSite) showPage(w http.ResponseWriter, r *http.Request) {
 	var entry *cache.Entry
 	url := r.URL.Query().Get("url")
 	if url == "" {

@@ -48,7 +48,7 @@ type Progress struct {
 	Waiting string  `json:"waiting,omitempty"`
 }
 
-func (s *site) describe() Description {
+func (s *servedSite) describe() Description {
 	const recent = 20
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -95,28 +95,28 @@ func (s *server) listHosts(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, hosts[:min(len(hosts), most)])
 }
 
-func (s *site) show(w http.ResponseWriter, _ *http.Request) {
+func (s *servedSite) show(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, s.describe())
 }
 
-func (s *site) showLog(w http.ResponseWriter, _ *http.Request) {
+func (s *servedSite) showLog(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, http.StatusOK, s.tail.all())
 }
 
-func (s *site) listRuns(w http.ResponseWriter, _ *http.Request) {
+func (s *servedSite) listRuns(w http.ResponseWriter, _ *http.Request) {
 	runs := []Run{}
 	s.locked(func() { runs = append(runs, s.ledger.Runs...) })
 	slices.Reverse(runs)
 	writeJSON(w, http.StatusOK, runs)
 }
 
-func (s *site) start(w http.ResponseWriter, _ *http.Request) { s.request(w, ByHand) }
+func (s *servedSite) start(w http.ResponseWriter, _ *http.Request) { s.request(w, ByHand) }
 
-func (s *site) retry(w http.ResponseWriter, _ *http.Request) { s.request(w, ByRetry) }
+func (s *servedSite) retry(w http.ResponseWriter, _ *http.Request) { s.request(w, ByRetry) }
 
-func (s *site) accept(w http.ResponseWriter, _ *http.Request) { s.request(w, ByAccept) }
+func (s *servedSite) accept(w http.ResponseWriter, _ *http.Request) { s.request(w, ByAccept) }
 
-func (s *site) request(w http.ResponseWriter, trigger Trigger) {
+func (s *servedSite) request(w http.ResponseWriter, trigger Trigger) {
 	obstacle := ""
 	s.locked(func() {
 		switch last := s.ledger.last(); {
@@ -136,7 +136,7 @@ func (s *site) request(w http.ResponseWriter, trigger Trigger) {
 	s.answerCommand(w, obstacle)
 }
 
-func (s *site) halt(w http.ResponseWriter, _ *http.Request) {
+func (s *servedSite) halt(w http.ResponseWriter, _ *http.Request) {
 	obstacle := ""
 	s.locked(func() {
 		if s.stop != nil {
@@ -149,7 +149,7 @@ func (s *site) halt(w http.ResponseWriter, _ *http.Request) {
 	s.answerCommand(w, obstacle)
 }
 
-func (s *site) answerCommand(w http.ResponseWriter, obstacle string) {
+func (s *servedSite) answerCommand(w http.ResponseWriter, obstacle string) {
 	if obstacle != "" {
 		refuse(w, http.StatusConflict, s.name+" "+obstacle)
 	} else {

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"scrape/runtime"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/site"
 )
 
 const (
@@ -129,7 +129,7 @@ func replaceJSON[T any](path string, value T) error {
 	content, err := json.Marshal(value)
 	if err != nil {
 		return err
-	} else if err := runtime.MakeFolder(filepath.Dir(path)); err != nil {
+	} else if err := site.MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
 	file, err := os.Create(path + ".tmp")

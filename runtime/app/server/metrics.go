@@ -51,7 +51,7 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-func (s *site) collect(send func(name, help string, value float64, labels prometheus.Labels)) {
+func (s *servedSite) collect(send func(name, help string, value float64, labels prometheus.Labels)) {
 	d, site := s.describe(), prometheus.Labels{"site": s.name}
 	var counts map[Outcome]int64
 	s.locked(func() { counts = maps.Clone(s.ledger.Counts) })

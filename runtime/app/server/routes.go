@@ -36,10 +36,10 @@ func (s *server) handler() http.Handler {
 
 	mux.HandleFunc("GET /api/sites", s.listSites)
 	mux.HandleFunc("GET /api/hosts", s.listHosts)
-	for pattern, handle := range map[string]func(*site, http.ResponseWriter, *http.Request){
-		"GET ": (*site).show, "GET /runs": (*site).listRuns, "GET /log": (*site).showLog, "GET /status": (*site).showStatus,
-		"GET /items": (*site).listItems, "GET /export": (*site).export, "GET /page": (*site).showPage,
-		"POST /run": (*site).start, "POST /retry": (*site).retry, "POST /accept": (*site).accept, "POST /stop": (*site).halt,
+	for pattern, handle := range map[string]func(*servedSite, http.ResponseWriter, *http.Request){
+		"GET ": (*servedSite).show, "GET /runs": (*servedSite).listRuns, "GET /log": (*servedSite).showLog, "GET /status": (*servedSite).showStatus,
+		"GET /items": (*servedSite).listItems, "GET /export": (*servedSite).export, "GET /page": (*servedSite).showPage,
+		"POST /run": (*servedSite).start, "POST /retry": (*servedSite).retry, "POST /accept": (*servedSite).accept, "POST /stop": (*servedSite).halt,
 	} {
 		mux.HandleFunc(strings.Replace(pattern, " ", " /api/sites/{site}", 1), func(w http.ResponseWriter, r *http.Request) {
 			if site := s.site(r.PathValue("site")); site == nil {

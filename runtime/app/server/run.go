@@ -14,17 +14,21 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/runtime"
-	"scrape/runtime/app/logging"
+	"scrape/cache/codec"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/health"
 	"scrape/runtime/engine/inspect"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/engine/site"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/store"
 )
 
-var errStoppedByHand = &runtime.Stop{Reason: "it was stopped by hand", Planned: true}
+var errStoppedByHand = &task.Stop{Reason: "it was stopped by hand", Planned: true}
 
 // run makes or carries on one run, and records it. One that the server's end cuts short stays Current.
-func (s *site) run(serving context.Context, file scriptFile, trigger Trigger) {
+func (s *servedSite) run(serving context.Context, file scriptFile, trigger Trigger) {
 	ctx, stop := context.WithCancelCause(serving)
 	defer stop(nil)
 	wasBegun := s.ledger.Current != nil
@@ -38,12 +42,12 @@ func (s *site) run(serving context.Context, file scriptFile, trigger Trigger) {
 		}
 	})
 	defer s.locked(func() { s.stop, s.progress = nil, nil })
-	var summary *runtime.Summary
+	var summary *engine.Summary
 	var err error
 	if wasBegun {
 		summary = s.finishedMeanwhile()
 	}
-	for summary == nil && (err == nil || errors.Is(err, runtime.ErrRunning) || errors.Is(err, output.ErrBusy)) {
+	for summary == nil && (err == nil || errors.Is(err, site.ErrRunning) || errors.Is(err, output.ErrBusy)) {
 		if err != nil && !sleep(ctx, 2*time.Second) { // somebody is running the script from the command line
 			err = context.Cause(ctx)
 		} else {
@@ -54,7 +58,7 @@ func (s *site) run(serving context.Context, file scriptFile, trigger Trigger) {
 		return
 	}
 	if summary == nil {
-		summary = &runtime.Summary{Stopped: err}
+		summary = &engine.Summary{Stopped: err}
 	}
 	s.conclude(file, summary)
 	if serving.Err() == nil {
@@ -64,7 +68,7 @@ func (s *site) run(serving context.Context, file scriptFile, trigger Trigger) {
 
 // finishedMeanwhile delivers the current run if it has finished unrecorded, just before a kill or from the command
 // line, and else returns nil.
-func (s *site) finishedMeanwhile() (summary *runtime.Summary) {
+func (s *servedSite) finishedMeanwhile() (summary *engine.Summary) {
 	spool, err := output.NewSpool()
 	if err != nil {
 		return nil
@@ -80,7 +84,7 @@ func (s *site) finishedMeanwhile() (summary *runtime.Summary) {
 			return inspect.ErrNeverRun
 		default:
 			verdict = status.Verdict
-			summary = &runtime.Summary{Totals: status.Totals, Missed: verdict.Missed, Doubts: verdict.Doubts[len(verdict.Missed):]}
+			summary = &engine.Summary{Totals: status.Totals, Report: health.Report{Missed: verdict.Missed, Doubts: verdict.Doubts[len(verdict.Missed):]}}
 		}
 		return nil
 	})
@@ -94,12 +98,12 @@ func (s *site) finishedMeanwhile() (summary *runtime.Summary) {
 }
 
 // ask puts a question about the run that has the server's arguments.
-func (s *site) ask(question inspect.Question, receive func(inspect.Answer) error) error {
+func (s *servedSite) ask(question inspect.Question, receive func(inspect.Answer) error) error {
 	question.Args, question.ByArgs = s.Runs.Args, true
 	return s.folder().Ask(question, receive)
 }
 
-func (s *site) execute(ctx context.Context, file scriptFile, trigger Trigger) (*runtime.Summary, error) {
+func (s *servedSite) execute(ctx context.Context, file scriptFile, trigger Trigger) (*engine.Summary, error) {
 	select {
 	case s.slots <- struct{}{}:
 		defer func() { <-s.slots }()
@@ -112,11 +116,11 @@ func (s *site) execute(ctx context.Context, file scriptFile, trigger Trigger) (*
 	defer opts.Site.Close()
 	opts.Unattended, opts.RetryFailed, opts.Accept = true, trigger == ByRetry, trigger == ByAccept
 	opts.Refresh = !opts.Accept
-	opts.ShowProgress = func(p runtime.Progress) { s.locked(func() { s.progress = &p }) }
+	opts.ShowProgress = func(p engine.Progress) { s.locked(func() { s.progress = &p }) }
 	if err := opts.Site.Open(); err != nil {
 		return nil, err
 	}
-	opts.ShowProgress(runtime.Progress{})
+	opts.ShowProgress(engine.Progress{})
 	script, _, err := s.Compile(file.path, []byte(file.text))
 	if err == nil {
 		err = script.Load(ctx, opts)
@@ -133,18 +137,18 @@ func (s *site) execute(ctx context.Context, file scriptFile, trigger Trigger) (*
 			return nil, fmt.Errorf("output: %w", err)
 		}
 	}
-	return runtime.Run(ctx, script, opts)
+	return engine.Run(ctx, script, opts)
 }
 
 // firstStart is when the current run began, or the one that it carries on, retries or accepts; its file is named after that.
-func (s *site) firstStart() time.Time {
+func (s *servedSite) firstStart() time.Time {
 	if last := s.ledger.last(); last != nil && (s.ledger.Current.Trigger == ByRetry || s.ledger.Current.Trigger == ByAccept) {
 		return last.Started
 	}
 	return cmp.Or(s.ledger.Unfinished, s.ledger.Current.Started)
 }
 
-func (s *site) outputPath(serving runtime.Serving, started time.Time) string {
+func (s *servedSite) outputPath(serving settings.Serving, started time.Time) string {
 	if started = started.Local(); serving.Schedule != nil {
 		started = started.In(serving.Schedule.Zone)
 	}
@@ -158,7 +162,7 @@ func (s *site) outputPath(serving runtime.Serving, started time.Time) string {
 // mostFieldsRecorded and mostLinesRecorded keep the ledger small.
 const mostFieldsRecorded, mostLinesRecorded = 50, 10
 
-func (s *site) conclude(file scriptFile, summary *runtime.Summary) {
+func (s *servedSite) conclude(file scriptFile, summary *engine.Summary) {
 	run := Run{
 		Number: 1, Trigger: s.ledger.Current.Trigger, Started: s.firstStart(), Ended: time.Now(), Finished: summary.Stopped == nil,
 		Pages: summary.Pages, Items: summary.Items, Failed: summary.Failed, Requests: summary.Requests, Output: summary.Output,
@@ -173,9 +177,12 @@ func (s *site) conclude(file scriptFile, summary *runtime.Summary) {
 			l.Watch.Healthy = output.Fills{}
 		}
 		var problems []string
-		run.Outcome, problems = l.Watch.judge(summary, runtime.SourceHash([]byte(file.text)))
+		run.Outcome, problems = l.Watch.judge(summary, codec.Hash([]byte(file.text)))
 		run.Problems = forRecord(problems)
-		run.Warnings = slices.DeleteFunc(forRecord(summary.Warnings), func(line string) bool { return run.Outcome == Drifted && strings.HasSuffix(line, "last finished run") })
+		run.Warnings = forRecord(summary.Warnings())
+		if run.Outcome == Drifted { // its declines are among the problems
+			run.Warnings = forRecord(summary.Selectors.Warnings())
+		}
 		if l.Counts == nil {
 			l.Counts = map[Outcome]int64{}
 		}
@@ -193,7 +200,7 @@ func (s *site) conclude(file scriptFile, summary *runtime.Summary) {
 		s.alertOfRun(l, &run)
 		s.pruneOutputs(l, &run)
 	})
-	figures := []any{"pages", run.Pages, "items", run.Items, "failed", run.Failed, logging.DetailKey, strings.Join(run.Problems, "\n")}
+	figures := []any{"pages", run.Pages, "items", run.Items, "failed", run.Failed, task.DetailKey, strings.Join(run.Problems, "\n")}
 	if message := fmt.Sprintf("run %d: %s", run.Number, run.Outcome); run.Outcome == OK || run.Outcome == Stopped {
 		s.log.Info(message, figures...)
 	} else {
@@ -212,7 +219,7 @@ func forRecord(lines []string) []string {
 }
 
 // pruneOutputs removes only files that runs have written while keep.outputs was set, and none for a bad run's sake.
-func (s *site) pruneOutputs(l *ledger, run *Run) {
+func (s *servedSite) pruneOutputs(l *ledger, run *Run) {
 	written, isGood := run.Output, !run.InDoubt && (run.Items > 0 || run.Outcome == OK)
 	path, err := filepath.Abs(written)
 	if s.serving.KeepOutputs == 0 || written == "" || err != nil || strings.HasSuffix(written, ".part") {
@@ -226,7 +233,7 @@ func (s *site) pruneOutputs(l *ledger, run *Run) {
 	}
 }
 
-func (s *site) pruneCache() {
+func (s *servedSite) pruneCache() {
 	var size int64
 	files, _ := os.ReadDir(filepath.Join(s.folder().Dir(), "cache")) // none has no size
 	for _, file := range files {

@@ -21,20 +21,23 @@ import (
 	"github.com/gofrs/flock"
 
 	"scrape/cache"
-	"scrape/runtime"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/script"
+	"scrape/runtime/engine/site"
 	"scrape/runtime/fetch/team"
 )
 
 // Script is a compiled script.
 type Script interface {
-	runtime.Script
+	script.Script
 	Name() string
+	Handlers() []string
 	IsLibrary() bool
 	// Sought returns the other files that the script has looked for, with their contents.
 	Sought() map[string]string
 	// Preview makes only Settings and Sought ready, and Load all of it; Close must follow that.
-	Preview(context.Context, *runtime.Options) error
-	Load(context.Context, *runtime.Options) error
+	Preview(context.Context, *engine.Options) error
+	Load(context.Context, *engine.Options) error
 	Close()
 }
 
@@ -45,9 +48,9 @@ type Options struct {
 	// Compile names the site even of a script that does not compile, if it can.
 	Compile func(path string, source []byte) (script Script, name string, err error)
 	// Runs is the template for every run.
-	Runs runtime.Options
+	Runs engine.Options
 	// Remote, if set, holds the sites' stores; their runs then use no team cache.
-	Remote runtime.Remote
+	Remote site.Remote
 	// Parallel bounds the runs at once.
 	Parallel int
 	Access   Access
@@ -66,7 +69,7 @@ type server struct {
 	workers sync.WaitGroup
 
 	mu    sync.Mutex
-	sites map[string]*site
+	sites map[string]*servedSite
 	// files is each script as it was last read; it belongs to the goroutine that scans.
 	files map[string]scriptFile
 }
@@ -76,7 +79,7 @@ const lookEvery = 500 * time.Millisecond
 
 // Serve works until ctx ends, and then stops its runs, which the next call resumes.
 func Serve(ctx context.Context, listener net.Listener, opts Options) (err error) {
-	s := &server{Options: opts, log: opts.Runs.Log, slots: make(chan struct{}, opts.Parallel), sites: map[string]*site{}}
+	s := &server{Options: opts, log: opts.Runs.Log, slots: make(chan struct{}, opts.Parallel), sites: map[string]*servedSite{}}
 	closeTeam, err := s.openTeamCache()
 	if err != nil {
 		return err
@@ -118,7 +121,7 @@ func (s *server) ownFolder() string { return filepath.Join(s.Root, ".commands", 
 
 func (s *server) openTeamCache() (closeIt func() error, err error) {
 	dir := s.ownFolder()
-	if err := runtime.MakeFolder(dir); err != nil {
+	if err := site.MakeFolder(dir); err != nil {
 		return nil, err
 	}
 	lock := flock.New(filepath.Join(dir, "LOCK"))
@@ -155,13 +158,13 @@ func (s *server) tidyUp(ctx context.Context) {
 	}
 }
 
-func (s *server) all() []*site {
+func (s *server) all() []*servedSite {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Values(s.sites), func(a, b *site) int { return strings.Compare(a.name, b.name) })
+	return slices.SortedFunc(maps.Values(s.sites), func(a, b *servedSite) int { return strings.Compare(a.name, b.name) })
 }
 
-func (s *server) site(name string) *site {
+func (s *server) site(name string) *servedSite {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.sites[name]

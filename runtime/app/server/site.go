@@ -10,13 +10,16 @@ import (
 	"sync"
 	"time"
 
-	"scrape/runtime"
 	"scrape/runtime/app/logging"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/engine/site"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/web/secret"
 )
 
-// site is one script with its runs.
-type site struct {
+// servedSite is one script with its runs.
+type servedSite struct {
 	*server
 	name string
 	log  *slog.Logger
@@ -34,14 +37,14 @@ type siteState struct {
 	// file is the script as the folder last had it.
 	file scriptFile
 	// serving and required are from the last load that worked, and fault is why the latest has not.
-	serving  runtime.Serving
+	serving  settings.Serving
 	required map[string]string
 	fault    error
 	loaded   bool
 	// asked is a run that a person wants. stop is set from a run's beginning, and progress once it has a slot.
 	asked    Trigger
 	stop     context.CancelCauseFunc
-	progress *runtime.Progress
+	progress *engine.Progress
 	// stopLoading is set while the script's top level runs.
 	stopLoading context.CancelFunc
 	// goneSince is when the file was first missed.
@@ -49,8 +52,8 @@ type siteState struct {
 	retired   bool
 }
 
-func (s *server) newSite(file scriptFile) *site {
-	site := &site{server: s, name: file.name, wake: make(chan struct{}, 1), post: make(chan struct{}, 1), siteState: siteState{file: file}}
+func (s *server) newSite(file scriptFile) *servedSite {
+	site := &servedSite{server: s, name: file.name, wake: make(chan struct{}, 1), post: make(chan struct{}, 1), siteState: siteState{file: file}}
 	site.log = slog.New(slog.NewMultiHandler(s.log.With("site", file.name).Handler(), logging.New(logging.Options{Console: &site.tail}).Handler()))
 	return site
 }
@@ -62,20 +65,20 @@ func signal(channel chan struct{}) {
 	}
 }
 
-func (s *site) snapshot() siteState {
+func (s *servedSite) snapshot() siteState {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.siteState
 }
 
-func (s *site) locked(change func()) {
+func (s *servedSite) locked(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
 }
 
 // record changes the ledger, and saves it. Without the file the server carries on from memory.
-func (s *site) record(change func(*ledger)) {
+func (s *servedSite) record(change func(*ledger)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.ledger)
@@ -85,13 +88,13 @@ func (s *site) record(change func(*ledger)) {
 }
 
 // folder returns a handle of its own on the site's stores.
-func (s *site) folder() *runtime.Site {
-	return &runtime.Site{Name: s.name, Root: s.Root, Remote: s.Remote}
+func (s *servedSite) folder() *site.Site {
+	return &site.Site{Name: s.name, Root: s.Root, Remote: s.Remote}
 }
 
 // offer passes on the script's present state, and reports whether the site is still there. A file with no path
 // is gone, though editors remove one for a moment while they save it.
-func (s *site) offer(file scriptFile) bool {
+func (s *servedSite) offer(file scriptFile) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	isEdited := file.path != "" && !sameFile(s.file, file)
@@ -101,7 +104,7 @@ func (s *site) offer(file scriptFile) bool {
 		s.goneSince = time.Now()
 	}
 	if s.isGone() && s.stop != nil {
-		s.stop(&runtime.Stop{Reason: "its script was removed", Planned: true})
+		s.stop(&task.Stop{Reason: "its script was removed", Planned: true})
 	}
 	if isEdited || s.isGone() {
 		if signal(s.wake); s.stopLoading != nil {
@@ -120,7 +123,7 @@ func sameFile(a, b scriptFile) bool {
 }
 
 func faultText(err error) string {
-	if inScript := (*runtime.ScriptError)(nil); errors.As(err, &inScript) {
+	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
 		return cleanLines(strings.TrimSpace(inScript.Message + "\n" + inScript.Detail))
 	} else if err != nil {
 		return cleanLines(err.Error())
@@ -139,7 +142,7 @@ func cleanLines(text string) string {
 // reloadBrokenEvery lets a script recover from a fault outside it, such as a missing cookie file.
 const reloadBrokenEvery = 10 * time.Second
 
-func (s *site) work(ctx context.Context) {
+func (s *servedSite) work(ctx context.Context) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	s.workers.Go(func() { s.sendAlerts(ctx) })
@@ -182,7 +185,7 @@ func anyEdited(files map[string]string) bool {
 	return false
 }
 
-func (s *site) options() *runtime.Options {
+func (s *servedSite) options() *engine.Options {
 	opts := s.Runs
 	if opts.Site, opts.Log, opts.Beside = s.folder(), s.log, s.Parallel-1; s.Remote == nil {
 		opts.Shared = s.team
@@ -191,7 +194,7 @@ func (s *site) options() *runtime.Options {
 }
 
 // reload learns the script's schedule, or that it is broken, unless an edit cuts that short.
-func (s *site) reload(ctx context.Context, file scriptFile) (isDone bool) {
+func (s *servedSite) reload(ctx context.Context, file scriptFile) (isDone bool) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s.locked(func() { s.stopLoading = cancel })
@@ -232,7 +235,7 @@ func (s *site) reload(ctx context.Context, file scriptFile) (isDone bool) {
 		}
 	case faultText(err) != faultText(before.fault):
 		headline, detail, _ := strings.Cut(faultText(err), "\n")
-		if s.log.Error("the script is broken: "+headline, logging.DetailKey, detail); len(s.ledger.Webhooks) > 0 && !s.ledger.IsBroken {
+		if s.log.Error("the script is broken: "+headline, task.DetailKey, detail); len(s.ledger.Webhooks) > 0 && !s.ledger.IsBroken {
 			s.record(func(l *ledger) {
 				l.IsBroken = true
 				s.alert(l, brokenEvent, headline, nil)
@@ -243,7 +246,7 @@ func (s *site) reload(ctx context.Context, file scriptFile) (isDone bool) {
 	return true
 }
 
-func (s *site) adoptWebhooks() {
+func (s *servedSite) adoptWebhooks() {
 	var webhooks []string
 	for _, url := range s.snapshot().serving.Notify {
 		webhooks = append(webhooks, url.String())
@@ -253,7 +256,7 @@ func (s *site) adoptWebhooks() {
 	}
 }
 
-func (s *site) openLedger() (err error) {
+func (s *servedSite) openLedger() (err error) {
 	s.locked(func() {
 		if s.ledger.Format == 0 {
 			s.ledger, err = readLedger(s.folder().Dir())
@@ -263,7 +266,7 @@ func (s *site) openLedger() (err error) {
 }
 
 // adoptSchedule starts a new cron line from now, so that it owes no run for the time before it was written.
-func (s *site) adoptSchedule() {
+func (s *servedSite) adoptSchedule() {
 	plan, text := s.snapshot().serving.Schedule, ""
 	if plan != nil {
 		text = plan.Text
@@ -281,7 +284,7 @@ func (s *site) adoptSchedule() {
 }
 
 // due returns the next run and its time, or "" for none.
-func (s *site) due() (Trigger, time.Time) {
+func (s *servedSite) due() (Trigger, time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -298,7 +301,7 @@ func (s *site) due() (Trigger, time.Time) {
 }
 
 // nextScheduled is called under the lock. However many runs were missed, it is the time of the first.
-func (s *site) nextScheduled() time.Time {
+func (s *servedSite) nextScheduled() time.Time {
 	if now := time.Now(); s.ledger.Mark.After(now) { // the clock was set back
 		s.ledger.Mark = now
 	}

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"scrape/runtime"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/task"
 )
 
 // watch judges a site's runs against its last healthy one, so that a drift lasts until the figures are back.
@@ -23,12 +24,12 @@ type watch struct {
 // longestDrift is the count of runs after which their figures are taken for the new normal, if they are not in doubt.
 const longestDrift = 10
 
-func (w *watch) judge(summary *runtime.Summary, script string) (Outcome, []string) {
+func (w *watch) judge(summary *engine.Summary, script string) (Outcome, []string) {
 	var problems []string
 	for _, group := range summary.Failures {
 		problems = append(problems, fmt.Sprintf("%d × %s", group.Count, group))
 	}
-	var stop *runtime.Stop
+	var stop *task.Stop
 	switch {
 	case errors.As(summary.Stopped, &stop) && stop.Planned:
 		return Stopped, []string{stop.Reason}
@@ -41,11 +42,8 @@ func (w *watch) judge(summary *runtime.Summary, script string) (Outcome, []strin
 	case len(summary.Doubts) > 0:
 		return Drifted, summary.Doubts
 	}
-	declines := runtime.Declines(&w.Healthy, &summary.Fills, true)
+	declines := health.Declines(&w.Healthy, &summary.Fills, true, "the last healthy run")
 	if len(declines) > 0 && script == w.Script && w.Drifts < longestDrift {
-		for i, line := range declines {
-			declines[i] = strings.Replace(line, "last finished run", "last healthy run", 1)
-		}
 		w.Drifts++
 		return Drifted, declines
 	} else if len(declines) > 0 && w.Drifts > 0 {

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"scrape/runtime"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/extract/article"
 	"scrape/runtime/fetch"
 )
@@ -14,7 +14,7 @@ import (
 var articleColumns = []string{"title", "author", "date", "lang", "text", "markdown"}
 
 // articleOf reads a saved page, and returns the values of articleColumns, or nothing for a file with no article.
-func (s *Script) articleOf(page *runtime.Page) ([]string, error) {
+func (s *Script) articleOf(page *task.Page) ([]string, error) {
 	file, kind := page.File(), strings.ToLower(page.Header.Get("Content-Type"))
 	if !strings.Contains(kind, "html") && !strings.Contains(filepath.Ext(file.Path), "htm") {
 		return nil, nil

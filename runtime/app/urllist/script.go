@@ -6,8 +6,12 @@ import (
 	"strconv"
 	"strings"
 
-	"scrape/runtime"
+	"scrape/cache/codec"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/frontier"
+	"scrape/runtime/engine/script"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/jsontext"
 	"scrape/runtime/web/weburl"
@@ -15,18 +19,16 @@ import (
 
 // Script downloads a list into a folder, and gives one item for each URL and each bad line.
 type Script struct {
-	runtime.NoHooks
 	// Article adds the main text of each page to its item.
 	Article  bool
 	lines    []Line
 	saveTo   string
-	settings *runtime.Settings
+	settings *settings.Settings
 	log      *slog.Logger
 }
 
 // NewScript returns the script for a list. The folder ends in "/".
-func NewScript(lines []Line, folder string, settings *runtime.Settings, log *slog.Logger) *Script {
-	settings.HasFailed = true
+func NewScript(lines []Line, folder string, settings *settings.Settings, log *slog.Logger) *Script {
 	return &Script{lines: lines, saveTo: folder, settings: settings, log: log}
 }
 
@@ -41,37 +43,28 @@ func (s *Script) Identity() string {
 			all.WriteString(line.URL.String())
 		}
 	}
-	return runtime.SourceHash([]byte(s.saveTo + all.String()))
+	return codec.Hash([]byte(s.saveTo + all.String()))
 }
 
-// Settings implements runtime.Script.
-func (s *Script) Settings() *runtime.Settings { return s.settings }
+// Settings implements script.Script.
+func (s *Script) Settings() *settings.Settings { return s.settings }
 
-// Plain implements runtime.Script.
+// Plain implements script.Script.
 func (s *Script) Plain() bool { return false }
 
-// Handlers implements runtime.Script.
-func (s *Script) Handlers() []string { return nil }
+// Hooks implements script.Script.
+func (s *Script) Hooks() task.Hooks { return task.Hooks{Failed: s.failed} }
 
-// Sources implements runtime.Script.
-func (s *Script) Sources() map[string]string { return nil }
+// Files implements script.Script.
+func (s *Script) Files() script.Files { return script.NoFiles{} }
 
-// HashSource implements runtime.Script.
-func (s *Script) HashSource(string) string { return "" }
-
-// TakeNews implements runtime.Script.
-func (s *Script) TakeNews() (map[string]string, []string) { return nil, nil }
-
-// HashInput implements runtime.Script.
-func (s *Script) HashInput(string) string { return "" }
-
-// Start implements runtime.Script.
-func (s *Script) Start(t *runtime.Task) error {
+// Start implements script.Script.
+func (s *Script) Start(t *task.Task) error {
 	for _, line := range s.lines {
 		if line.Err == nil {
 			request := fetch.Get(line.URL)
 			request.SaveTo = s.saveTo
-			t.Visit(runtime.Visit{Request: request})
+			t.Visit(frontier.Visit{Request: request})
 			continue
 		}
 		problem := line.Place + ": " + line.Err.Error()
@@ -83,8 +76,8 @@ func (s *Script) Start(t *runtime.Task) error {
 	return nil
 }
 
-// Handle implements runtime.Script.
-func (s *Script) Handle(t *runtime.Task, _ string, page *runtime.Page) error {
+// Handle implements script.Script.
+func (s *Script) Handle(t *task.Task, _ string, page *task.Page) error {
 	var article []string
 	if s.Article {
 		var err error
@@ -95,14 +88,14 @@ func (s *Script) Handle(t *runtime.Task, _ string, page *runtime.Page) error {
 	return s.emit(t, page.URL, page.Status, "file", page.File().Path, article...)
 }
 
-// Failed implements runtime.Script.
-func (s *Script) Failed(t *runtime.Task, visit *runtime.Visit, cause error) (bool, error) {
+// failed gives a URL its item, and leaves it a failure.
+func (s *Script) failed(t *task.Task, visit *frontier.Visit, cause error) (bool, error) {
 	failed := &fetch.Error{Cause: cause.Error()}
 	errors.As(cause, &failed)
 	return false, s.emit(t, visit.URL.String(), failed.Status, "error", failed.Cause)
 }
 
-func (s *Script) emit(t *runtime.Task, url string, status int, outcome, text string, article ...string) error {
+func (s *Script) emit(t *task.Task, url string, status int, outcome, text string, article ...string) error {
 	columns := []string{"url", "status", "file", "error"}
 	if s.Article {
 		columns = append(columns, articleColumns...)

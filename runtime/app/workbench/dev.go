@@ -11,16 +11,19 @@ import (
 	"sync"
 	"time"
 
-	"scrape/runtime"
+	"scrape/luabind"
 	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/task"
 )
 
 // Dev runs a script on a sample at each save.
 type Dev struct {
 	*Bench
 	// Size is the sample's; it grows if that reaches more handlers.
-	Size runtime.Sample
+	Size engine.Sample
 	// Width returns the columns for the table. With Redraws, each result replaces the last on the screen.
 	Width   func() int
 	Redraws bool
@@ -42,7 +45,7 @@ func (d *Dev) Watch(ctx context.Context) {
 	}
 }
 
-func withoutPages(trace *runtime.Trace) { trace.Page, trace.Exchanges = nil, nil }
+func withoutPages(trace *task.Trace) { trace.Page, trace.Exchanges = nil, nil }
 
 // respond shows the result of one save, and again if a wider sample reaches more handlers.
 func (d *Dev) respond(ctx context.Context) {
@@ -52,7 +55,7 @@ func (d *Dev) respond(ctx context.Context) {
 			_, _ = io.WriteString(d.Out, terminal.ClearScreen) // there is nobody to tell
 		}
 		started := time.Now()
-		taken, err := d.takeSample(ctx, d.Options, runtime.World{}, d.Size, withoutPages)
+		taken, err := d.takeSample(ctx, d.Options, luabind.World{}, d.Size, withoutPages)
 		if ctx.Err() != nil {
 			return
 		}
@@ -70,9 +73,9 @@ func (d *Dev) respond(ctx context.Context) {
 // explore looks quietly for a wider sample that reaches more handlers, and reports whether it has found one.
 func (d *Dev) explore(ctx context.Context, narrow *sample) bool {
 	opts := d.Options
-	opts.Log, opts.ShowProgress = slog.New(slog.DiscardHandler), func(runtime.Progress) {}
+	opts.Log, opts.ShowProgress = slog.New(slog.DiscardHandler), func(engine.Progress) {}
 	for size, worthTrying := narrow.widen(d.Size); worthTrying; {
-		wide, err := d.takeSample(ctx, opts, runtime.World{}, size, withoutPages)
+		wide, err := d.takeSample(ctx, opts, luabind.World{}, size, withoutPages)
 		if err != nil {
 			break
 		}
@@ -87,7 +90,7 @@ func (d *Dev) explore(ctx context.Context, narrow *sample) bool {
 
 func (b *Bench) showError(err error) {
 	b.sayIn(terminal.Red, "%s", err)
-	if inScript := (*runtime.ScriptError)(nil); errors.As(err, &inScript) {
+	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
 		for line := range strings.Lines(inScript.Detail) {
 			b.say("%s", strings.TrimRight(line, "\n"))
 		}
@@ -114,7 +117,7 @@ func (d *Dev) show(taken, before *sample, took time.Duration) {
 	if taken.Stopped != nil {
 		d.sayIn(terminal.Red, "stopped: %v", taken.Stopped)
 	}
-	for _, warning := range slices.Concat(taken.Missed, taken.Warnings) {
+	for _, warning := range slices.Concat(taken.Missed, taken.Warnings()) {
 		d.sayIn(terminal.Yellow, "%s", warning)
 	}
 	if unreached := taken.unreached(); len(unreached) > 0 {
@@ -132,7 +135,7 @@ func (d *Dev) showItems(taken *sample) {
 	}
 	names, rates := make([]string, len(fields)), make([]string, len(fields))
 	for i, field := range fields {
-		names[i], rates[i] = oneLine(field.Name), field.Name+" "+runtime.Percent(taken.Fills.Share(field.Name))
+		names[i], rates[i] = oneLine(field.Name), field.Name+" "+health.Percent(taken.Fills.Share(field.Name))
 	}
 	rows := [][]string{names}
 	for _, item := range taken.firstItems() {

@@ -10,8 +10,11 @@ import (
 	"sync"
 	"time"
 
-	"scrape/runtime"
+	"scrape/luabind"
 	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/web/weburl"
 )
 
@@ -44,7 +47,7 @@ func (b *Bench) Record(ctx context.Context, pages int) (passed bool, err error) 
 	}
 	now.accept(fresh)
 	extent := now.extent()
-	var lost []runtime.SelectorUse
+	var lost []health.SelectorUse
 	if previous != nil {
 		if lost, err = b.compareWith(ctx, previous, fresh, now); err != nil {
 			return false, err
@@ -88,12 +91,12 @@ func (r *recording) keepUnreached(previous *recording, handlers []string) (unrea
 
 // compareWith prints how the pages that are in both recordings differ, and returns the selectors that have stopped
 // matching. If there are any, those pages keep their earlier items.
-func (b *Bench) compareWith(ctx context.Context, previous, fresh *recording, now *results) (lost []runtime.SelectorUse, err error) {
+func (b *Bench) compareWith(ctx context.Context, previous, fresh *recording, now *results) (lost []health.SelectorUse, err error) {
 	before, err := b.replay(ctx, previous)
 	if err != nil {
 		return nil, err
 	}
-	lost = slices.DeleteFunc(now.selectors.Unmatched(), func(use runtime.SelectorUse) bool {
+	lost = slices.DeleteFunc(now.selectors.Unmatched(), func(use health.SelectorUse) bool {
 		return !before.selectors[use] && !slices.Contains(previous.Broken, use.Text)
 	})
 	for _, use := range lost {
@@ -120,7 +123,7 @@ func (b *Bench) recordPages(ctx context.Context, pages int, previous *recording)
 	}
 	var mu sync.Mutex
 	env := map[string]string{}
-	world := runtime.World{LookupEnv: func(name string) (string, bool) {
+	world := luabind.World{LookupEnv: func(name string) (string, bool) {
 		value, isSet := os.LookupEnv(name)
 		mu.Lock()
 		defer mu.Unlock()
@@ -130,10 +133,10 @@ func (b *Bench) recordPages(ctx context.Context, pages int, previous *recording)
 		return value, isSet
 	}}
 	var taken *sample
-	for size, worthTrying := (runtime.Sample{Cached: pages, Fetched: pages}), true; worthTrying; size, worthTrying = taken.widen(size) {
+	for size, worthTrying := (engine.Sample{Cached: pages, Fetched: pages}), true; worthTrying; size, worthTrying = taken.widen(size) {
 		var err error
 		size.NeedsSecrets = true
-		if taken, err = b.takeSample(ctx, opts, world, size, func(*runtime.Trace) {}); err != nil {
+		if taken, err = b.takeSample(ctx, opts, world, size, func(*task.Trace) {}); err != nil {
 			return nil, err
 		}
 	}
@@ -163,7 +166,7 @@ func (b *Bench) recordPages(ctx context.Context, pages int, previous *recording)
 }
 
 // firstTraces returns so many pages that each handler has handled, or the one trace of a plain script.
-func (s *sample) firstTraces(pages int) (traces []*runtime.Trace) {
+func (s *sample) firstTraces(pages int) (traces []*task.Trace) {
 	counts := map[string]int{}
 	for _, trace := range s.traces {
 		if trace.Err == nil && (trace.Page != nil || len(s.handlers) == 0) && counts[trace.Handler] < pages {
@@ -174,9 +177,9 @@ func (s *sample) firstTraces(pages int) (traces []*runtime.Trace) {
 	return traces
 }
 
-func (b *Bench) isFitToRecord(taken *sample, traces []*runtime.Trace) bool {
-	raised := slices.ContainsFunc(taken.traces, func(trace *runtime.Trace) bool {
-		var inScript *runtime.ScriptError
+func (b *Bench) isFitToRecord(taken *sample, traces []*task.Trace) bool {
+	raised := slices.ContainsFunc(taken.traces, func(trace *task.Trace) bool {
+		var inScript *task.ScriptError
 		return errors.As(trace.Err, &inScript)
 	})
 	if !raised && taken.Stopped == nil && len(traces) > 0 {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/runtime"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/charset"
 )
@@ -56,10 +56,12 @@ type testCase struct {
 }
 
 type storedFetch struct {
-	Method   string          `json:"method"`
-	URL      string          `json:"url"`
-	Response *storedResponse `json:"response,omitempty"`
-	Failure  *storedFailure  `json:"failure,omitempty"`
+	Method     string          `json:"method"`
+	URL        string          `json:"url"`
+	BodyHash   string          `json:"body_hash,omitempty"`
+	Disallowed bool            `json:"disallowed,omitempty"`
+	Response   *storedResponse `json:"response,omitempty"`
+	Failure    *storedFailure  `json:"failure,omitempty"`
 }
 
 type storedFailure struct {
@@ -212,14 +214,14 @@ func (s *storedResponse) entry(url string, at time.Time) *cache.Entry {
 }
 
 // inputs returns what the script was given in each case.
-func (r *recording) inputs() (traces []*runtime.Trace) {
+func (r *recording) inputs() (traces []*task.Trace) {
 	for _, c := range r.Cases {
-		trace := &runtime.Trace{
+		trace := &task.Trace{
 			Handler: c.Handler, URL: c.URL, Depth: c.Depth, Data: c.Data, Charset: c.Encoding,
 			Page: c.Page.entry(c.URL, r.RecordedAt), State: c.State, Limited: c.Limited,
 		}
 		for _, f := range c.Fetches {
-			exchange := runtime.Exchange{Method: f.Method, URL: f.URL, Response: f.Response.entry(f.URL, r.RecordedAt)}
+			exchange := &task.Exchange{Method: f.Method, URL: f.URL, BodyHash: f.BodyHash, IsDisallowed: f.Disallowed, Response: f.Response.entry(f.URL, r.RecordedAt)}
 			if failure := f.Failure; failure != nil {
 				exchange.Failure = &fetch.Error{Kind: failure.Kind, Status: failure.Status, URL: f.URL, Cause: failure.Cause, Retryable: failure.Retryable}
 			}

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"scrape/cache"
-	"scrape/runtime"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/web/jsontext"
 	"scrape/runtime/web/weburl"
 )
@@ -61,7 +61,7 @@ func (s *scrubber) addVariable(name, value string) {
 	}
 }
 
-func (s *scrubber) addTrace(trace *runtime.Trace) {
+func (s *scrubber) addTrace(trace *task.Trace) {
 	for _, header := range trace.Headers {
 		s.add(shortestSent, weburl.HeaderSecrets(header)...)
 	}
@@ -183,7 +183,7 @@ func (s *scrubber) response(handler string, entry *cache.Entry) *storedResponse 
 }
 
 // testCase returns a trace's inputs without their secrets.
-func (s *scrubber) testCase(trace *runtime.Trace) *testCase {
+func (s *scrubber) testCase(trace *task.Trace) *testCase {
 	c := &testCase{
 		Handler: trace.Handler, URL: s.mask(trace.URL), Depth: trace.Depth, Data: []byte(s.mask(string(trace.Data))),
 		Encoding: trace.Charset, Page: s.response(trace.Handler, trace.Page), State: map[string][]byte{}, Limited: trace.Limited,
@@ -193,7 +193,7 @@ func (s *scrubber) testCase(trace *runtime.Trace) *testCase {
 		c.State[s.mask(key)] = []byte(s.mask(string(value)))
 	}
 	for _, exchange := range trace.Exchanges {
-		stored := storedFetch{Method: exchange.Method, URL: s.mask(exchange.URL), Response: s.response(trace.Handler, exchange.Response)}
+		stored := storedFetch{Method: exchange.Method, URL: s.mask(exchange.URL), Disallowed: exchange.IsDisallowed, Response: s.response(trace.Handler, exchange.Response)}
 		if f := exchange.Failure; f != nil {
 			stored.Failure = &storedFailure{f.Kind, f.Status, s.mask(f.Cause), f.Retryable}
 		}

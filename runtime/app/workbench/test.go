@@ -9,23 +9,27 @@ import (
 	"slices"
 	"time"
 
-	"scrape/runtime"
+	"scrape/luabind"
 	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 )
 
 // results are what the script makes of a recording's cases.
 type results struct {
-	traces    []*runtime.Trace
-	selectors runtime.Selectors
-	handlers  []string
+	// inputs are the cases as the script was given them, and traces what it did.
+	inputs, traces []*task.Trace
+	selectors      health.Selectors
+	handlers       []string
 }
 
 // replay runs the script in the recording's world: its arguments, its environment and its time.
 func (b *Bench) replay(ctx context.Context, r *recording) (*results, error) {
 	opts := b.Options
 	opts.Args, opts.Offline = r.Args, true
-	script, err := b.Load(ctx, &opts, runtime.World{
+	script, err := b.Load(ctx, &opts, luabind.World{
 		Now: func() time.Time { return r.RecordedAt },
 		LookupEnv: func(name string) (string, bool) {
 			value, isSet := r.Env[name]
@@ -36,18 +40,19 @@ func (b *Bench) replay(ctx context.Context, r *recording) (*results, error) {
 		return nil, err
 	}
 	defer script.Close()
-	traces, selectors, err := runtime.Replay(ctx, script, opts.Log, r.inputs())
-	return &results{traces, selectors, script.Handlers()}, err
+	inputs := r.inputs()
+	traces, selectors, err := engine.Replay(ctx, script, inputs)
+	return &results{inputs, traces, selectors, script.Handlers()}, err
 }
 
-func itemsOf(trace *runtime.Trace) (items []string) {
+func itemsOf(trace *task.Trace) (items []string) {
 	for _, object := range objectsOf(trace.Items) {
 		items = append(items, redactStrings(object))
 	}
 	return items
 }
 
-func linksOf(trace *runtime.Trace) (links []string) {
+func linksOf(trace *task.Trace) (links []string) {
 	for _, link := range trace.Links {
 		links = append(links, link.Handler+" "+link.URL)
 	}
@@ -59,6 +64,9 @@ func linksOf(trace *runtime.Trace) (links []string) {
 func (res *results) accept(r *recording) {
 	r.Broken = nil
 	for i, c := range r.Cases {
+		for j, exchange := range res.inputs[i].Exchanges {
+			c.Fetches[j].BodyHash = exchange.BodyHash
+		}
 		c.Items, c.Links = []json.RawMessage{}, linksOf(res.traces[i])
 		for _, item := range itemsOf(res.traces[i]) {
 			c.Items = append(c.Items, json.RawMessage(item))
@@ -88,7 +96,7 @@ func (b *Bench) showErrors(r *recording, res *results) bool {
 }
 
 // showDifferences prints how a trace differs from what a case expects, and reports whether it does.
-func (b *Bench) showDifferences(c *testCase, trace *runtime.Trace) bool {
+func (b *Bench) showDifferences(c *testCase, trace *task.Trace) bool {
 	var expected, lines []string
 	for _, item := range c.Items {
 		expected = append(expected, string(item))
@@ -121,8 +129,8 @@ func (b *Bench) showDifferences(c *testCase, trace *runtime.Trace) bool {
 	return true
 }
 
-func asksForOtherPages(trace *runtime.Trace) bool {
-	var inScript *runtime.ScriptError
+func asksForOtherPages(trace *task.Trace) bool {
+	var inScript *task.ScriptError
 	return errors.As(trace.Err, &inScript) && inScript.Fetch != nil && inScript.Fetch.Kind == fetch.Offline
 }
 

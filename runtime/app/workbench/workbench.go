@@ -10,15 +10,19 @@ import (
 	"strings"
 	"sync"
 
-	"scrape/runtime"
+	"scrape/luabind"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/app/terminal"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/script"
+	"scrape/runtime/engine/task"
 )
 
 // Script is a loaded script, which must be closed.
 type Script interface {
-	runtime.Script
+	script.Script
+	Handlers() []string
 	Close()
 }
 
@@ -26,9 +30,9 @@ type Script interface {
 type Bench struct {
 	// Path is the script's, and Options are the template for its runs.
 	Path    string
-	Options runtime.Options
+	Options engine.Options
 	// Load reads the script from disk and runs its top level. It sets the options' Site, unless they are Offline.
-	Load func(ctx context.Context, opts *runtime.Options, world runtime.World) (Script, error)
+	Load func(ctx context.Context, opts *engine.Options, world luabind.World) (Script, error)
 	// Required returns the files that the latest load has read or looked for, with their text. It is called concurrently.
 	Required func() map[string]string
 
@@ -49,16 +53,16 @@ func (b *Bench) sayIn(colour terminal.Colour, format string, args ...any) {
 
 // sample is what a script did on a few pages.
 type sample struct {
-	*runtime.Summary
+	*engine.Summary
 	handlers []string
-	traces   []*runtime.Trace
+	traces   []*task.Trace
 }
 
 // takeSample runs the script. keep can drop from each trace what the caller does not need.
-func (b *Bench) takeSample(ctx context.Context, opts runtime.Options, world runtime.World, size runtime.Sample, keep func(*runtime.Trace)) (*sample, error) {
+func (b *Bench) takeSample(ctx context.Context, opts engine.Options, world luabind.World, size engine.Sample, keep func(*task.Trace)) (*sample, error) {
 	taken := &sample{}
 	var mu sync.Mutex
-	size.Observe = func(trace *runtime.Trace) {
+	size.Observe = func(trace *task.Trace) {
 		keep(trace)
 		mu.Lock()
 		defer mu.Unlock()
@@ -71,7 +75,7 @@ func (b *Bench) takeSample(ctx context.Context, opts runtime.Options, world runt
 	}
 	defer script.Close()
 	taken.handlers = script.Handlers()
-	if taken.Summary, err = runtime.Run(ctx, script, &opts); err != nil {
+	if taken.Summary, err = engine.Run(ctx, script, &opts); err != nil {
 		return nil, err
 	}
 	return taken, context.Cause(ctx)
@@ -95,9 +99,9 @@ func (s *sample) unreached() []string {
 const mostFetched = 40
 
 // widen returns the next size to try where a handler is unreached and pages were left out.
-func (s *sample) widen(size runtime.Sample) (wider runtime.Sample, worthTrying bool) {
-	wider = runtime.Sample{Cached: 3 * size.Cached, Fetched: 2 * size.Fetched}
-	return wider, len(s.unreached()) > 0 && s.Unsampled && s.Stopped == nil && wider.Fetched <= mostFetched
+func (s *sample) widen(size engine.Sample) (wider engine.Sample, worthTrying bool) {
+	wider = engine.Sample{Cached: 3 * size.Cached, Fetched: 2 * size.Fetched}
+	return wider, len(s.unreached()) > 0 && s.IsCut && s.Stopped == nil && wider.Fetched <= mostFetched
 }
 
 func handlerNames(handlers []string) string { return "on." + strings.Join(handlers, ", on.") }

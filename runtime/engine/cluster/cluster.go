@@ -1,6 +1,6 @@
 // Package cluster spreads runs over processes that share a PostgreSQL database.
 //
-// Each host with queued pages has one job in River, which works on that host for a slice of a few seconds and then
+// Each host with queued pages has one job in River, which works on that host for a turn of a few seconds and then
 // snoozes. River hands the jobs out, rescues those of dead workers and elects the leader. It rescues by age alone,
 // so a live process keeps renewing the attempts that it has in hand.
 package cluster
@@ -19,15 +19,16 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"scrape/cache"
-	"scrape/runtime"
+	"scrape/runtime/engine"
 	"scrape/runtime/engine/inspect"
+	"scrape/runtime/engine/site"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 	"scrape/runtime/store/postgres"
 )
 
-// Cluster is one process's connection to the others. It implements runtime.Remote.
+// Cluster is one process's connection to the others. It implements site.Remote and engine.Cluster.
 type Cluster struct {
 	db    *postgres.DB
 	log   *slog.Logger
@@ -35,9 +36,9 @@ type Cluster struct {
 	// slots bounds the process's requests, and its capacity the hosts that it works on for each run.
 	slots chan struct{}
 
-	mu        sync.Mutex
-	isStarted bool
-	shifts    map[store.Namespace]*shift
+	mu          sync.Mutex
+	isStarted   bool
+	assignments map[store.Namespace]*assignment
 }
 
 // Connect opens the database, and does no work yet. Close must follow.
@@ -46,14 +47,14 @@ func Connect(url string, connections int, log *slog.Logger) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{db: db, log: log, slots: make(chan struct{}, connections), shifts: map[store.Namespace]*shift{}}
+	c := &Cluster{db: db, log: log, slots: make(chan struct{}, connections), assignments: map[store.Namespace]*assignment{}}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &laneWorker{cluster: c})
 	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[upkeepJob]) error { return db.Upkeep(laneJob{}.Kind()) }))
 	c.river, err = river.NewClient(riverpgxv5.New(db.Pool), &river.Config{
 		Schema: postgres.Schema, Workers: workers, Logger: slog.New(debugOnly{log.Handler()}),
 		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1, FetchPollInterval: 5 * time.Second}},
-		// Slices ignore the timeout; River would never rescue a job that had none.
+		// Turns ignore the timeout; River would never rescue a job that had none.
 		JobTimeout: postgres.LeaseLife, RescueStuckJobsAfter: postgres.LeaseLife, JobStuckThreshold: 365 * 24 * time.Hour,
 		FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Minute, DiscardedJobRetentionPeriod: time.Hour,
@@ -88,16 +89,16 @@ func (h debugOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
 	return debugOnly{h.Handler.WithAttrs(attrs)}
 }
 
-// Configure makes runs with these options polite across the cluster.
-func (c *Cluster) Configure(opts *runtime.Options) {
-	opts.Gates = &polite.Gates{SharedGates: c.db}
+// Configure has runs with these options spread over the cluster, and polite across it.
+func (c *Cluster) Configure(opts *engine.Options) {
+	opts.Cluster, opts.Gates = c, &polite.Gates{SharedGates: c.db}
 	opts.Network.Slots, opts.Network.MaySend = c.slots, func() bool { return c.db.Member() != 0 }
 }
 
 // DefaultConnections suits this machine's limit on open files.
 func DefaultConnections() int { return min(256, fetch.MaxSockets()) }
 
-// Open implements runtime.Remote.
+// Open implements site.Remote.
 func (c *Cluster) Open(name string, exclusively bool) (store.Store, cache.Store, error) {
 	open := c.db.Share
 	if exclusively {
@@ -106,16 +107,16 @@ func (c *Cluster) Open(name string, exclusively bool) (store.Store, cache.Store,
 		}
 		open = c.db.Hold
 	}
-	site, err := open(name)
+	opened, err := open(name)
 	switch {
 	case errors.Is(err, postgres.ErrNoSite):
 		return nil, nil, inspect.ErrNeverRun
 	case errors.Is(err, postgres.ErrHeld):
-		return nil, nil, fmt.Errorf("%s is %w: %w; wait for it, or stop it", name, runtime.ErrRunning, err)
+		return nil, nil, fmt.Errorf("%s is %w: %w; wait for it, or stop it", name, site.ErrRunning, err)
 	case err != nil:
 		return nil, nil, err
 	}
-	return site, site.Cache(), nil
+	return opened, opened.Cache(), nil
 }
 
 func (c *Cluster) start() error {

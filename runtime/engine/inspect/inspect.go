@@ -65,8 +65,8 @@ const (
 // ErrNoGoodRun is the answer to LastGood where there is none.
 var ErrNoGoodRun = errors.New("no run has finished well yet")
 
-// VariableNotes is named for each variable of the environment that the site's script has read.
-const VariableNotes = "variables"
+// VariableMeta is the kind of SiteMeta that is named for each variable of the environment that the site's script has read.
+const VariableMeta = "variables"
 
 // Answer is one part of a question's answer.
 type Answer struct {
@@ -95,7 +95,7 @@ type Service struct {
 // Answer sends each part of a question's answer. A part is valid only during the call.
 func (s *Service) Answer(q Question, send func(Answer) error) error {
 	// This process has not run the script, but may well have its secrets.
-	if err := s.Store.EachMeta(VariableNotes, func(name string, _ []byte) { secret.AddVariable(name, os.Getenv(name)) }); err != nil {
+	if err := s.Store.EachMeta(VariableMeta, func(name string, _ []byte) { secret.AddVariable(name, os.Getenv(name)) }); err != nil {
 		return err
 	}
 	switch q.Kind {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"scrape/runtime/engine/health"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
@@ -55,9 +56,6 @@ type RemoteView interface {
 	Waits() []polite.Wait
 }
 
-// WarningFacts is the kind of the one fact that holds a finished run's warnings, a line each.
-const WarningFacts = "warnings"
-
 func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 	info := run.Info()
 	status := &Status{State: Unfinished, Trial: info.Trial, Args: map[string]string{}, Started: info.Started, Finished: info.Finished, Totals: run.Totals()}
@@ -81,12 +79,12 @@ func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 		status.Waits = gates.Waits()
 	default:
 		status.State = Finished
-		err = run.EachMeta(WarningFacts, func(_, lines string) {
+		err = run.EachMeta(health.WarningMeta, func(_, lines string) {
 			status.Warnings = strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' })
 		})
 	}
 	if err == nil {
-		status.Verdict, err = VerdictOn(run)
+		status.Verdict, err = health.VerdictOn(run)
 		status.InDoubt = len(status.Verdict.Doubts) > 0
 	}
 	if err != nil || !withFailures {

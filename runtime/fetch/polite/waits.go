@@ -1,7 +1,9 @@
 package polite
 
 import (
+	"maps"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -43,4 +45,31 @@ func (g *Gate) waitLocked(now time.Time) Wait {
 		return Wait{Until: breaker.ProbeAt, Reason: "breaker open after " + g.lastFailure}
 	}
 	return Wait{Until: delayEnd, Reason: g.gapReason, Routine: true}
+}
+
+// WaitLog holds the waits that no gate knows of: each host's latest for a retry, and the script's own. It is safe for
+// concurrent use.
+type WaitLog struct {
+	mu     sync.Mutex
+	byHost map[string]Wait
+}
+
+// Note replaces the wait of a host.
+func (l *WaitLog) Note(wait Wait) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byHost == nil {
+		l.byHost = map[string]Wait{}
+	}
+	l.byHost[wait.Host] = wait
+}
+
+// Current returns a copy of those that are not over, by host.
+func (l *WaitLog) Current() map[string]Wait {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	maps.DeleteFunc(l.byHost, func(_ string, wait Wait) bool { return !wait.Until.After(time.Now()) })
+	waits := map[string]Wait{}
+	maps.Copy(waits, l.byHost)
+	return waits
 }

@@ -3,6 +3,8 @@ package output
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,4 +145,23 @@ func (t *table) needOneColumn() {
 	if len(t.columns) == 0 {
 		t.columns, t.kinds = []string{"_empty"}, []valueKind{0}
 	}
+}
+
+// Key returns what identifies an item by the values of some fields, or the zero key if there are none. It fails if
+// one of them is empty.
+func Key(fields []string, item []byte) (key [16]byte, err error) {
+	if len(fields) == 0 {
+		return key, nil
+	}
+	values := make([]string, len(fields))
+	EachField(item, func(name, value string) {
+		if i := slices.Index(fields, name); i >= 0 && IsFilled(value) {
+			values[i] = value
+		}
+	})
+	if i := slices.Index(values, ""); i >= 0 {
+		return key, fmt.Errorf("the item has no %s, which is the site's key and may not be empty", fields[i])
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", values))
+	return [16]byte(sum[:len(key)]), nil
 }

@@ -100,6 +100,8 @@ type fieldError struct {
 	err  error
 }
 
+func (e *fieldError) Unwrap() error { return e.err }
+
 func (e *fieldError) Error() string { return e.path + ": " + e.err.Error() }
 
 // Within puts a name in front of the dotted path of an error. It returns nil for nil.
@@ -114,10 +116,18 @@ func Within(name string, err error) error {
 	return &fieldError{name, err}
 }
 
-// Mismatch says that a value is not what was wanted.
-func Mismatch(v Value, want string) error {
-	got := fmt.Sprint(v)
-	switch v := v.(type) {
+// Mismatch returns a MismatchError.
+func Mismatch(v Value, want string) error { return &MismatchError{v, want} }
+
+// MismatchError says that a value is not what was wanted.
+type MismatchError struct {
+	Got  Value
+	Want string
+}
+
+func (e *MismatchError) Error() string {
+	got := fmt.Sprint(e.Got)
+	switch v := e.Got.(type) {
 	case nil:
 		got = "nil"
 	case string, Typed:
@@ -129,5 +139,5 @@ func Mismatch(v Value, want string) error {
 	case Table:
 		got = "a table"
 	}
-	return fmt.Errorf("got %s, want %s", got, want)
+	return fmt.Sprintf("got %s, want %s", got, e.Want)
 }

@@ -1,0 +1,104 @@
+package frontier
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"scrape/cache"
+	"scrape/runtime/engine/frontier/trap"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/fetch"
+	"scrape/runtime/store"
+	"scrape/runtime/web/secret"
+	"scrape/runtime/web/weburl"
+)
+
+// Reasons for which a link is skipped, besides those of the package trap.
+const (
+	SkipRobots    = "disallowed by robots.txt"
+	SkipOffSite   = "outside hosts"
+	SkipDuplicate = "redirected to a page already handled"
+	skipTooDeep   = "beyond max_depth"
+	skipOtherData = "visited before with other data or choices (the option key keeps them apart)"
+)
+
+// exampleMeta is the kind of RunMeta that holds a URL for each reason to skip.
+const exampleMeta = "example"
+
+// Frontier holds the rules of one run's crawl. It is safe for concurrent use.
+type Frontier struct {
+	Settings *settings.Settings
+	Scope    *Scope
+	// Run tells what has been seen.
+	Run interface {
+		HasSeen(id store.Fingerprint) bool
+		store.Records
+	}
+	// News takes what is to be recorded whatever becomes of the task that learnt it.
+	News *store.MetaQueue
+	// LooksCached chooses a page's lane. It is nil where the lanes are chosen when the page is committed.
+	LooksCached func(request *fetch.Request, key cache.Key) bool
+	// ByDepth says that a page is queued again whenever a shorter path leads to it, so that under max_depth the pages
+	// reached do not depend on which path was quickest.
+	ByDepth bool
+
+	firstData firstData
+}
+
+// NoteSkip keeps a URL for a reason to skip, for the summary.
+func (f *Frontier) NoteSkip(reason, url string) {
+	f.News.AddOnce(exampleMeta, reason, func() string { return secret.Mask(url) })
+}
+
+// SkipExamples returns the URLs that NoteSkip has kept, by their reasons.
+func SkipExamples(run store.View) (map[string]string, error) { return store.ReadMeta(run, exampleMeta) }
+
+// atDepth returns the id by which a visit is seen.
+func (f *Frontier) atDepth(id store.Fingerprint, depth int) store.Fingerprint {
+	if f.ByDepth {
+		binary.BigEndian.PutUint32(id[12:], binary.BigEndian.Uint32(id[12:])^uint32(depth))
+	}
+	return id
+}
+
+// hasSeen reports whether a page is known to have been queued, at a depth or any less.
+func (f *Frontier) hasSeen(id store.Fingerprint, depth int) bool {
+	for ; f.ByDepth && depth > 0; depth-- {
+		if f.Run.HasSeen(f.atDepth(id, depth)) {
+			return true
+		}
+	}
+	return f.Run.HasSeen(id)
+}
+
+// ignoringTracking makes a request's key the same whatever its tracking parameters, and returns it.
+func (f *Frontier) ignoringTracking(request *fetch.Request, sessions []string) *fetch.Request {
+	if !f.Settings.IgnoreTraps && request.SaveTo == "" {
+		request.KeyURL = trap.WithoutTracking(request.URL, append(slices.Clip(sessions), f.Settings.IgnoredParameters...))
+	}
+	return request
+}
+
+// entryOf puts a page that may be media into the lane for cached pages, since the verdict on its kind may be known.
+func (f *Frontier) entryOf(p *QueuedPage, key cache.Key) store.Entry {
+	return p.Entry(f.LooksCached != nil && (p.MayBeMedia || f.LooksCached(p.Request, key)), f.Settings.Order)
+}
+
+// ClaimIDs returns the ids under which a page may be claimed, once its redirects have led to a final URL. It is to be
+// handled under the first that is free. There are two for a start page with data, whose every row is handled; what is
+// added to c is to be committed with the page.
+func (f *Frontier) ClaimIDs(p *QueuedPage, final *weburl.URL, c *store.Commit) ([]store.Fingerprint, error) {
+	id := p.idAt(f.ignoringTracking(p.At(final), p.sessions).Key())
+	if !p.IsStart || p.Data == nil {
+		return []store.Fingerprint{id}, nil
+	}
+	ofRow := store.NewFingerprint(id, string(p.Data))
+	switch isOther, isFirst, err := f.hasOtherData(id, p.Data, c); {
+	case isOther:
+		return []store.Fingerprint{ofRow}, err
+	case isFirst:
+		return []store.Fingerprint{id, ofRow}, err
+	default:
+		return []store.Fingerprint{id}, err
+	}
+}

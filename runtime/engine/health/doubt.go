@@ -1,0 +1,93 @@
+package health
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/store"
+)
+
+// baselineMeta is the kind of SiteMeta that holds each variant's baseline.
+const baselineMeta = "fills"
+
+// baseline is the last good run, as later ones are judged against it.
+type baseline struct {
+	output.Fills
+	// Unmatched holds the selectors that never matched in it, by their looseName. It is nil in format 1.
+	Unmatched []string `json:"unmatched"`
+	// HasAbsorbed says that its script dealt with failed requests itself.
+	HasAbsorbed bool `json:"absorbed,omitempty"`
+}
+
+// looseName is the same after an edit that only moves the selector.
+func (u SelectorUse) looseName() string { return u.File + " " + u.Text }
+
+func baselineOf(r *Report) baseline {
+	b := baseline{Fills: r.Fills, Unmatched: []string{}, HasAbsorbed: r.hasAbsorbed}
+	for _, use := range r.Selectors.Unmatched() {
+		b.Unmatched = append(b.Unmatched, use.looseName())
+	}
+	return b
+}
+
+func (j Judge) baseline() (b baseline, err error) {
+	err = store.ReadJSON(j.Meta, baselineMeta, j.Variant, &b)
+	return b, err
+}
+
+// Remember makes a good run the one that later runs are judged against. Unless it has declined, the values that its
+// selectors have found are kept too; a fault in that is only logged.
+func (j Judge) Remember(r *Report, selectors *SelectorLog, log *slog.Logger) error {
+	if err := store.PutJSON(j.Meta, baselineMeta, j.Variant, baselineOf(r)); err != nil || len(r.Declines) > 0 {
+		return err
+	}
+	if err := selectors.saveRecords(j.Meta, j.Variant); err != nil {
+		log.Warn("the selectors' values are not saved for learn --repair", "error", err.Error())
+	}
+	return nil
+}
+
+// Adopt completes a baseline of format 1 with the selectors of the run that it was taken from.
+func (j Judge) Adopt(last store.View, sources map[string]string) error {
+	b, err := j.baseline()
+	if err != nil {
+		return err
+	}
+	selectors := NewSelectorLog(sources, &store.MetaQueue{})
+	if err := selectors.Load(last); err != nil {
+		return err
+	}
+	return store.PutJSON(j.Meta, baselineMeta, j.Variant, baselineOf(&Report{Fills: b.Fills, Selectors: selectors.All()}))
+}
+
+// doubts lists the signs that a whole run has gone wrong. Fewer items alone are none, since a site may have fewer:
+// something must also have failed. An expect that speaks of the items, or of a field, replaces the rule for it.
+func (b *baseline) doubts(now *Report, hasFailures bool, expect settings.Expectation) (lines []string) {
+	lost := slices.DeleteFunc(now.Selectors.Unmatched(), func(use SelectorUse) bool { return slices.Contains(b.Unmatched, use.looseName()) })
+	cause := ""
+	switch {
+	case hasFailures || (now.hasAbsorbed && !b.HasAbsorbed):
+		cause = "there were failures"
+	case len(lost) > 0:
+		cause = lost[0].String() + " never matched"
+	}
+	if cause != "" && b.Items > 0 && 2*now.Fills.Items <= b.Items && expect.Items == nil {
+		lines = append(lines, fmt.Sprintf("in doubt: the items fell from %d to %d since the last good run, and %s", b.Items, now.Fills.Items, cause))
+	}
+	const wellFilled = 0.9
+	hasNewField := slices.ContainsFunc(now.Fills.Fields, func(field output.Fill) bool {
+		return b.Share(field.Name) == 0 && now.Fills.Share(field.Name) >= wellFilled
+	})
+	for _, field := range b.Fields {
+		_, isExpected := expect.Fields[field.Name]
+		isRenamed := hasNewField && !slices.ContainsFunc(now.Fills.Fields, func(present output.Fill) bool { return present.Name == field.Name })
+		if len(lost) > 0 && !isExpected && !isRenamed && now.Fills.Items > 0 && b.Share(field.Name) >= wellFilled && now.Fills.Share(field.Name) == 0 {
+			lines = append(lines, fmt.Sprintf("in doubt: %s is empty, though %s filled in the last good run, and %s never matched",
+				field.Name, Percent(b.Share(field.Name)), lost[0]))
+		}
+	}
+	return lines
+}

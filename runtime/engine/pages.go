@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"context"
+	"io"
+
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/script"
+	"scrape/runtime/engine/settings"
+	"scrape/runtime/engine/task"
+	"scrape/runtime/fetch"
+	"scrape/runtime/web/weburl"
+)
+
+// FetchPages gets pages as a trial of a script would, with its settings and its login, and returns a page or an error
+// for each. A cached page of any age serves, unless the options say Refresh.
+func FetchPages(ctx context.Context, s script.Script, opts Options, urls []*weburl.URL) ([]*task.Page, []error, error) {
+	opts.Sample, opts.Output = Piecemeal(), output.Target{Stdout: io.Discard}
+	site := *s.Settings()
+	site.Key, site.Expect, site.MaxPages, site.MaxPagesPerHost = nil, settings.Expectation{}, 0, 0
+	getter := &pageGetter{Script: s, settings: &site, urls: urls}
+	summary, err := Run(ctx, getter, &opts)
+	if err == nil {
+		err = summary.Stopped
+	}
+	return getter.pages, getter.errs, err
+}
+
+// pageGetter is a plain script that has another's settings and hooks, and only fetches.
+type pageGetter struct {
+	script.Script
+	settings *settings.Settings
+	urls     []*weburl.URL
+	pages    []*task.Page
+	errs     []error
+}
+
+func (g *pageGetter) Settings() *settings.Settings { return g.settings }
+
+func (*pageGetter) Plain() bool { return true }
+
+func (g *pageGetter) Start(t *task.Task) error {
+	requests := make([]*fetch.Request, len(g.urls))
+	for i, url := range g.urls {
+		requests[i] = fetch.Get(url)
+		requests[i].Render = g.settings.Render
+	}
+	g.pages, g.errs = t.FetchAll(requests)
+	return nil
+}

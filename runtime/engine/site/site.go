@@ -1,0 +1,162 @@
+// Package site opens the stores of one site, in its folder or in a database, and keeps other processes out meanwhile.
+package site
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"scrape/cache"
+	"scrape/runtime/engine/inspect"
+	"scrape/runtime/store"
+	"scrape/runtime/store/badger"
+)
+
+// Site is a site's folder, held by one process at a time. It is opened on first use, so that a script that does
+// not load leaves nothing behind.
+type Site struct {
+	Name string
+	// Root holds the folders of all sites.
+	Root string
+	// Remote, if set, has the stores in place of the folder.
+	Remote Remote
+	// IsPrivate says that no other process will ask about the site, so that a run opens no socket for them.
+	IsPrivate bool
+
+	// Store and Cache are nil unless the site is open.
+	Store store.Store
+	Cache cache.Store
+	lock  *flock.Flock
+}
+
+// Remote keeps sites in a database.
+type Remote interface {
+	// Open fails with ErrRunning if another has opened the site exclusively too. Otherwise it creates nothing, and
+	// fails with inspect.ErrNeverRun for a site that is not there.
+	Open(name string, exclusively bool) (store.Store, cache.Store, error)
+}
+
+// Dir returns the site's folder.
+func (s *Site) Dir() string { return filepath.Join(s.Root, s.Name) }
+
+// Relative returns a path as seen from the Root, so that it stays the same when the project is moved.
+func (s *Site) Relative(path string) string {
+	root, rootErr := filepath.Abs(s.Root)
+	absolute, pathErr := filepath.Abs(path)
+	relative, err := filepath.Rel(root, absolute)
+	if cmp.Or(rootErr, pathErr, err) != nil {
+		return path
+	}
+	return filepath.ToSlash(relative)
+}
+
+// Open locks the folder and opens its stores, unless that has been done.
+func (s *Site) Open() error {
+	if s.Store != nil {
+		return nil
+	}
+	if s.Remote != nil {
+		return s.openRemote(true)
+	}
+	if err := s.lockFolder(); err != nil {
+		return err
+	}
+	cacheOpened := make(chan error, 1)
+	go func() {
+		opened, err := cache.Open(filepath.Join(s.Dir(), "cache"))
+		if err == nil {
+			s.Cache = opened
+		}
+		cacheOpened <- err
+	}()
+	var err error
+	s.Store, err = badger.Open(filepath.Join(s.Dir(), "checkpoints"))
+	if cacheErr := <-cacheOpened; err == nil {
+		err = cacheErr
+	}
+	if err != nil {
+		_ = s.Close() // the first fault is the one to report
+	}
+	return err
+}
+
+func (s *Site) openRemote(exclusively bool) (err error) {
+	s.Store, s.Cache, err = s.Remote.Open(s.Name, exclusively)
+	return err
+}
+
+// Share opens a remote site's stores beside the process that holds it. Close must follow.
+func (s *Site) Share() error { return s.openRemote(false) }
+
+// BrowserProfile returns the folder for the browser's own files.
+func (s *Site) BrowserProfile() (string, error) {
+	if s.Remote != nil {
+		return filepath.Join(os.TempDir(), "scrape-browser-"+rand.Text()), nil
+	}
+	return filepath.Abs(filepath.Join(s.Dir(), "browser"))
+}
+
+// MakeFolder makes sure of a folder that only its owner can read, and git ignores.
+func MakeFolder(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("cannot create the site's folder (choose another with --dir): %w", err)
+	}
+	ignore := filepath.Join(dir, ".gitignore")
+	if info, err := os.Stat(ignore); err != nil || info.Size() == 0 {
+		return os.WriteFile(ignore, []byte("*\n"), 0o600)
+	}
+	return nil
+}
+
+func (s *Site) lockFolder() error {
+	if err := MakeFolder(s.Dir()); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(s.Dir(), "LOCK"))
+	// A holder that does not answer is only looking at the site, or is starting or ending its run.
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(10 * time.Millisecond) {
+		locked, err := lock.TryLock()
+		switch {
+		case err != nil:
+			return fmt.Errorf("cannot lock %s: %w", s.Dir(), err)
+		case locked:
+			s.lock = lock
+			return nil
+		case inspect.Answers(s.Dir()) || time.Now().After(deadline):
+			return fmt.Errorf("%s is %w: another scrape holds %s; wait for it, or stop it", s.Name, ErrRunning, s.Dir())
+		}
+	}
+}
+
+const lockPatience = 30 * time.Second
+
+// ErrRunning says that another process holds a site.
+var ErrRunning = errors.New("already running")
+
+// CloseCache closes the cache ahead of the rest.
+func (s *Site) CloseCache() error {
+	open := s.Cache
+	if s.Cache = nil; open == nil {
+		return nil
+	}
+	return open.Close()
+}
+
+// Close closes the stores and frees the folder.
+func (s *Site) Close() error {
+	err := s.CloseCache()
+	if s.Store != nil {
+		err = errors.Join(err, s.Store.Close())
+	}
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Unlock())
+	}
+	s.Store, s.lock = nil, nil
+	return err
+}

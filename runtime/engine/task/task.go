@@ -1,0 +1,170 @@
+// Package task runs one call of a script as a transaction. What the script emits, queues and sets is buffered in a
+// Task, and all that it learns from outside comes through the task's Source. The package also runs the site's login.
+package task
+
+import (
+	"context"
+	"time"
+
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/frontier"
+	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/task/choice"
+	"scrape/runtime/fetch/polite"
+	"scrape/runtime/store"
+	"scrape/runtime/web/weburl"
+)
+
+// Task is a script's view of the engine while one of its functions runs. What it emits, queues and sets is
+// buffered, and committed when it returns; a plain script's is committed as it goes.
+//
+// When the task cannot go on, its Context ends and its methods return errors that are no fault of the script,
+// which must then return without catching them. A Task is for use by one goroutine.
+type Task struct {
+	factory *Factory
+	source  Source
+	turn    Turn
+	journal Journal
+
+	// from is the queued page that the task is for, and page its response. Either may be nil.
+	from *frontier.QueuedPage
+	page *Page
+
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	pending store.Commit
+	state   stateChanges
+	// batch is nil where the task can queue nothing.
+	batch   *frontier.Batch
+	history *choice.History
+	// attempts are the open ones of for-catch loops, the innermost last.
+	attempts []attemptMark
+	repeats  repeatCounter
+	trace    *Trace
+	report   Report
+
+	inLogin bool
+	// hasRead says that the script may have text from a page by now, so that a host it asks for may not be its own.
+	hasRead bool
+}
+
+// Report is what a task has done besides the effects that it commits.
+type Report struct {
+	// HasQueued and HasFailedFetch tell whether its items, and the pages behind it, are all there are.
+	HasQueued, HasFailedFetch bool
+	// UsedCache says that one of the script's own requests was answered by the cache.
+	UsedCache bool
+	// Links identifies all the pages that it has asked for, where their importance counts.
+	Links []uint64
+	// Trace is nil unless the run is observed.
+	Trace *Trace
+}
+
+// Context ends when the task must stop.
+func (t *Task) Context() context.Context { return t.ctx }
+
+// Interrupt ends the task for a cause that is not the script's, and returns that cause.
+func (t *Task) Interrupt(cause error) error {
+	t.cancel(cause)
+	return cause
+}
+
+// interruptIf is Interrupt for an error that may be nil, or one that the script is to see.
+func (t *Task) interruptIf(err error) error {
+	if err == nil || isScriptsFault(err) {
+		return err
+	}
+	return t.Interrupt(err)
+}
+
+// Close ends the task and frees the state's lock. Its commit must have been written, or given up.
+func (t *Task) Close() {
+	t.cancel(nil)
+	if t.state.unlock != nil {
+		t.state.unlock()
+	}
+}
+
+// Base returns the URL against which the task's relative URLs resolve, or nil.
+func (t *Task) Base() *weburl.URL {
+	switch {
+	case t.page != nil:
+		return t.page.Final
+	case t.from != nil && t.from.Request != nil:
+		return t.from.URL
+	}
+	return nil
+}
+
+// Handler returns the name of the handler that the task's page is for, or "".
+func (t *Task) Handler() string {
+	if t.from == nil {
+		return ""
+	}
+	return t.from.Handler
+}
+
+// InLogin reports whether the task is the login hook's, which may only fetch.
+func (t *Task) InLogin() bool { return t.inLogin }
+
+// Pending returns the commit that the task is building, to which whoever runs it may add.
+func (t *Task) Pending() *store.Commit { return &t.pending }
+
+// TakePending returns the buffered effects as a commit, and starts an empty one.
+func (t *Task) TakePending() *store.Commit {
+	c := t.pending
+	c.State = t.state.take()
+	t.trace.addItems(c.Items)
+	t.pending = store.Commit{}
+	return &c
+}
+
+// Report returns what the task has done so far.
+func (t *Task) Report() Report {
+	report := t.report
+	report.Trace = t.trace
+	if t.batch != nil {
+		report.Links = t.batch.Links()
+	}
+	return report
+}
+
+// Emit adds an item, in the form that output.Item returns. It fails if the item lacks the site's key.
+func (t *Task) Emit(item []byte) error {
+	if _, err := output.Key(t.factory.Settings.Key, item); err != nil {
+		return err
+	}
+	t.pending.Items = append(t.pending.Items, item)
+	t.journal.Flush(t)
+	return nil
+}
+
+// Sleep waits, unless the run skips waits. A request that the task repeats afterwards is a poll, and goes to the network.
+func (t *Task) Sleep(length time.Duration) error {
+	t.repeats.sleeps++
+	return t.interruptIf(t.source.Pause(Pause{Length: length, Reason: "sleep"}))
+}
+
+// Breaker returns the run's breaker of that name.
+func (t *Task) Breaker(name string) (polite.Circuit, error) {
+	breaker, err := t.source.Breaker(name)
+	return breaker, t.interruptIf(err)
+}
+
+// BeforeEffect comes before the script changes a file that it has read, or runs a command. What it has emitted is
+// stored first, since it may be about to note that as done. isNews says that the script is about to write one of its
+// inputs for the first time.
+func (t *Task) BeforeEffect(isNews bool) error { return t.interruptIf(t.source.BeforeEffect(isNews)) }
+
+// NoteSelector records that a selector has been tried, whatever becomes of the task. One report of a use's miss
+// and one of its match are enough.
+func (t *Task) NoteSelector(use health.SelectorUse, matched bool) {
+	t.factory.Selectors.Note(use, matched)
+}
+
+// NoteValues records what a selector has found on one page, so that learn --repair can look for it after a redesign.
+func (t *Task) NoteValues(record health.SelectorRecord) {
+	record.Handler = t.Handler()
+	t.factory.Selectors.NoteValues(record)
+}
