@@ -142,14 +142,7 @@ func (s *Script) Close() {
 	}
 }
 
-func (s *Script) applyOverrides() error {
-	for _, assignment := range s.Overrides {
-		if err := s.settings.Override(assignment); err != nil {
-			return fmt.Errorf("--set: %w", err)
-		}
-	}
-	return nil
-}
+func (s *Script) applyOverrides() error { return s.settings.OverrideAll(s.Overrides) }
 
 // checkHandlers finds, before any request is sent, the handlers that are named and not defined.
 func (s *Script) checkHandlers(in *instance) error {

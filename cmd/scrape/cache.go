@@ -21,9 +21,8 @@ import (
 
 // cacheFlags are shared by the subcommands of cache.
 type cacheFlags struct {
-	dir    string
+	placeFlags
 	asJSON bool
-	storeFlags
 }
 
 func cacheCommand() *cobra.Command {
@@ -50,8 +49,7 @@ func (f *cacheFlags) subcommand(use, short string, least, most int, run func(*co
 		}
 		return nil
 	}
-	addDirFlag(command, &f.dir)
-	f.addStoreTo(command)
+	f.addPlaceTo(command)
 	return command
 }
 
@@ -62,13 +60,10 @@ func (f *cacheFlags) ask(path string, question inspect.Question, receive func(in
 			return fmt.Errorf("%q is neither a whole URL nor a pattern such as '*%[1]s*'", pattern)
 		}
 	}
-	site, err := siteOf(path, f.dir)
-	if err == nil {
-		err = f.askAt(site, question, func(answer inspect.Answer) error {
-			receive(answer)
-			return nil
-		})
-	}
+	_, err := f.place().Ask(path, question, func(answer inspect.Answer) error {
+		receive(answer)
+		return nil
+	})
 	if errors.Is(err, inspect.ErrNeverRun) {
 		return nil
 	}

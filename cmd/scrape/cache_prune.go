@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/cache"
+	"scrape/runtime/app"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/engine/settings/option"
-	"scrape/runtime/fetch"
 )
 
 func (f *cacheFlags) pruneCommand() *cobra.Command {
@@ -19,7 +19,7 @@ func (f *cacheFlags) pruneCommand() *cobra.Command {
 		var err error
 		if olderThan == "" && maxSize == "" {
 			question.SparesUnfinished = true
-			question.Policy, err = f.scriptsPolicy(args[0])
+			question.Policy, err = app.PrunePolicy(args[0])
 		} else {
 			question.Policy, err = flagsPolicy(olderThan, maxSize)
 		}
@@ -54,25 +54,6 @@ func flagsPolicy(olderThan, maxSize string) (policy cache.Policy, err error) {
 		if policy.MaxSize, err = option.Size(option.Typed(maxSize)); err != nil {
 			return policy, fmt.Errorf("--max-size: %w", err)
 		}
-	}
-	return policy, nil
-}
-
-func (f *cacheFlags) scriptsPolicy(path string) (policy cache.Policy, err error) {
-	script, _, err := openScript(path, f.dir)
-	if err != nil {
-		return policy, err
-	}
-	settings, err := script.LiteralSettings("cache")
-	if err != nil {
-		return policy, fmt.Errorf("%w; give --older-than or --max-size", err)
-	}
-	if policy.MaxSize = settings.MaxCacheSize; settings.MaxAge != nil && *settings.MaxAge == fetch.AutoAge {
-		policy.FetchedBefore = time.Now().Add(-2 * fetch.LongestAutoAge) // the rest tell how often their pages change
-	} else if settings.MaxAge != nil {
-		policy.FetchedBefore = time.Now().Add(-*settings.MaxAge)
-	} else {
-		policy.RunEndedBefore = time.Now().Add(-fetch.DefaultMaxAge)
 	}
 	return policy, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"scrape/luabind"
+	"scrape/runtime/app"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/engine/task"
 )
@@ -44,7 +45,7 @@ Exit codes: 0 none found; 1 some found; 2 a script cannot be read or does not co
 // check returns a script's findings, with paths that lead to their files from the working folder.
 func check(path string) (lines []string, code int, err error) {
 	var findings []luabind.Finding
-	script, _, err := openScript(path, "")
+	script, _, err := app.Compile(path, "")
 	if err == nil {
 		findings, err = script.Check()
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"scrape/runtime/app"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/app/workbench"
 	"scrape/runtime/engine"
@@ -29,7 +30,7 @@ the last save, and the selectors that never matched.`,
 			if pages < 1 {
 				return errors.New("--pages must be 1 or more")
 			}
-			if _, _, err := readScript(args[0], f.dir); err != nil {
+			if _, err := app.Locate(args[0], f.dir); err != nil {
 				return err
 			}
 			s, err := f.begin(options, slog.LevelWarn)
@@ -42,7 +43,7 @@ the last save, and the selectors that never matched.`,
 				Bench: s.bench(args[0]), Size: engine.Sample{Cached: pages, Fetched: min(pages, fetched)},
 				Width: func() int { return terminal.Width(os.Stdout) }, Redraws: terminal.Is(os.Stdout) && !f.log.verbose,
 			}
-			ctx := untilInterrupted(s.options.Log)
+			ctx := untilInterrupted(s.Options.Log)
 			dev.Watch(ctx)
 			return context.Cause(ctx)
 		},

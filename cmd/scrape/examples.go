@@ -5,17 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"scrape/runtime/app"
 	"scrape/scripts"
 )
-
-// examplePrefix makes a script's name that of a built-in example.
-const examplePrefix = "example:"
 
 func examplesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:       "examples [NAME]",
 		Short:     "List the example scrapers, or print one",
-		Example:   "  scrape examples books > books.lua\n  scrape run " + examplePrefix + "books",
+		Example:   "  scrape examples books > books.lua\n  scrape run " + app.ExamplePrefix + "books",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: scripts.Names(),
 		RunE: func(command *cobra.Command, args []string) error {

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"scrape/runtime/app"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/inspect"
@@ -42,53 +42,37 @@ If that run is in doubt, the last good run's items are written, and the exit cod
 }
 
 func (f *exportFlags) export(command *cobra.Command, script string) error {
-	spool, err := output.NewSpool()
+	question, err := f.question(inspect.RunItems)
 	if err != nil {
 		return err
 	}
-	defer spool.Close()
-	question := inspect.Question{Kind: inspect.RunItems, Export: inspect.Sound}
+	question.Export = inspect.Sound
 	if f.good {
 		question.Export = inspect.LastGood
 	} else if f.accept || f.trial {
 		question.Export = inspect.AsChosen
 	}
-	var status *inspect.Status
-	site, err := f.ask(script, question, func(answer inspect.Answer) error {
-		if answer.Status != nil {
-			status = answer.Status
-			return nil
-		}
-		return spool.Add(answer.Item)
-	})
+	done, err := f.place().Export(script, question, f.target, f.good || f.accept)
 	if errors.Is(err, inspect.ErrNeverRun) {
-		return errors.New(f.noRun(site) + ", so there is nothing to export")
+		return errors.New(f.noRun(done.Status.Site) + ", so there is nothing to export")
 	} else if err != nil {
 		return err
 	}
-	status.Site, f.target.File = site.Name, strings.ReplaceAll(f.target.File, "{site}", site.Name)
-	withheld := status.Verdict.Withheld
-	if f.good || f.accept || (status.Trial && !status.InDoubt) {
-		withheld = ""
-	}
-	written, err := spool.Deliver(f.target, withheld == "" || !status.Exported.IsZero())
-	if err != nil {
-		return err
-	}
-	for _, line := range f.notes(status, withheld, written) {
+	for _, line := range f.notes(done) {
 		command.PrintErrln(logging.Clean(line))
 	}
-	if written != "" {
-		command.PrintErrln(fmt.Sprint(spool.Count(), " items in ", written))
+	if done.Written != "" {
+		command.PrintErrln(fmt.Sprint(done.Items, " items in ", done.Written))
 	}
-	if withheld != "" && (status.State == inspect.Finished || written != f.target.File) {
+	if done.Withheld != "" && (done.Status.State == inspect.Finished || done.Written != done.File) {
 		return exit(exitFailures)
 	}
 	return nil
 }
 
 // notes say what the items are, where they are not simply those of a good run.
-func (f *exportFlags) notes(status *inspect.Status, withheld, written string) (lines []string) {
+func (f *exportFlags) notes(done app.Exported) (lines []string) {
+	status, withheld := &done.Status, done.Withheld
 	ofGoodRun := "these are the items of the last good run, which finished at " + status.Exported.Local().Format(time.DateTime)
 	if f.good {
 		return []string{ofGoodRun}
@@ -102,8 +86,8 @@ func (f *exportFlags) notes(status *inspect.Status, withheld, written string) (l
 	switch {
 	case !status.Exported.IsZero():
 		lines = append(lines, ofGoodRun+", because "+withheld+"; --accept writes the latest run's")
-	case written != "" && written != f.target.File:
-		lines = append(lines, f.target.File+" is not replaced, because "+withheld+"; --accept replaces it")
+	case done.Written != "" && done.Written != done.File:
+		lines = append(lines, done.File+" is not replaced, because "+withheld+"; --accept replaces it")
 	}
 	return lines
 }

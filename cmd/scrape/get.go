@@ -11,11 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"scrape/runtime/app"
 	"scrape/runtime/app/urllist"
 	"scrape/runtime/engine"
-	"scrape/runtime/engine/settings"
-	"scrape/runtime/engine/site"
-	"scrape/runtime/fetch"
 )
 
 type getFlags struct {
@@ -86,37 +84,23 @@ func (f *getFlags) get(urls []string) error {
 	if err != nil {
 		return err
 	}
-	settings := settings.Default(".")
-	for _, assignment := range f.overrides {
-		if err := settings.Override(assignment); err != nil {
-			return fmt.Errorf("--set: %w", err)
-		}
-	}
-	if settings.Render != nil {
-		return errors.New("get saves files as they are served; render needs a script")
-	}
-	folder, err := fetch.SaveTarget(filepath.Clean(f.folder) + "/")
-	if err := cmp.Or(err, f.Check(), f.Output.Check()); err != nil {
+	if err := cmp.Or(f.Check(), f.Output.Check()); err != nil {
 		return err
-	}
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return fmt.Errorf("-O: %w", err)
 	}
 	s, err := f.begin(f.Options, slog.LevelInfo)
 	if err != nil {
 		return err
 	}
 	defer s.end()
-	script := urllist.NewScript(lines, folder, settings, s.options.Log)
-	script.Article = f.article
-	j := &job{script, s.options}
-	j.opts.Site = &site.Site{Name: "get", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
-	j.opts.Args, j.opts.Output.Stdout = map[string]string{"list": script.Identity()}, s.stdout
-	j.opts.RerunRetries = true
+	job, err := s.DownloadJob(lines, f.folder, f.article)
+	if err != nil {
+		return err
+	}
+	job.Options.Output.Stdout = s.stdout
 	s.retryAdvice = "The same command tries again what has failed, and keeps the rest."
-	code := s.runAll(untilInterrupted(s.options.Log), []*job{j})
+	code := s.runAll(untilInterrupted(s.Options.Log), []*app.Job{job})
 	if bad := slices.DeleteFunc(lines, func(line urllist.Line) bool { return line.Err == nil }); len(bad) > 0 && code <= exitFailures {
-		s.options.Log.Error(fmt.Sprintf("lines with no usable URL: %d, the first at %s", len(bad), bad[0].Place))
+		s.Options.Log.Error(fmt.Sprintf("lines with no usable URL: %d, the first at %s", len(bad), bad[0].Place))
 		code = exitFailures
 	}
 	return exit(code)

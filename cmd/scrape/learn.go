@@ -4,22 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"scrape/luabind"
 	"scrape/runtime/app/learn"
-	"scrape/runtime/app/logging"
 	"scrape/runtime/engine"
-	"scrape/runtime/engine/site"
-	"scrape/runtime/web/dom"
-	"scrape/runtime/web/weburl"
 )
 
 type learnFlags struct {
@@ -48,15 +40,18 @@ good run again.`,
 			if f.repair != "" && len(args)+len(f.lists) > 0 {
 				return errors.New("--repair takes no examples: it uses the script's last good run")
 			}
+			if err := f.Check(); err != nil {
+				return err
+			}
 			s, err := f.begin(f.Options, slog.LevelWarn)
-			if err = cmp.Or(err, f.Check()); err != nil {
+			if err != nil {
 				return err
 			}
 			defer s.end()
 			if f.repair != "" {
-				return s.repair(untilInterrupted(s.options.Log), f.repair)
+				return s.repair(untilInterrupted(s.Options.Log), f.repair)
 			}
-			return f.learn(untilInterrupted(s.options.Log), s, args)
+			return f.learn(untilInterrupted(s.Options.Log), s, args)
 		},
 	}
 	flags := command.Flags()
@@ -97,27 +92,11 @@ func (f *learnFlags) learn(ctx context.Context, s *session, args []string) error
 	if err != nil {
 		return err
 	}
-	blank, err := luabind.Compile("learn.lua", nil)
+	scraper, err := s.Learn(ctx, examples)
+	s.clearStatus()
 	if err != nil {
 		return err
 	}
-	opts := s.options
-	opts.Site = &site.Site{Name: "learn", Root: filepath.Join(cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), ".scrape"), ".commands")}
-	var urls []string
-	for _, e := range examples {
-		urls = append(urls, e.URL.String())
-	}
-	pages, err := s.fetchDocuments(ctx, blank, opts, urls)
-	if err != nil {
-		return err
-	}
-	for i := range examples {
-		examples[i].Page = pages[urls[i]]
-	}
-	if examples = slices.DeleteFunc(examples, func(e learn.Example) bool { return e.Page == dom.Node{} }); len(examples) == 0 {
-		return exit(exitFailures)
-	}
-	scraper := learn.Learn(examples)
 	s.reportLearning(scraper)
 	if scraper.IsEmpty() {
 		s.tell("Nothing was learnt. If the values are made by JavaScript, add --set render=true.")
@@ -125,44 +104,6 @@ func (f *learnFlags) learn(ctx context.Context, s *session, args []string) error
 	}
 	_, err = io.WriteString(s.stdout, scraper.Script())
 	return err
-}
-
-// fetchDocuments loads a script for its settings, and returns the pages that it can get, by URL.
-func (s *session) fetchDocuments(ctx context.Context, script *luabind.Script, opts engine.Options, addresses []string) (map[string]dom.Node, error) {
-	defer opts.Site.Close()
-	if err := script.Load(ctx, s.environment(&opts)); err != nil {
-		return nil, err
-	}
-	script.Close()
-	var urls []*weburl.URL
-	for _, address := range slices.Compact(slices.Sorted(slices.Values(addresses))) {
-		urls = append(urls, weburl.FromSerialized(address))
-	}
-	pages, errs, err := engine.FetchPages(ctx, script, opts, urls)
-	if s.status != nil {
-		s.status.Show("")
-	}
-	if err != nil {
-		return nil, err
-	}
-	roots := map[string]dom.Node{}
-	for i, url := range urls {
-		var document *dom.Document
-		if err = errs[i]; err == nil {
-			document, err = pages[i].Document()
-		}
-		if err != nil {
-			opts.Log.Error(err.Error())
-		} else {
-			roots[url.String()] = document.Root()
-		}
-	}
-	return roots, nil
-}
-
-// tell writes a line of a report, which may hold a page's text.
-func (s *session) tell(format string, args ...any) {
-	_, _ = fmt.Fprintln(s.stderr, logging.Clean(fmt.Sprintf(format, args...))) // there is nobody to tell
 }
 
 func (s *session) reportLearning(scraper *learn.Scraper) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"scrape/runtime/app"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/settings"
@@ -70,6 +71,8 @@ func explain(err error) int {
 	switch {
 	case err == nil:
 		return exitOK
+	case errors.Is(err, app.ErrNoPages):
+		return exitFailures
 	case errors.As(err, &code):
 		return int(code)
 	case errors.As(err, &signal):

@@ -59,7 +59,7 @@ func (s *session) report(opts *engine.Options, summary *engine.Summary) int {
 
 // advice says how to go on.
 func (s *session) advice(opts *engine.Options, summary *engine.Summary, code int) string {
-	isTrial := opts.Offline || opts.Limit > 0
+	isTrial := opts.IsTrial()
 	next := "Run the same command to carry on."
 	var stop *task.Stop
 	switch {

@@ -1,24 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
-	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
-	"scrape/luabind"
+	"scrape/runtime/app"
 	"scrape/runtime/engine"
-	"scrape/runtime/engine/deliver/output"
-	"scrape/runtime/engine/script"
-	"scrape/runtime/engine/site"
-	"scrape/runtime/fetch/team"
 )
 
 type runFlags struct {
@@ -55,7 +47,7 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 	})
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
-			return fmt.Errorf("run takes one script or more; try scrape run %sbooks", examplePrefix)
+			return fmt.Errorf("run takes one script or more; try scrape run %sbooks", app.ExamplePrefix)
 		}
 		return nil
 	}
@@ -75,103 +67,53 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 	return command
 }
 
-// job is one script's run.
-type job struct {
-	script script.Script
-	opts   engine.Options
-}
-
-// run loads every script before any of them sends a request.
 func (f *runFlags) run(paths []string) error {
-	if err := cmp.Or(f.Check(), f.checkSharedOutput(len(paths))); err != nil {
+	if err := f.Check(); err != nil {
 		return err
 	}
 	if f.store != "" && f.teamCache != "" {
 		return errors.New("with --store the cache is shared already, so it cannot go with --cache")
 	}
-	var scripts []*luabind.Script
-	var sites []*site.Site
-	for _, path := range paths {
-		script, folder, err := openScript(path, f.dir)
-		if err != nil {
-			return err
-		}
-		if i := slices.IndexFunc(sites, func(other *site.Site) bool { return other.Name == folder.Name }); i >= 0 {
-			return fmt.Errorf("%s and %s are both the site %s; give one a name of its own in site { }", paths[i], path, folder.Name)
-		}
-		if err := f.outputOf(folder).Check(); err != nil {
-			return err
-		}
-		scripts, sites = append(scripts, script), append(sites, folder)
+	compiled, err := app.CompileAll(paths, f.dir, f.Output)
+	if err != nil {
+		return err
 	}
 	s, err := f.begin(f.Options, slog.LevelInfo)
 	if err != nil {
 		return err
 	}
 	defer s.end()
-	remote, leave, err := f.join(s)
-	if err != nil {
+	if err := f.join(s); err != nil {
 		return err
 	}
-	defer leave()
 	if f.teamCache != "" {
-		if s.options.Shared, err = team.NewClient(f.teamCache, os.Getenv(tokenVariable), s.options.Log); err != nil {
+		if err := s.UseTeamCache(f.teamCache, os.Getenv(tokenVariable)); err != nil {
 			return fmt.Errorf("--cache: %w", err)
 		}
 	}
-	ctx := untilInterrupted(s.options.Log)
-	defer f.giveUpAfter(ctx)()
-	var jobs []*job
-	for i, script := range scripts {
-		j := &job{script, s.options}
-		sites[i].Remote = remote
-		defer sites[i].Close()
-		j.opts.Site, j.opts.Output, j.opts.Beside = sites[i], f.outputOf(sites[i]), len(scripts)-1
-		if j.opts.Output.Stdout = s.stdout; len(scripts) > 1 {
-			s.share(&j.opts)
+	ctx := untilInterrupted(s.Options.Log)
+	defer s.GiveUpAfter(ctx)()
+	jobs, free, err := s.Load(ctx, compiled, func(opts *engine.Options) {
+		opts.Output.Stdout = s.stdout
+		if len(compiled) > 1 {
+			s.share(opts)
 		}
-		if err := script.Load(ctx, s.environment(&j.opts)); err != nil {
-			return err
-		}
-		defer script.Close()
-		jobs = append(jobs, j)
+	})
+	defer free()
+	if err != nil {
+		return err
 	}
 	return exit(s.runAll(ctx, jobs))
 }
 
-func (f *runFlags) outputOf(site *site.Site) output.Target {
-	target := f.Output
-	target.File = strings.ReplaceAll(target.File, "{site}", site.Name)
-	return target
-}
-
-func (f *runFlags) checkSharedOutput(scripts int) error {
-	if scripts == 1 || strings.Contains(f.Output.File, "{site}") {
-		return nil
-	}
-	if !f.Output.IsStdout() || !slices.Contains([]string{"", "jsonl"}, strings.ToLower(f.Output.Format)) {
-		return errors.New("several scripts share only JSON Lines on standard output; give each a file, as in -o '{site}.csv'")
-	}
-	return nil
-}
-
 // runAll runs jobs side by side, and returns the highest of their exit codes.
-func (s *session) runAll(ctx context.Context, jobs []*job) int {
-	codes := make([]int, len(jobs))
-	var running sync.WaitGroup
-	var reporting sync.Mutex
-	for i, j := range jobs {
-		running.Go(func() {
-			summary, err := engine.Run(ctx, j.script, &j.opts)
-			reporting.Lock()
-			defer reporting.Unlock()
-			if err != nil {
-				codes[i] = explain(err)
-			} else {
-				codes[i] = s.report(&j.opts, summary)
-			}
-		})
-	}
-	running.Wait()
-	return slices.Max(codes)
+func (s *session) runAll(ctx context.Context, jobs []*app.Job) (code int) {
+	app.RunAll(ctx, jobs, func(job *app.Job, summary *engine.Summary, err error) {
+		if err != nil {
+			code = max(code, explain(err))
+		} else {
+			code = max(code, s.report(&job.Options, summary))
+		}
+	})
+	return code
 }

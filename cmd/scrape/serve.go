@@ -2,18 +2,15 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"scrape/luabind"
 	"scrape/runtime/app/server"
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/settings"
@@ -77,12 +74,7 @@ func (f *serveFlags) check(dir string) (err error) {
 	if f.Parallel < 1 {
 		return errors.New("--parallel must be 1 or more")
 	}
-	for _, assignment := range f.overrides {
-		if err := settings.Default(dir).Override(assignment); err != nil {
-			return fmt.Errorf("--set: %w", err)
-		}
-	}
-	return nil
+	return settings.Default(dir).OverrideAll(f.overrides)
 }
 
 // open judges the address that a name comes to, not the name.
@@ -120,35 +112,11 @@ func (f *serveFlags) serve(dir string) error {
 		return err
 	}
 	defer listener.Close()
-	var leave func()
-	if f.Remote, leave, err = f.join(s); err != nil {
+	if err := f.join(s); err != nil {
 		return err
 	}
-	defer leave()
-	f.Dir, f.Root, f.Runs = dir, cmp.Or(f.dir, os.Getenv("SCRAPE_DIR"), filepath.Join(dir, ".scrape")), s.options
-	f.Compile = func(path string, source []byte) (server.Script, string, error) {
-		script, err := luabind.Compile(path, source)
-		if err != nil {
-			name, _ := luabind.NameOf(path, source)
-			return nil, name, err
-		}
-		return servedScript{script, s}, script.Name(), nil
-	}
-	ctx := untilInterrupted(s.options.Log)
-	defer f.giveUpAfter(ctx)()
+	f.Dir, f.Session = dir, s.Session
+	ctx := untilInterrupted(s.Options.Log)
+	defer s.GiveUpAfter(ctx)()
 	return server.Serve(ctx, listener, f.Options)
-}
-
-// servedScript loads with the session's environment.
-type servedScript struct {
-	*luabind.Script
-	session *session
-}
-
-func (s servedScript) Preview(ctx context.Context, opts *engine.Options) error {
-	return s.Script.Preview(ctx, s.session.environment(opts))
-}
-
-func (s servedScript) Load(ctx context.Context, opts *engine.Options) error {
-	return s.Script.Load(ctx, s.session.environment(opts))
 }

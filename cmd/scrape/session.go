@@ -1,25 +1,22 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
-	"scrape/luabind"
+	"scrape/runtime/app"
+	"scrape/runtime/app/logging"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/app/workbench"
-	"scrape/runtime/demosite"
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/settings"
-	"scrape/runtime/fetch/polite"
 )
 
 // scriptFlags are those of every command that executes a script.
@@ -63,37 +60,33 @@ func takesScript(command *cobra.Command) *cobra.Command {
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"lua"}, cobra.ShellCompDirectiveFilterFileExt)
 	command.Args = func(command *cobra.Command, args []string) error {
 		if len(args) != 1 {
-			return fmt.Errorf("%s takes one script, and got %d; try %s %sbooks", command.Name(), len(args), command.CommandPath(), examplePrefix)
+			return fmt.Errorf("%s takes one script, and got %d; try %s %sbooks", command.Name(), len(args), command.CommandPath(), app.ExamplePrefix)
 		}
 		return nil
 	}
 	return command
 }
 
-// session is what a command's runs share: the console, the log, the host gates and the practice site.
+// session is an app.Session with its console.
 type session struct {
-	*scriptFlags
-	// options is the template for the runs.
-	options        engine.Options
+	*app.Session
+	log            logFlags
 	stdout, stderr io.Writer
 	// status is nil unless progress is drawn.
 	status   *terminal.StatusLine
-	practice demosite.Server
 	closeLog func()
 	// lines and progress join the items and the progress of several runs.
 	lines    output.SharedLines
 	progress sync.Map
 	// retryAdvice is what to say where pages have failed, and doubtAdvice where the run is in doubt.
 	retryAdvice, doubtAdvice string
-	// latest is the script that was compiled last.
-	latest atomic.Pointer[luabind.Script]
 }
 
 // begin opens a session, which must be ended. Its console shows records from least on, unless a flag says otherwise.
 func (f *scriptFlags) begin(options engine.Options, least slog.Level) (s *session, err error) {
-	s = &session{scriptFlags: f, options: options, stdout: os.Stdout, stderr: os.Stderr, retryAdvice: "Add --retry-failed to try only what failed again."}
+	s = &session{Session: &app.Session{Options: options, Dir: f.dir, Overrides: f.overrides}, log: f.log, stdout: os.Stdout, stderr: os.Stderr, retryAdvice: "Add --retry-failed to try only what failed again."}
 	s.doubtAdvice = "The run is in doubt, so it replaces nothing; if its result is right, add --accept."
-	if s.options.Args, err = readArgs(f.args); err != nil {
+	if s.Options.Args, err = readArgs(f.args); err != nil {
 		return nil, err
 	}
 	if terminal.Is(os.Stderr) && !f.log.quiet && !f.log.isJSON() {
@@ -101,12 +94,13 @@ func (f *scriptFlags) begin(options engine.Options, least slog.Level) (s *sessio
 		if s.stderr = s.status.Above(os.Stderr); terminal.Is(os.Stdout) {
 			s.stdout = s.status.Above(os.Stdout)
 		}
-		s.options.ShowProgress = func(p engine.Progress) { s.status.Show(progressLine(p)) }
+		s.Options.ShowProgress = func(p engine.Progress) { s.status.Show(progressLine(p)) }
 	}
-	if s.options.Log, s.closeLog, err = f.log.open(s.stderr, least); err != nil {
+	if s.Options.Log, s.closeLog, err = f.log.open(s.stderr, least); err != nil {
 		return nil, err
 	}
-	s.options.Gates, s.options.Network.Builtin = &polite.Gates{}, s.practice.Address
+	s.Stderr = s.stderr
+	s.Open()
 	return s, nil
 }
 
@@ -128,43 +122,25 @@ func (s *session) share(opts *engine.Options) {
 	}
 }
 
-func (s *session) end() {
+// clearStatus removes the progress line.
+func (s *session) clearStatus() {
 	if s.status != nil {
 		s.status.Show("")
 	}
-	s.practice.Close()
+}
+
+func (s *session) end() {
+	s.Close()
+	s.clearStatus()
 	s.closeLog()
 }
 
-func (s *session) environment(opts *engine.Options) luabind.Environment {
-	return luabind.Environment{Args: opts.Args, Overrides: s.overrides, StartState: opts.StartState, Log: opts.Log, Stderr: s.stderr}
+// tell writes a line of a report, which may hold a page's text.
+func (s *session) tell(format string, args ...any) {
+	_, _ = fmt.Fprintln(s.stderr, logging.Clean(fmt.Sprintf(format, args...))) // there is nobody to tell
 }
 
-// bench returns the workbench for a script. Its offline loads are replays, which have no site.
+// bench returns the workbench for a script.
 func (s *session) bench(path string) *workbench.Bench {
-	return &workbench.Bench{
-		Path: path, Options: s.options, Out: s.stdout, Colours: terminal.ColoursOf(os.Stdout),
-		Load: func(ctx context.Context, opts *engine.Options, world luabind.World) (workbench.Script, error) {
-			script, site, err := openScript(path, s.dir)
-			if err != nil {
-				return nil, err
-			}
-			s.latest.Store(script)
-			env := s.environment(opts)
-			if env.World, opts.Site = world, site; opts.Offline {
-				env.StartState = func(string) ([]byte, error) { return nil, nil }
-			}
-			if err := script.Load(ctx, env); err != nil {
-				_ = site.Close() // the first fault is the one to report
-				return nil, err
-			}
-			return script, nil
-		},
-		Required: func() map[string]string {
-			if script := s.latest.Load(); script != nil {
-				return script.Sought()
-			}
-			return nil
-		},
-	}
+	return &workbench.Bench{Session: s.Session, Path: path, Out: s.stdout, Colours: terminal.ColoursOf(os.Stdout)}
 }

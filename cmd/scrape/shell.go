@@ -1,13 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -16,11 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"scrape/luabind"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/engine"
-	"scrape/runtime/engine/deliver/output"
-	"scrape/runtime/engine/site"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/web/weburl"
 )
@@ -40,16 +34,23 @@ statement is run and each expression's value is printed; an error makes the exit
   echo 'page:texts("h3")' | scrape shell http://demo.scrape.test/books/`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
+			if err := options.Check(); err != nil {
+				return err
+			}
 			s, err := f.begin(options, slog.LevelWarn)
 			if err != nil {
 				return err
 			}
 			defer s.end()
-			shell, site, err := s.openShell(script)
+			out := s.stdout
+			if terminal.Is(os.Stdout) {
+				out = terminal.Harmless(out)
+			}
+			shell, folder, err := s.OpenShell(script, out, s.clearStatus)
 			if err != nil {
 				return err
 			}
-			prompt := &prompt{shell: shell, history: filepath.Join(site.Dir(), "history")}
+			prompt := &prompt{shell: shell, history: filepath.Join(folder, "history")}
 			if len(args) == 1 {
 				if err := prompt.open(args[0]); err != nil {
 					return err
@@ -64,45 +65,6 @@ statement is run and each expression's value is printed; an error makes the exit
 	command.Flags().BoolVar(&options.Offline, "offline", false, "use only the cache")
 	f.addTo(command)
 	return command
-}
-
-// openShell returns a shell on a script's site, or with "" on a site of its own.
-func (s *session) openShell(path string) (shell *luabind.Shell, folder *site.Site, err error) {
-	var script *luabind.Script
-	if path == "" {
-		script, err = luabind.Compile("shell.lua", nil)
-		folder = &site.Site{Name: ".shell", Root: cmp.Or(s.dir, os.Getenv("SCRAPE_DIR"), ".scrape")}
-	} else {
-		script, folder, err = openScript(path, s.dir)
-	}
-	if err = cmp.Or(err, s.options.Check()); err != nil {
-		return nil, nil, err
-	}
-	opts := s.options
-	opts.Site, opts.Output = folder, output.Target{Stdout: io.Discard}
-	opts.Sample = &engine.Sample{Cached: math.MaxInt, Fetched: math.MaxInt, Waits: true, IsPiecemeal: true}
-	env := s.environment(&opts)
-	env.StartState = func(key string) ([]byte, error) {
-		defer folder.Close()
-		return opts.StartState(key)
-	}
-	if err := script.Load(context.Background(), env); err != nil {
-		return nil, nil, err
-	}
-	script.Close()
-	if env.Stderr = s.stdout; terminal.Is(os.Stdout) {
-		env.Stderr = terminal.Harmless(s.stdout)
-	}
-	return luabind.NewShell(script, env, func(ctx context.Context, statement script.Script) error {
-		summary, err := engine.Run(ctx, statement, &opts)
-		if s.status != nil {
-			s.status.Show("")
-		}
-		if err != nil {
-			return err
-		}
-		return summary.Stopped
-	}), folder, nil
 }
 
 // interruptibly runs one statement, which Ctrl-C ends without ending the shell.

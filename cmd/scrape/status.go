@@ -13,7 +13,6 @@ import (
 
 	"scrape/runtime/app/logging"
 	"scrape/runtime/engine/inspect"
-	"scrape/runtime/engine/site"
 	"scrape/runtime/fetch/polite"
 )
 
@@ -21,39 +20,29 @@ import (
 type runChoice struct {
 	args  []string
 	trial bool
-	dir   string
-	storeFlags
+	placeFlags
 }
 
 func (c *runChoice) addTo(command *cobra.Command) {
 	command.Flags().StringArrayVarP(&c.args, "arg", "a", nil, "choose the run that was given `NAME=VALUE`")
 	command.Flags().BoolVar(&c.trial, "trial", false, "choose the latest trial, such as a run with --limit or --offline")
-	addDirFlag(command, &c.dir)
-	c.addStoreTo(command)
+	c.addPlaceTo(command)
 }
 
-// ask puts a question about the chosen run of a script's site.
-func (c *runChoice) ask(path string, question inspect.Question, receive func(inspect.Answer) error) (*site.Site, error) {
+// question returns one about the chosen run.
+func (c *runChoice) question(kind inspect.Kind) (inspect.Question, error) {
 	args, err := readArgs(c.args)
-	if err != nil {
-		return nil, err
-	}
-	site, err := siteOf(path, c.dir)
-	if err != nil {
-		return nil, err
-	}
-	question.Args, question.ByArgs, question.Trial = args, len(args) > 0, c.trial
-	return site, c.askAt(site, question, receive)
+	return inspect.Question{Kind: kind, Args: args, ByArgs: len(args) > 0, Trial: c.trial}, err
 }
 
-func (c *runChoice) noRun(site *site.Site) string {
+func (c *runChoice) noRun(name string) string {
 	switch {
 	case len(c.args) > 0:
-		return site.Name + " has no run with these arguments"
+		return name + " has no run with these arguments"
 	case c.trial:
-		return site.Name + " has no trial"
+		return name + " has no trial"
 	}
-	return site.Name + " has not run yet"
+	return name + " has not run yet"
 }
 
 func statusCommand() *cobra.Command {
@@ -66,21 +55,25 @@ func statusCommand() *cobra.Command {
 their reasons, and its signs of breakage. The script is not executed.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			status := &inspect.Status{State: inspect.NeverRun}
-			site, err := choice.ask(args[0], inspect.Question{Kind: inspect.RunStatus}, func(answer inspect.Answer) error {
+			question, err := choice.question(inspect.RunStatus)
+			if err != nil {
+				return err
+			}
+			name, err := choice.place().Ask(args[0], question, func(answer inspect.Answer) error {
 				status = answer.Status
 				return nil
 			})
 			if err != nil && !errors.Is(err, inspect.ErrNeverRun) {
 				return err
 			}
-			status.Site = site.Name
+			status.Site = name
 			switch {
 			case asJSON:
 				status.Waits, status.Failures = append([]polite.Wait{}, status.Waits...), append([]inspect.Failure{}, status.Failures...)
 				status.Warnings = append([]string{}, status.Warnings...)
 				return printJSON(command, status)
 			case status.State == inspect.NeverRun:
-				command.Println(choice.noRun(site))
+				command.Println(choice.noRun(name))
 			default:
 				for _, line := range statusLines(status) {
 					command.Println(logging.Clean(line))

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"scrape/runtime/app"
 	"scrape/runtime/engine"
 
 	"github.com/spf13/cobra"
@@ -33,10 +34,10 @@ Exit codes: 0 passed; 1 failed; 2 wrong usage, or the script does not load.`,
 				return errors.New("--pages must be 1 or more")
 			case !record && (len(f.args) > 0 || command.Flags().Changed("pages")):
 				return errors.New("-a and --pages go with --record; a replay uses what was recorded")
-			case strings.HasPrefix(args[0], examplePrefix):
+			case strings.HasPrefix(args[0], app.ExamplePrefix):
 				return errors.New("an example has no folder for tests; copy it first, as in scrape examples books > books.lua")
 			}
-			if _, _, err := readScript(args[0], f.dir); err != nil {
+			if _, err := app.Locate(args[0], f.dir); err != nil {
 				return err
 			}
 			s, err := f.begin(engine.Options{}, slog.LevelWarn)
@@ -44,7 +45,7 @@ Exit codes: 0 passed; 1 failed; 2 wrong usage, or the script does not load.`,
 				return err
 			}
 			defer s.end()
-			ctx, bench := untilInterrupted(s.options.Log), s.bench(args[0])
+			ctx, bench := untilInterrupted(s.Options.Log), s.bench(args[0])
 			var passed bool
 			if record {
 				passed, err = bench.Record(ctx, pages)

@@ -78,7 +78,7 @@ func (f *trainFlags) train(dir string) error {
 	if f.MinSites = cmp.Or(f.MinSites, min(1+len(sites)/manySites, 2)); f.MinSites > len(sites) {
 		return fmt.Errorf("--min-sites is %d, and the pages are from %d", f.MinSites, len(sites))
 	}
-	log, tenths := s.options.Log, 0
+	log, tenths := s.Options.Log, 0
 	log.Info("training", "pages", len(f.Samples), "sites", len(sites), "entities", marked, "unmarked_pages", unmarked)
 	f.Progress = func(share float64) {
 		if line := fmt.Sprintf("training: %.0f%%", 100*share); s.status != nil {

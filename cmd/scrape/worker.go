@@ -1,15 +1,12 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 
 	"github.com/spf13/cobra"
 
-	"scrape/luabind"
 	"scrape/runtime/engine"
-	"scrape/runtime/engine/script"
 )
 
 type workerFlags struct {
@@ -45,20 +42,10 @@ func (f *workerFlags) work() error {
 		return err
 	}
 	defer s.end()
-	_, leave, err := f.join(s)
-	if err != nil {
+	if err := f.join(s); err != nil {
 		return err
 	}
-	defer leave()
-	ctx := untilInterrupted(s.options.Log)
-	defer f.giveUpAfter(ctx)()
-	return f.cluster.Work(ctx, s.options, func(ctx context.Context, packed *script.Package, opts *engine.Options) (script.Script, func(), error) {
-		script, err := luabind.Unpack(packed)
-		if err != nil {
-			return nil, nil, err
-		}
-		env := s.environment(opts)
-		env.Overrides = packed.Overrides
-		return script, script.Close, script.Load(ctx, env)
-	})
+	ctx := untilInterrupted(s.Options.Log)
+	defer s.GiveUpAfter(ctx)()
+	return s.Work(ctx)
 }

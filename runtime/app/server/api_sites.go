@@ -88,7 +88,7 @@ func (s *server) listSites(w http.ResponseWriter, _ *http.Request) {
 // listHosts puts those in trouble first, and then the latest asked.
 func (s *server) listHosts(w http.ResponseWriter, _ *http.Request) {
 	const most = 1000
-	hosts := append([]polite.HostState{}, s.Runs.Gates.States()...)
+	hosts := append([]polite.HostState{}, s.Session.Options.Gates.States()...)
 	slices.SortFunc(hosts, func(a, b polite.HostState) int {
 		return cmp.Or(strings.Compare(b.Breaker, a.Breaker), b.LastRequest.Compare(a.LastRequest), strings.Compare(a.Host, b.Host))
 	})

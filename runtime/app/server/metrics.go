@@ -37,7 +37,7 @@ func (f figures) Collect(out chan<- prometheus.Metric) {
 		site.collect(send)
 	}
 	open := 0.0
-	for _, host := range f.Runs.Gates.States() {
+	for _, host := range f.Session.Options.Gates.States() {
 		open += oneIf(host.Breaker != "closed")
 	}
 	send("open_breakers", "Hosts whose breaker is open.", open, nil)

@@ -15,6 +15,7 @@ import (
 
 	"scrape/cache"
 	"scrape/cache/codec"
+	"scrape/luabind"
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/health"
@@ -99,7 +100,7 @@ func (s *servedSite) finishedMeanwhile() (summary *engine.Summary) {
 
 // ask puts a question about the run that has the server's arguments.
 func (s *servedSite) ask(question inspect.Question, receive func(inspect.Answer) error) error {
-	question.Args, question.ByArgs = s.Runs.Args, true
+	question.Args, question.ByArgs = s.Session.Options.Args, true
 	return s.folder().Ask(question, receive)
 }
 
@@ -121,9 +122,9 @@ func (s *servedSite) execute(ctx context.Context, file scriptFile, trigger Trigg
 		return nil, err
 	}
 	opts.ShowProgress(engine.Progress{})
-	script, _, err := s.Compile(file.path, []byte(file.text))
+	script, err := luabind.Compile(file.path, []byte(file.text))
 	if err == nil {
-		err = script.Load(ctx, opts)
+		err = script.Load(ctx, s.Session.Environment(opts))
 	}
 	if err != nil {
 		return nil, err
@@ -243,7 +244,7 @@ func (s *servedSite) pruneCache() {
 	}
 	maxAge := s.snapshot().serving.KeepCache
 	isFragmented := int64(len(files)) > 20+size>>20 // each run adds a file, which the next holds open
-	if (len(files) == 0 && s.Remote == nil) || (!isFragmented && !s.ledger.Pruned.isDue(size, maxAge)) {
+	if (len(files) == 0 && s.Session.Remote() == nil) || (!isFragmented && !s.ledger.Pruned.isDue(size, maxAge)) {
 		return
 	}
 	question := inspect.Question{Kind: inspect.PruneCache, Policy: cache.Policy{FetchedBefore: time.Now().Add(-maxAge)}, SparesUnfinished: true}

@@ -21,36 +21,18 @@ import (
 	"github.com/gofrs/flock"
 
 	"scrape/cache"
-	"scrape/runtime/engine"
-	"scrape/runtime/engine/script"
+	"scrape/luabind"
+	"scrape/runtime/app"
 	"scrape/runtime/engine/site"
 	"scrape/runtime/fetch/team"
 )
 
-// Script is a compiled script.
-type Script interface {
-	script.Script
-	Name() string
-	Handlers() []string
-	IsLibrary() bool
-	// Sought returns the other files that the script has looked for, with their contents.
-	Sought() map[string]string
-	// Preview makes only Settings and Sought ready, and Load all of it; Close must follow that.
-	Preview(context.Context, *engine.Options) error
-	Load(context.Context, *engine.Options) error
-	Close()
-}
-
 // Options say what to serve, and to whom.
 type Options struct {
-	// Dir holds the scripts, and Root their sites' folders.
-	Dir, Root string
-	// Compile names the site even of a script that does not compile, if it can.
-	Compile func(path string, source []byte) (script Script, name string, err error)
-	// Runs is the template for every run.
-	Runs engine.Options
-	// Remote, if set, holds the sites' stores; their runs then use no team cache.
-	Remote site.Remote
+	// Session is what the runs are made in. If its sites are in a database, they use no team cache.
+	Session *app.Session
+	// Dir holds the scripts.
+	Dir string
 	// Parallel bounds the runs at once.
 	Parallel int
 	Access   Access
@@ -61,6 +43,8 @@ type Options struct {
 
 type server struct {
 	Options
+	// root holds the sites' folders.
+	root  string
 	log   *slog.Logger
 	team  *team.Store
 	slots chan struct{}
@@ -79,7 +63,7 @@ const lookEvery = 500 * time.Millisecond
 
 // Serve works until ctx ends, and then stops its runs, which the next call resumes.
 func Serve(ctx context.Context, listener net.Listener, opts Options) (err error) {
-	s := &server{Options: opts, log: opts.Runs.Log, slots: make(chan struct{}, opts.Parallel), sites: map[string]*servedSite{}}
+	s := &server{Options: opts, root: app.Root(opts.Session.Dir, opts.Dir), log: opts.Session.Options.Log, slots: make(chan struct{}, opts.Parallel), sites: map[string]*servedSite{}}
 	closeTeam, err := s.openTeamCache()
 	if err != nil {
 		return err
@@ -117,7 +101,7 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-func (s *server) ownFolder() string { return filepath.Join(s.Root, ".commands", "serve") }
+func (s *server) ownFolder() string { return filepath.Join(s.root, ".commands", "serve") }
 
 func (s *server) openTeamCache() (closeIt func() error, err error) {
 	dir := s.ownFolder()
@@ -126,7 +110,7 @@ func (s *server) openTeamCache() (closeIt func() error, err error) {
 	}
 	lock := flock.New(filepath.Join(dir, "LOCK"))
 	if locked, err := lock.TryLock(); err != nil || !locked {
-		return nil, cmp.Or(err, fmt.Errorf("another scrape serve is working in %s", s.Root))
+		return nil, cmp.Or(err, fmt.Errorf("another scrape serve is working in %s", s.root))
 	}
 	shared, err := cache.Open(filepath.Join(dir, "cache"))
 	if err != nil {
@@ -152,7 +136,7 @@ func (s *server) tidyUp(ctx context.Context) {
 			sleep(ctx, 10*time.Minute)
 		}
 		if s.running.TryLock() {
-			s.Runs.Gates.Forget(24 * time.Hour)
+			s.Session.Options.Gates.Forget(24 * time.Hour)
 			s.running.Unlock()
 		}
 	}
@@ -184,9 +168,9 @@ func (s *server) readFile(path string) scriptFile {
 	}
 	file := scriptFile{path: path, text: string(source), fault: err}
 	if err == nil {
-		var script Script
-		script, file.name, file.fault = s.Compile(path, source)
-		file.isLibrary = file.fault == nil && script.IsLibrary()
+		script, compileErr := luabind.Compile(path, source)
+		file.name, _ = luabind.NameOf(path, source) // the file's name will do
+		file.fault, file.isLibrary = compileErr, compileErr == nil && script.IsLibrary()
 	}
 	file.name = cmp.Or(file.name, strings.TrimSuffix(filepath.Base(path), ".lua"))
 	return file

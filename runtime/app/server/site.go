@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"scrape/luabind"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/settings"
@@ -89,7 +90,7 @@ func (s *servedSite) record(change func(*ledger)) {
 
 // folder returns a handle of its own on the site's stores.
 func (s *servedSite) folder() *site.Site {
-	return &site.Site{Name: s.name, Root: s.Root, Remote: s.Remote}
+	return &site.Site{Name: s.name, Root: s.root, Remote: s.Session.Remote()}
 }
 
 // offer passes on the script's present state, and reports whether the site is still there. A file with no path
@@ -186,8 +187,8 @@ func anyEdited(files map[string]string) bool {
 }
 
 func (s *servedSite) options() *engine.Options {
-	opts := s.Runs
-	if opts.Site, opts.Log, opts.Beside = s.folder(), s.log, s.Parallel-1; s.Remote == nil {
+	opts := s.Session.Options
+	if opts.Site, opts.Log, opts.Beside = s.folder(), s.log, s.Parallel-1; s.Session.Remote() == nil {
 		opts.Shared = s.team
 	}
 	return &opts
@@ -199,15 +200,15 @@ func (s *servedSite) reload(ctx context.Context, file scriptFile) (isDone bool) 
 	defer cancel()
 	s.locked(func() { s.stopLoading = cancel })
 	defer s.locked(func() { s.stopLoading = nil })
-	var script Script
+	var script *luabind.Script
 	err := s.openLedger()
 	if err == nil {
 		err = file.fault
 	}
 	if err == nil {
 		opts := s.options()
-		if script, _, err = s.Compile(file.path, []byte(file.text)); err == nil {
-			err = errors.Join(script.Preview(ctx, opts), opts.Site.Close())
+		if script, err = luabind.Compile(file.path, []byte(file.text)); err == nil {
+			err = errors.Join(script.Preview(ctx, s.Session.Environment(opts)), opts.Site.Close())
 		}
 	}
 	if ctx.Err() != nil {

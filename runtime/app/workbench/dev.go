@@ -33,7 +33,7 @@ type Dev struct {
 
 // Watch returns when ctx ends. No error ends it.
 func (d *Dev) Watch(ctx context.Context) {
-	saves := &watcher{required: d.Required, contents: map[string]string{d.Path: ""}}
+	saves := &watcher{required: d.required, contents: map[string]string{d.Path: ""}}
 	saves.poll()
 	for ctx.Err() == nil {
 		untilSave, saved := context.WithCancel(ctx)
@@ -55,14 +55,14 @@ func (d *Dev) respond(ctx context.Context) {
 			_, _ = io.WriteString(d.Out, terminal.ClearScreen) // there is nobody to tell
 		}
 		started := time.Now()
-		taken, err := d.takeSample(ctx, d.Options, luabind.World{}, d.Size, withoutPages)
+		taken, err := d.takeSample(ctx, d.Session.Options, luabind.World{}, d.Size, withoutPages)
 		if ctx.Err() != nil {
 			return
 		}
 		if err != nil {
 			d.showError(err)
 		} else {
-			d.last, d.Options.Refresh = taken, false
+			d.last, d.Session.Options.Refresh = taken, false
 			d.show(taken, before, time.Since(started))
 		}
 		d.sayIn(terminal.Faint, "Watching %s; Ctrl-C stops.", filepath.Base(d.Path))
@@ -72,7 +72,7 @@ func (d *Dev) respond(ctx context.Context) {
 
 // explore looks quietly for a wider sample that reaches more handlers, and reports whether it has found one.
 func (d *Dev) explore(ctx context.Context, narrow *sample) bool {
-	opts := d.Options
+	opts := d.Session.Options
 	opts.Log, opts.ShowProgress = slog.New(slog.DiscardHandler), func(engine.Progress) {}
 	for size, worthTrying := narrow.widen(d.Size); worthTrying; {
 		wide, err := d.takeSample(ctx, opts, luabind.World{}, size, withoutPages)

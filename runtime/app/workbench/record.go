@@ -116,7 +116,7 @@ func (b *Bench) compareWith(ctx context.Context, previous, fresh *recording, now
 
 // recordPages returns a recording with no items yet, or nil if the script has failed, which it has then shown.
 func (b *Bench) recordPages(ctx context.Context, pages int, previous *recording) (*recording, error) {
-	opts := b.Options
+	opts := b.Session.Options
 	if opts.Refresh = previous != nil; previous != nil && len(opts.Args) == 0 {
 		opts.Args = maps.Clone(previous.Args)
 		maps.DeleteFunc(opts.Args, func(name, _ string) bool { return weburl.IsSecretName(name) })

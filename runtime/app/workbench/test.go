@@ -27,9 +27,9 @@ type results struct {
 
 // replay runs the script in the recording's world: its arguments, its environment and its time.
 func (b *Bench) replay(ctx context.Context, r *recording) (*results, error) {
-	opts := b.Options
+	opts := b.Session.Options
 	opts.Args, opts.Offline = r.Args, true
-	script, err := b.Load(ctx, &opts, luabind.World{
+	script, err := b.load(ctx, &opts, luabind.World{
 		Now: func() time.Time { return r.RecordedAt },
 		LookupEnv: func(name string) (string, bool) {
 			value, isSet := r.Env[name]

@@ -1,5 +1,5 @@
 // Package workbench is what an author does besides running a script: watching it on a sample, and recording and
-// replaying its tests. Like the command line, it drives the engine and knows no Lua.
+// replaying its tests.
 package workbench
 
 import (
@@ -9,35 +9,54 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"scrape/luabind"
+	"scrape/runtime/app"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
-	"scrape/runtime/engine/script"
 	"scrape/runtime/engine/task"
 )
 
-// Script is a loaded script, which must be closed.
-type Script interface {
-	script.Script
-	Handlers() []string
-	Close()
-}
-
 // Bench is a script with the means to load it anew and to show what it does.
 type Bench struct {
-	// Path is the script's, and Options are the template for its runs.
+	Session *app.Session
 	Path    string
-	Options engine.Options
-	// Load reads the script from disk and runs its top level. It sets the options' Site, unless they are Offline.
-	Load func(ctx context.Context, opts *engine.Options, world luabind.World) (Script, error)
-	// Required returns the files that the latest load has read or looked for, with their text. It is called concurrently.
-	Required func() map[string]string
-
 	Out     io.Writer
 	Colours terminal.Colours
+
+	// latest is the script that was compiled last.
+	latest atomic.Pointer[luabind.Script]
+}
+
+// load reads the script from disk and runs its top level. The script must be closed. It sets the options' Site, which
+// a replay, being offline, never opens.
+func (b *Bench) load(ctx context.Context, opts *engine.Options, world luabind.World) (*luabind.Script, error) {
+	compiled, folder, err := app.Compile(b.Path, b.Session.Dir)
+	if err != nil {
+		return nil, err
+	}
+	b.latest.Store(compiled)
+	env := b.Session.Environment(opts)
+	env.World, opts.Site = world, folder
+	if opts.Offline {
+		env.StartState = func(string) ([]byte, error) { return nil, nil }
+	}
+	if err := compiled.Load(ctx, env); err != nil {
+		_ = folder.Close() // the first fault is the one to report
+		return nil, err
+	}
+	return compiled, nil
+}
+
+// required returns the files that the latest load has read or looked for, with their text.
+func (b *Bench) required() map[string]string {
+	if latest := b.latest.Load(); latest != nil {
+		return latest.Sought()
+	}
+	return nil
 }
 
 // say prints one line, which may hold a page's text.
@@ -69,7 +88,7 @@ func (b *Bench) takeSample(ctx context.Context, opts engine.Options, world luabi
 		taken.traces = append(taken.traces, trace)
 	}
 	opts.Sample, opts.Output = &size, output.Target{Stdout: io.Discard}
-	script, err := b.Load(ctx, &opts, world)
+	script, err := b.load(ctx, &opts, world)
 	if err != nil {
 		return nil, err
 	}

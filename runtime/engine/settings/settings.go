@@ -182,6 +182,16 @@ func (s *Settings) Set(name string, value option.Value) error {
 	return option.Within(name, set(value))
 }
 
+// OverrideAll applies the values of --set in their order.
+func (s *Settings) OverrideAll(assignments []string) error {
+	for _, assignment := range assignments {
+		if err := s.Override(assignment); err != nil {
+			return fmt.Errorf("--set: %w", err)
+		}
+	}
+	return nil
+}
+
 // Override applies a KEY=VALUE from the command line, where the key may be dotted.
 func (s *Settings) Override(assignment string) error {
 	key, text, found := strings.Cut(assignment, "=")
