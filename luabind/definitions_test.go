@@ -58,11 +58,11 @@ func TestDefinitionsReferenceAndBindingsAgree(t *testing.T) {
 	}
 	defined := captures(`(?m)^function ([\w.]+)\(`, definitions)
 	sameNames(t, "defined functions", append(defined, captures(`(?m)^function \w+(:\w+)\(`, definitions)...), boundNames())
-	sameNames(t, "defined settings", fieldsOfClass("Site"), settings.Names())
-	sameNames(t, "defined fields of a page", fieldsOfClass("Page"), slices.Collect(maps.Keys(pageFields)))
+	sameNames(t, "defined settings", api().FieldsOfClass("Site"), settings.Names())
+	sameNames(t, "defined fields of a page", api().FieldsOfClass("Page"), slices.Collect(maps.Keys(pageFields)))
 
 	reference := manual(t, "lua.md", "scripts.md")
-	for _, name := range slices.Concat(boundNames(), settings.Names(), fieldsOfClass("Page"), fieldsOfClass("VisitOptions"), fieldsOfClass("Loop")) {
+	for _, name := range slices.Concat(boundNames(), settings.Names(), api().FieldsOfClass("Page"), api().FieldsOfClass("VisitOptions"), api().FieldsOfClass("Loop")) {
 		if !regexp.MustCompile("`(\\w*|\\.)" + regexp.QuoteMeta(strings.TrimPrefix(name, "http.")) + "[`({ ]").MatchString(reference) {
 			t.Errorf("the reference lacks %s", name)
 		}
@@ -92,7 +92,7 @@ func TestDefinedOptionsAreTheBoundOnes(t *testing.T) {
 		"CacheSettings": `site { cache = { zzzzzzzz = 1 } }`, "TLSSettings": `site { tls = { zzzzzzzz = 1 } }`, "Expect": `site { expect = { zzzzzzzz = 1 } }`,
 	} {
 		_, problems := runScript(t, "options.lua", []byte(source), nil)
-		sameNames(t, class, fieldsOfClass(class), strings.Split(strings.Join(captures(`known: ([\w, ]+)`, problems), ", "), ", "))
+		sameNames(t, class, api().FieldsOfClass(class), strings.Split(strings.Join(captures(`known: ([\w, ]+)`, problems), ", "), ", "))
 	}
 }
 

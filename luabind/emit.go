@@ -21,7 +21,7 @@ func emit(c *call) int {
 	}
 	c.in.emitted = true
 	if err := task.Emit(output.Item(object, columns)); err != nil {
-		c.fail("%v%s", err, c.in.missCure("", lua51.Where(c.L, 1)))
+		c.fail("%v%s", err, c.in.missHint("", lua51.Where(c.L, 1)))
 	}
 	return 0
 }

@@ -13,7 +13,7 @@ import (
 func readEntities(c *call, n node) int {
 	load := entity.Contacts
 	if c.count() > 0 {
-		c.in.readsFile(c.in.script.files.path(c.text(1, "model")))
+		c.in.readsFile(c.in.script.files.Path(c.text(1, "model")))
 		load = c.in.script.model(c.text(1, "model"))
 	}
 	model, err := load()
@@ -32,7 +32,7 @@ func readEntities(c *call, n node) int {
 // model reads a file once for all of a script's VMs.
 func (s *Script) model(path string) func() (*entity.Model, error) {
 	load, _ := s.models.LoadOrStore(path, sync.OnceValues(func() (*entity.Model, error) {
-		file, err := s.files.read(path)
+		file, err := s.files.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}

@@ -80,7 +80,7 @@ func (in *instance) errorText(value lua.LValue) string {
 
 var positionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^\n]+?):(\d+): `) })
 
-// scriptError reports a raised value with its place in the script, and the likely cure.
+// scriptError reports a raised value with its place in the script, and the likely hint.
 func (in *instance) scriptError(raised *lua51.Error, needsPosition bool) *task.ScriptError {
 	message := in.errorText(raised.Value)
 	var position lua51.Position
@@ -89,13 +89,13 @@ func (in *instance) scriptError(raised *lua51.Error, needsPosition bool) *task.S
 	}
 	if match := positionPattern().FindStringSubmatch(message); match != nil && !needsPosition {
 		line, _ := strconv.Atoi(match[2])
-		if named := (lua51.Position{Source: match[1], Line: line}); in.script.files.excerpt(named) != "" || named == position {
+		if named := (lua51.Position{Source: match[1], Line: line}); in.script.files.Excerpt(named) != "" || named == position {
 			position, message = named, message[len(match[0]):]
 		}
 	}
-	detail := in.script.files.excerpt(position)
+	detail := in.script.files.Excerpt(position)
 	err := &task.ScriptError{
-		Message: position.Prefix() + message + in.cure(message, position), Place: position.Prefix(), Fetch: in.fetchError(raised.Value),
+		Message: position.Prefix() + message + in.hint(message, position), Place: position.Prefix(), Fetch: in.fetchError(raised.Value),
 	}
 	if err.Fetch != nil {
 		err.Cause = position.Prefix() + err.Fetch.Cause

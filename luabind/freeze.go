@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"scrape/cache/codec"
+	"scrape/luabind/source"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -109,7 +110,7 @@ func (in *instance) thawNext(frozen *codec.Decoder) lua.LValue {
 		case frozenList:
 			table.Metatable = listMark
 		case frozenLiteral:
-			table.Metatable = &lua.LUserData{Value: literalFields(frozen.Texts()), Metatable: lua.LNil}
+			table.Metatable = &lua.LUserData{Value: source.LiteralFields(frozen.Texts()), Metatable: lua.LNil}
 		}
 		for key := in.thawNext(frozen); key != lua.LNil; key = in.thawNext(frozen) {
 			table.RawSet(key, in.thawNext(frozen))

@@ -41,8 +41,7 @@ func newInputLog() *inputLog {
 }
 
 // TakeNews implements script.Files.
-func (fs *files) TakeNews() (inputs map[string]string, mentions []string) {
-	l := fs.inputs
+func (l *inputLog) TakeNews() (inputs map[string]string, mentions []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	inputs, mentions = l.news, l.mentions
@@ -51,8 +50,7 @@ func (fs *files) TakeNews() (inputs map[string]string, mentions []string) {
 }
 
 // HashInput implements script.Files.
-func (fs *files) HashInput(name string) string {
-	l := fs.inputs
+func (l *inputLog) HashInput(name string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if hash, isRead := l.hashes[name]; isRead {

@@ -11,6 +11,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 	"scrape/runtime/engine/health"
 	"scrape/runtime/engine/task"
 )
@@ -122,7 +123,7 @@ func (in *instance) run(ctx context.Context, t *task.Task, body func() error) er
 	in.watch(ctx)
 	defer in.Reset()
 	defer in.unwatch()
-	if _, err := in.call(in.L.NewFunctionFromProto(in.script.main.proto)); err != nil {
+	if _, err := in.call(in.L.NewFunctionFromProto(in.script.files.Main.Proto)); err != nil {
 		return err
 	}
 	in.phase = inHandler
@@ -166,7 +167,7 @@ func (in *instance) handlerNames() (names []string) {
 }
 
 func (in *instance) hasHandlers() bool {
-	return len(in.handlerNames()) > 0 || slices.ContainsFunc(in.script.files.loaded(), func(f *file) bool { return f.definesHandlers })
+	return len(in.handlerNames()) > 0 || in.script.files.DefinesHandlers()
 }
 
 func (in *instance) hasStart() bool {
@@ -191,7 +192,7 @@ func (in *instance) needTask(c *call) *task.Task {
 	case in.phase == atTopLevel && in.loading != nil && !in.hasHandlers():
 		in.failToLoad(c.L, lua51.Where(c.L, 1), "site has a start, so the script needs function on.start(page); move "+c.name+" into it")
 	case in.phase == atTopLevel:
-		c.mistake("%s", topLevelCall(c.name))
+		c.mistake("%s", source.TopLevelCall(c.name))
 	case in.task == nil:
 		c.mistake("%s cannot be called in blocked or logged_out, which only look at their page", c.name)
 	case in.task.InLogin() && !allowedInLogin(c.name):
@@ -203,11 +204,6 @@ func (in *instance) needTask(c *call) *task.Task {
 func allowedInLogin(function string) bool {
 	return !strings.HasPrefix(function, "state.") && !strings.HasSuffix(function, ":follow") &&
 		!slices.Contains([]string{"emit", "visit", "sitemap"}, function)
-}
-
-func topLevelCall(name string) string {
-	return name + " cannot be called at the top level of a script with handlers, which is loaded anew for every page; " +
-		"move it into a handler, or into site { start = function() ... end }"
 }
 
 // restore makes the instance as good as new.

@@ -11,6 +11,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 	"scrape/runtime/web/jsontext"
 )
 
@@ -164,9 +165,9 @@ func (e *jsonEncoder) list(table *lua.LTable, length int) error {
 	})
 }
 
-func fieldsOfLiteral(table *lua.LTable) literalFields {
+func fieldsOfLiteral(table *lua.LTable) source.LiteralFields {
 	if mark, isMarked := table.Metatable.(*lua.LUserData); isMarked {
-		names, _ := mark.Value.(literalFields)
+		names, _ := mark.Value.(source.LiteralFields)
 		return names
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/luabind/source"
 	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/suggest"
@@ -23,12 +24,12 @@ func (s *Script) logIn(t *task.Task) (login task.Login, err error) {
 			return err
 		}
 		if login.Header, err = in.suppliedHeader(result); err != nil {
-			return s.files.errorAt(definedAt(in.hooks["login"]), "login: "+err.Error())
+			return s.files.ErrorAt(definedAt(in.hooks["login"]), "login: "+err.Error())
 		}
 		return nil
 	})
 	for name := range login.Inputs {
-		login.Inputs[name] = s.files.HashInput(name)
+		login.Inputs[name] = s.inputs.HashInput(name)
 	}
 	return login, err
 }
@@ -42,7 +43,7 @@ func (in *instance) suppliedHeader(result lua.LValue) (http.Header, error) {
 	}
 	headers := table.RawGetString("headers")
 	if headers == lua.LNil {
-		for _, key := range append(keysOf(table), fieldsOfLiteral(table)...) {
+		for _, key := range append(source.KeysOf(table), fieldsOfLiteral(table)...) {
 			if suggest.Nearest(key, []string{"headers"}) != "" || strings.EqualFold(key, "authorization") || strings.HasPrefix(key, "X-") {
 				return nil, fmt.Errorf("it returns a table with %s but no headers; write %s", key, shape)
 			}

@@ -11,6 +11,7 @@ import (
 
 	"scrape/cache/codec"
 	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 )
 
 // loginHasher describes a function by its syntax and by the values that it uses, so that the description survives any
@@ -20,7 +21,7 @@ type loginHasher struct {
 	out codec.Encoder
 	// seen holds the functions and tables that are described already.
 	seen   map[lua.LValue]bool
-	syntax map[*file][]*ast.FunctionExpr
+	syntax map[*source.File][]*ast.FunctionExpr
 }
 
 // identifyLogin returns the Settings.Login of a script whose top level has run.
@@ -28,7 +29,7 @@ func (in *instance) identifyLogin() string {
 	if in.hooks["login"] == nil {
 		return ""
 	}
-	h := &loginHasher{in: in, seen: map[lua.LValue]bool{in.L.G.Global: true, in.on: true}, syntax: map[*file][]*ast.FunctionExpr{}}
+	h := &loginHasher{in: in, seen: map[lua.LValue]bool{in.L.G.Global: true, in.on: true}, syntax: map[*source.File][]*ast.FunctionExpr{}}
 	h.value(in.hooks["login"])
 	return codec.Hash(h.out)
 }
@@ -70,93 +71,37 @@ func (h *loginHasher) table(table *lua.LTable) {
 }
 
 func (h *loginHasher) function(function *lua.LFunction) {
-	f := h.in.script.files.at(lua51.Position{Source: function.Proto.SourceName})
-	if f.functions[function.Proto] == 0 { // it is from dofile, whose file is an input, or from loadstring
+	f := h.in.script.files.At(lua51.Position{Source: function.Proto.SourceName})
+	if f.Functions[function.Proto] == 0 { // it is from dofile, whose file is an input, or from loadstring
 		return
 	}
 	if h.syntax[f] == nil {
-		h.syntax[f] = functionsOf(f)
+		h.syntax[f] = source.FunctionsOf(f)
 	}
-	body := []ast.Stmt{&ast.ReturnStmt{Exprs: []ast.Expr{h.syntax[f][f.functions[function.Proto]-1]}}}
+	body := []ast.Stmt{&ast.ReturnStmt{Exprs: []ast.Expr{h.syntax[f][f.Functions[function.Proto]-1]}}}
 	h.out.Text(parse.Dump(body))
-	uses := usesOf(body)
-	for _, variable := range uses.environment {
+	uses := source.UsesOf(body)
+	for _, variable := range uses.Environment {
 		value, _ := h.in.LookupEnv(variable)
 		h.out.Text(value)
 	}
-	for _, module := range uses.modules { // one that is not loaded yet is an input of the login
+	for _, module := range uses.Modules { // one that is not loaded yet is an input of the login
 		h.value(h.in.Loaded().RawGetString(module))
 	}
-	for _, name := range slices.Sorted(maps.Keys(uses.counts)) {
+	for _, name := range slices.Sorted(maps.Keys(uses.Counts)) {
 		value := h.in.L.G.Global.RawGetString(name)
 		if i := slices.Index(function.Proto.DbgUpvalues, name); i >= 0 {
 			value = function.Upvalues[i].Value()
 		}
 		table, isTable := value.(*lua.LTable)
-		if !isTable || len(uses.fields[name]) < uses.counts[name] || table.Metatable.Type() == lua.LTTable {
+		if !isTable || len(uses.Fields[name]) < uses.Counts[name] || table.Metatable.Type() == lua.LTTable {
 			h.value(value)
 			continue
 		}
-		for _, field := range uses.fields[name] {
+		for _, field := range uses.Fields[name] {
 			h.value(table.RawGetString(field))
 		}
 	}
-}
-
-// functionsOf returns a file's functions, as they are written, in the order of their numbers.
-func functionsOf(f *file) (functions []*ast.FunctionExpr) {
-	chunk, _ := lua51.Parse(f.text, f.name) // it has been compiled
-	walker := lua51.Walker{Stmt: func(stmt ast.Stmt) []ast.Stmt {
-		if definition, isDefinition := stmt.(*ast.FuncDefStmt); isDefinition {
-			functions = append(functions, definition.Func)
-		}
-		return []ast.Stmt{stmt}
-	}, Expr: func(expr ast.Expr) ast.Expr {
-		if function, isFunction := expr.(*ast.FunctionExpr); isFunction {
-			functions = append(functions, function)
-		}
-		return expr
-	}}
-	walker.Block(chunk.Stmts)
-	return functions
-}
-
-// outerUses is what some code takes from outside itself.
-type outerUses struct {
-	// counts holds how often it names each variable, and fields the field that it takes, each time that it names one.
-	counts map[string]int
-	fields map[string][]string
-	// environment lists the names that it gives os.getenv outright, and modules those that it gives require.
-	environment, modules []string
-}
-
-func usesOf(stmts []ast.Stmt) outerUses {
-	uses := outerUses{counts: map[string]int{}, fields: map[string][]string{}}
-	var walker lua51.Walker
-	walker.Expr = func(expr ast.Expr) ast.Expr {
-		switch e := expr.(type) {
-		case *ast.IdentExpr:
-			if walker.Lookup(e.Value) == nil {
-				uses.counts[e.Value]++
-			}
-		case *ast.AttrGetExpr:
-			if holder, name := member(e); name != "" && holder != nil && walker.Lookup(holder.Value) == nil {
-				uses.fields[holder.Value] = append(uses.fields[holder.Value], name)
-			}
-		case *ast.FuncCallExpr:
-			if module := requiredName(e); module != "" {
-				uses.modules = append(uses.modules, module)
-			}
-			if holder, name := member(e.Func); holder != nil && holder.Value == "os" && name == "getenv" && len(e.Args) > 0 {
-				if variable, isLiteral := literalText(e.Args[0]); isLiteral {
-					uses.environment = append(uses.environment, variable)
-				}
-			}
-		}
-		return expr
-	}
-	walker.Block(stmts)
-	return uses
 }
 
 func definedAt(function lua.LValue) lua51.Position {

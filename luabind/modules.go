@@ -8,6 +8,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 )
 
 // builtin is a function that scripts call. It returns the count of its results.
@@ -73,7 +74,7 @@ func (in *instance) openModules() {
 	in.L.SetGlobal("http", lua.LNil) // as in gluahttp, it is had by require
 	in.Library("json", nil).RawSetString("null", jsonNull)
 	in.Library("fetch", nil).Metatable = in.newRecord("__call", in.bind("fetch", 1, fetchPage))
-	in.Library("package", nil).RawSetString("path", lua.LString(searchPath))
+	in.Library("package", nil).RawSetString("path", lua.LString(source.SearchPath))
 
 	in.on = in.L.CreateTable(0, 4)
 	in.on.Metatable = in.newRecord("__newindex", in.bind("on", 1, defineHandler))

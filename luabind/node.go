@@ -1,12 +1,12 @@
 package luabind
 
 import (
-	"fmt"
 	"iter"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/luabind/source"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/web/dom"
 )
@@ -101,21 +101,11 @@ func (c *call) selector(n int) *dom.Selector {
 	if !isText {
 		c.mismatch(n, "css", "a selector")
 	}
-	selector, err := compileSelector(c.name, string(css))
+	selector, err := source.CompileSelector(c.name, string(css))
 	if err != nil {
 		c.mistake("%v", err)
 	}
 	return selector
-}
-
-func compileSelector(method, css string) (*dom.Selector, error) {
-	selector, err := dom.Compile(css)
-	if err != nil && strings.Contains(css, "://") {
-		return nil, fmt.Errorf("%s takes a selector, and %q is a URL; use visit or fetch for that", method, css)
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", method, err)
-	}
-	return selector, nil
 }
 
 // subjects returns the matches of the first argument, or the node itself where the method has only its other
@@ -182,7 +172,7 @@ func readTextAfter(_ *call, n node) lua.LValue {
 func readAttribute(c *call, n node) lua.LValue {
 	name := c.text(c.count(), "name")
 	value, found := n.Attr(name)
-	if _, isWritten := c.in.script.files.literals.Load(name); isWritten {
+	if _, isWritten := c.in.script.files.Literal(name); isWritten {
 		c.noteUse("["+name+"]", "["+name+"]", found)
 	}
 	if found {

@@ -41,7 +41,7 @@ func (in *instance) watchOutside() {
 	lookUp := in.LookupEnv
 	in.LookupEnv = func(name string) (string, bool) {
 		value, isSet := lookUp(name)
-		in.noteInput(in.script.files.inputs.readVariable(name, value))
+		in.noteInput(in.script.inputs.readVariable(name, value))
 		return value, isSet
 	}
 	io, os, globals := in.Library("io", nil), in.Library("os", nil), in.L.G.Global
@@ -72,7 +72,7 @@ func (in *instance) watchOutside() {
 		for _, variable := range shellVariable().FindAllStringSubmatch(L.ToString(1), -1) {
 			in.LookupEnv(variable[1])
 		}
-		in.beforeEffect(L, in.script.files.inputs.runCommand(L.ToString(1)))
+		in.beforeEffect(L, in.script.inputs.runCommand(L.ToString(1)))
 	}
 	precede(os, "execute", runs)
 	precede(io, "popen", runs)
@@ -86,7 +86,7 @@ func (in *instance) noteInput(name string) {
 }
 
 func (in *instance) readsFile(path string) {
-	name, isFull := in.script.files.inputs.readFile(path)
+	name, isFull := in.script.inputs.readFile(path)
 	if in.noteInput(name); isFull {
 		in.script.warnOnce("inputs", fmt.Sprintf("the script has read %d files; a resume will not notice a change in any further one", mostInputs))
 	}
@@ -94,7 +94,7 @@ func (in *instance) readsFile(path string) {
 
 // changesFile comes before the change. makesWhole says that nothing of the file's old contents stays.
 func (in *instance) changesFile(L *lua.LState, path string, makesWhole bool) {
-	if isInput, isNews := in.script.files.inputs.writeFile(path, makesWhole); isInput {
+	if isInput, isNews := in.script.inputs.writeFile(path, makesWhole); isInput {
 		in.beforeEffect(L, isNews)
 	}
 }

@@ -1,7 +1,6 @@
 package luabind
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -10,8 +9,8 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 	"scrape/runtime/engine/task"
-	"scrape/runtime/suggest"
 	"scrape/runtime/web/jsontext"
 )
 
@@ -148,7 +147,7 @@ func (in *instance) objectMetatable(
 		if value := field(c, name); value != nil {
 			return c.give(value)
 		}
-		c.mistake("%s", unknownMember(kind, name, fields, slices.Sorted(maps.Keys(methods))))
+		c.mistake("%s", source.UnknownMember(kind, name, fields, slices.Sorted(maps.Keys(methods))))
 		return 0
 	}
 	assign := func(c *call) int {
@@ -156,16 +155,6 @@ func (in *instance) objectMetatable(
 		return 0
 	}
 	return in.newRecord("__index", in.bind(kind, 1, index), "__newindex", in.bind(kind, 1, assign), "__metatable", lua.LFalse)
-}
-
-func unknownMember(kind, name string, fields, methods []string) string {
-	if cure := memberCures[name]; cure != "" {
-		return fmt.Sprintf("%s has no %s; %s", kind, name, cure)
-	}
-	if near := suggest.Nearest(name, fields); near != "" {
-		return fmt.Sprintf("%s.%s is not a field; did you mean %s?", kind, name, near)
-	}
-	return fmt.Sprintf("%s:%s is not a method%s", kind, name, suggest.Choice(name, methods))
 }
 
 // receiver returns the object that a method was called on.

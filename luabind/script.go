@@ -4,21 +4,17 @@ package luabind
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
-	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/script"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
-	"scrape/runtime/suggest"
 	"scrape/runtime/web/secret"
 )
 
@@ -44,9 +40,8 @@ type World struct {
 // Script is a Lua scraper. Compile reads it, and Load makes it ready to run.
 type Script struct {
 	Environment
-	name  string
-	files *files
-	main  *file
+	files  *source.Files
+	inputs *inputLog
 
 	settings *settings.Settings
 	handlers []string
@@ -63,9 +58,6 @@ type Script struct {
 	handlerGlobals sync.Map
 }
 
-// Name returns the site's name, which is known without running the script.
-func (s *Script) Name() string { return s.name }
-
 // Settings implements script.Script.
 func (s *Script) Settings() *settings.Settings { return s.settings }
 
@@ -76,7 +68,12 @@ func (s *Script) Plain() bool { return s.plain != nil }
 func (s *Script) Hooks() task.Hooks { return s.hooks }
 
 // Files implements script.Script.
-func (s *Script) Files() script.Files { return s.files }
+func (s *Script) Files() script.Files {
+	return struct {
+		*source.Files
+		*inputLog
+	}{s.files, s.inputs}
+}
 
 // Handlers lists the handlers' names.
 func (s *Script) Handlers() []string { return s.handlers }
@@ -92,15 +89,12 @@ type plainRun struct {
 
 // Load runs the script's top level, as far as it goes without the engine. Close must follow.
 func (s *Script) Load(ctx context.Context, env Environment) error {
-	s.Environment, s.settings = env, settings.Default(s.files.folder)
-	if s.Stderr = (secret.Writer{Out: env.Stderr}); s.files.packed == nil {
-		s.settings.Path = s.files.path(s.main.name)
-	}
-	s.settings.Files = maps.Clone(s.files.packedSettings)
+	s.Environment, s.settings = env, s.files.Settings()
+	s.Stderr = secret.Writer{Out: env.Stderr}
 	if err := s.applyOverrides(); err != nil {
 		return err
 	}
-	s.warnOf(s.main)
+	s.warnOf(s.files.Main)
 	first := &plainRun{needsTask: make(chan struct{}), task: make(chan *task.Task), done: make(chan error, 1)}
 	in := s.newInstance()
 	in.loading, first.instance = first, in
@@ -146,40 +140,10 @@ func (s *Script) applyOverrides() error { return s.settings.OverrideAll(s.Overri
 
 // checkHandlers finds, before any request is sent, the handlers that are named and not defined.
 func (s *Script) checkHandlers(in *instance) error {
-	if fault := s.startFault(in.hasStart(), len(s.settings.Start) > 0); fault != nil {
-		return s.files.errorAt(fault.Position, fault.Message)
-	}
-	for _, f := range s.files.loaded() {
-		for _, use := range f.handlerUses {
-			if err := s.checkHandler(use.name); err != nil {
-				return s.files.errorAt(use.Position, err.Error())
-			}
-		}
+	if faults := s.files.CheckHandlers(s.handlers, in.hasStart(), len(s.settings.Start) > 0); len(faults) > 0 {
+		return s.files.ErrorAt(faults[0].Position, faults[0].Message)
 	}
 	return nil
-}
-
-// startFault says why a script with handlers, or with a start, cannot begin.
-func (s *Script) startFault(hasStart, hasStartURLs bool) *Finding {
-	here := lua51.Position{Source: s.main.name, Line: max(1, s.main.siteLine)}
-	if !hasStart {
-		return &Finding{here, `the script has handlers but nowhere to start; add site { start = "https://..." }`}
-	}
-	if !hasStartURLs || slices.Contains(s.handlers, "start") {
-		return nil
-	}
-	hint := ""
-	if near := suggest.Nearest("start", s.handlers); near != "" {
-		hint = "; is on." + near + " meant to be it?"
-	}
-	return &Finding{here, "the start URLs need a handler: add function on.start(page)" + hint}
-}
-
-func (s *Script) checkHandler(name string) error {
-	if slices.Contains(s.handlers, name) {
-		return nil
-	}
-	return fmt.Errorf("unknown handler %q: there is no function on.%s%s", name, name, suggest.Choice(name, s.handlers))
 }
 
 // Start implements script.Script.
@@ -207,7 +171,7 @@ func (s *Script) Start(t *task.Task) error {
 
 // Handle implements script.Script.
 func (s *Script) Handle(t *task.Task, handler string, page *task.Page) error {
-	if err := s.checkHandler(handler); err != nil { // it was queued before an edit
+	if err := source.CheckHandler(handler, s.handlers); err != nil { // it was queued before an edit
 		return &task.ScriptError{Message: err.Error()}
 	}
 	return s.withFreshVM(t.Context(), t, func(in *instance) error {
@@ -250,8 +214,8 @@ func (s *Script) warnOnce(key, message string) {
 	}
 }
 
-func (s *Script) warnOf(f *file) {
-	for _, warning := range f.warnings {
+func (s *Script) warnOf(f *source.File) {
+	for _, warning := range f.Warnings {
 		s.warnOnce(warning, warning)
 	}
 }

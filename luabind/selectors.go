@@ -36,8 +36,7 @@ func (c *call) matches(from node) iter.Seq[dom.Node] {
 // page have no task, and their selectors are meant not to match.
 func (c *call) noteSelector(matched bool) (use health.SelectorUse, wantsValues bool) {
 	text := lua.LVAsString(c.arg(1))
-	literal, _ := c.in.script.files.literals.Load(text)
-	written, _ := literal.(string)
+	written, _ := c.in.script.files.Literal(text)
 	return c.noteUse(text, written, matched)
 }
 

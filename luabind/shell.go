@@ -12,6 +12,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 	"scrape/runtime/engine/script"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/task"
@@ -42,10 +43,10 @@ func NewShell(of *Script, env Environment, run func(context.Context, script.Scri
 	script, _ := Compile(shellSource, nil) // nothing cannot fail to compile
 	own := *of.settings
 	own.Start, own.Key, own.Expect, own.ReadOnlyCache = nil, nil, settings.Expectation{}, of.hooks.Login != nil
-	script.Environment, script.settings, script.files.folder = env, &own, own.Folder
+	script.Environment, script.settings, script.files.Folder = env, &own, own.Folder
 	s := &Shell{in: script.newInstance(), out: env.Stderr, run: run}
 	s.in.shell = s
-	_, s.mentions = of.files.TakeNews()
+	_, s.mentions = of.inputs.TakeNews()
 	for _, url := range of.settings.Start {
 		s.mentions = append(s.mentions, url.String())
 	}
@@ -72,24 +73,24 @@ func (s *Shell) Open(ctx context.Context, url string) (*task.Page, error) {
 
 // Eval runs a statement, or prints an expression's values. A leading "local" is dropped, so that the variable lasts.
 // Unless this is the last of the input, a statement that ends too early is ErrIncomplete.
-func (s *Shell) Eval(ctx context.Context, source string, last bool) error {
+func (s *Shell) Eval(ctx context.Context, statement string, last bool) error {
 	padding := strings.Repeat("\n", s.lines)
-	shown := padding + source
-	source = pattern(`^(\s*)local\s+(function\b|[\w\s,]+=)`).ReplaceAllString(source, "$1$2")
-	proto, err := lua51.Compile(padding+"return "+source, shellSource)
+	shown := padding + statement
+	statement = source.Pattern(`^(\s*)local\s+(function\b|[\w\s,]+=)`).ReplaceAllString(statement, "$1$2")
+	proto, err := lua51.Compile(padding+"return "+statement, shellSource)
 	var asExpression, asStatement *lua51.SyntaxError
 	if errors.As(err, &asExpression) {
-		proto, err = lua51.Compile(padding+source, shellSource)
+		proto, err = lua51.Compile(padding+statement, shellSource)
 	}
 	if errors.As(err, &asStatement) && (asStatement.AtEnd || asExpression.AtEnd) && !last && !strings.Contains(asStatement.Message, "unterminated string") {
 		return ErrIncomplete
 	}
-	s.mentions = append(s.mentions, source)
-	s.lines += strings.Count(source, "\n") + 1
-	typed := s.in.script.main
-	typed.text = shown
+	s.mentions = append(s.mentions, statement)
+	s.lines += strings.Count(statement, "\n") + 1
+	typed := s.in.script.files.Main
+	typed.Text = shown
 	if asStatement != nil {
-		return &task.ScriptError{Message: err.Error() + typed.syntaxCure(asStatement)}
+		return &task.ScriptError{Message: err.Error() + typed.SyntaxHint(asStatement)}
 	} else if err != nil {
 		return err
 	}
@@ -105,9 +106,9 @@ func (s *Shell) call(ctx context.Context, function lua.LValue, args ...lua.LValu
 	in := s.in
 	pending := &plainRun{instance: in, needsTask: make(chan struct{}), task: make(chan *task.Task), done: make(chan error, 1)}
 	in.session = session{loading: pending, page: in.page}
-	_, read := in.script.files.TakeNews()
+	_, read := in.script.inputs.TakeNews()
 	s.mentions = slices.Compact(slices.Sorted(slices.Values(append(s.mentions, read...))))
-	in.script.files.inputs.mention(s.mentions...) // each statement is a run of its own
+	in.script.inputs.mention(s.mentions...) // each statement is a run of its own
 	in.script.plain = pending
 	go func() {
 		in.watch(ctx)
@@ -131,7 +132,7 @@ func (s *Shell) call(ctx context.Context, function lua.LValue, args ...lua.LValu
 
 // Complete returns the names that could end a line, and the part of the line that stays in front of them.
 func (s *Shell) Complete(line string) (head string, names []string) {
-	match := pattern(`(?:((?:\w+\.)*\w+|[)\]])([.:]))?(\w*)$`).FindStringSubmatch(line)
+	match := source.Pattern(`(?:((?:\w+\.)*\w+|[)\]])([.:]))?(\w*)$`).FindStringSubmatch(line)
 	holder, separator, begun := match[1], match[2], match[3]
 	if separator == "" {
 		holder = "_G"
@@ -150,11 +151,11 @@ func (s *Shell) Complete(line string) (head string, names []string) {
 	case isPage:
 		names = pageMethodNames()
 	case value.Type() == lua.LTString:
-		names = keysOf(s.in.Loaded().RawGetString("string"))
+		names = source.KeysOf(s.in.Loaded().RawGetString("string"))
 	case value.Type() != lua.LTTable && separator == ":":
 		names = slices.Sorted(maps.Keys(nodeMethods()))
 	default:
-		names = keysOf(value)
+		names = source.KeysOf(value)
 	}
 	return strings.TrimSuffix(line, begun), slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, begun) })
 }

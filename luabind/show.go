@@ -9,6 +9,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 )
 
 // show returns a value as the shell prints it: a string as it is, and a table as Lua.
@@ -58,7 +59,7 @@ func (s *Shell) showTable(table *lua.LTable, outer []*lua.LTable) string {
 			break
 		}
 		label := ""
-		if name, isName := key.(lua.LString); isName && pattern(`^[A-Za-z_]\w*$`).MatchString(string(name)) {
+		if name, isName := key.(lua.LString); isName && source.Pattern(`^[A-Za-z_]\w*$`).MatchString(string(name)) {
 			label = string(name) + " = "
 		} else if key != lua.LNumber(len(members)+1) {
 			label = "[" + s.showWithin(key, append(outer, table)) + "] = "

@@ -3,13 +3,12 @@ package luabind
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/engine/task"
@@ -44,7 +43,7 @@ func defineSite(c *call) int {
 	}
 	for key, value := table.Next(lua.LNil); key != lua.LNil; key, value = table.Next(key) {
 		if err := in.applySetting(key, value); err != nil {
-			in.failToLoad(c.L, in.script.files.placeOfKey(lua51.Where(c.L, 1), key.String()), "site: "+err.Error())
+			in.failToLoad(c.L, in.script.files.PlaceOfKey(lua51.Where(c.L, 1), key.String()), "site: "+err.Error())
 		}
 	}
 	in.script.hooks = in.script.engineHooks(in.hooks)
@@ -53,19 +52,14 @@ func defineSite(c *call) int {
 	return 0
 }
 
-var (
-	errUnnamedSetting = errors.New(`every setting has a name, as in start = "https://..."`)
-	errComputedName   = errors.New(`name must be a literal string in the script's own site { }, since it is read without running it`)
-)
-
 func (in *instance) applySetting(key, value lua.LValue) error {
 	name, isFunction := key.String(), value.Type() == lua.LTFunction
 	switch {
 	case key.Type() != lua.LTString:
-		return errUnnamedSetting
+		return source.ErrUnnamedSetting
 	case name == "name":
-		if value != lua.LString(in.script.main.siteName) {
-			return errComputedName
+		if value != lua.LString(in.script.files.Main.SiteName) {
+			return source.ErrComputedName
 		}
 	case slices.Contains(settings.HookNames, name):
 		if !isFunction {
@@ -75,20 +69,6 @@ func (in *instance) applySetting(key, value lua.LValue) error {
 		return in.script.settings.Set(name, in.settingValue(value, settingDepth))
 	}
 	return nil
-}
-
-// placeOfKey finds the line of a key in the table literal that begins at from, or else returns from.
-func (fs *files) placeOfKey(from lua51.Position, key string) lua51.Position {
-	pattern := regexp.MustCompile(`(^|[\s{,;])` + regexp.QuoteMeta(strings.ToValidUTF8(key, "")) + `\s*=[^=]`)
-	const longestTable = 200
-	for place := from; place.Line < from.Line+longestTable; place.Line++ {
-		if excerpt := fs.excerpt(place); excerpt == "" {
-			break
-		} else if pattern.MatchString(excerpt) {
-			return place
-		}
-	}
-	return from
 }
 
 // defineHandler is the assignment of a new field of the table on.
@@ -102,13 +82,6 @@ func defineHandler(c *call) int {
 	}
 	c.in.on.RawSet(name, c.arg(2))
 	return 0
-}
-
-// searchPath is where require looks, from the script's folder.
-const searchPath = "?.lua;?/init.lua"
-
-func moduleNotFound(name string) string {
-	return fmt.Sprintf("module '%s' not found: there is no %s.lua beside the script", name, strings.ReplaceAll(name, ".", "/"))
 }
 
 // beingLoaded stands in package.loaded for a module whose file is running.
@@ -147,16 +120,16 @@ func (c *call) findLoader(name string) lua.LValue {
 	if preloaded := c.L.GetField(c.L.GetField(library, "preload"), name); preloaded != lua.LNil {
 		return preloaded
 	}
-	f, err := in.script.files.find(name, lua.LVAsString(c.L.GetField(library, "path")))
+	f, err := in.script.files.Find(name, lua.LVAsString(c.L.GetField(library, "path")))
 	var inScript *task.ScriptError
 	switch {
 	case errors.As(err, &inScript):
 		in.failToLoad(c.L, lua51.Position{}, inScript.Message)
 	case f == nil:
-		in.failToLoad(c.L, lua51.Where(c.L, 1), moduleNotFound(name))
+		in.failToLoad(c.L, lua51.Where(c.L, 1), source.ModuleNotFound(name))
 	}
 	if in.script.warnOf(f); in.loginInputs != nil {
-		in.readsFile(in.script.files.path(f.name))
+		in.readsFile(in.script.files.Path(f.Name))
 	}
-	return in.L.NewFunctionFromProto(f.proto)
+	return in.L.NewFunctionFromProto(f.Proto)
 }

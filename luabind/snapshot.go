@@ -26,7 +26,7 @@ var reflective = strings.Fields("_G debug dofile getfenv getmetatable load loadf
 
 // snapshotReachable records the globals, and the libraries that the script names or could find.
 func (in *instance) snapshotReachable() []tableSnapshot {
-	globals, names := in.L.G.Global, in.script.main.names
+	globals, names := in.L.G.Global, in.script.files.Main.Names
 	if slices.ContainsFunc(reflective, func(name string) bool { return names[name] }) {
 		return snapshot(globals, in.L.GetMetatable(lua.LString("")), in.metatables.headers, in.metatables.failure)
 	}

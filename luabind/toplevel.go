@@ -8,6 +8,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"scrape/luabind/lua51"
+	"scrape/luabind/source"
 	"scrape/runtime/engine/task"
 )
 
@@ -34,26 +35,8 @@ const (
 	scratch
 )
 
-// The functions that instrumented code calls. They are made in init because they lead back to the compiler.
-var readGlobal, wroteGlobal, wroteUpvalue, writesTable *lua.LFunction
-
-func init() {
-	check := func(method func(*instance, *lua.LState)) *lua.LFunction {
-		return lua51.Function(func(L *lua.LState) int {
-			method(instanceOf(L), L)
-			L.SetTop(1)
-			return 1
-		})
-	}
-	readGlobal, wroteGlobal = check((*instance).checkGlobalRead), check((*instance).checkGlobalWrite)
-	wroteUpvalue, writesTable = check((*instance).checkUpvalueWrite), check((*instance).checkTableWrite)
-}
-
-// tableChangers are the functions of the library table that change their first argument.
-var tableChangers = []string{"insert", "remove", "sort"}
-
 func (in *instance) watchTableFunctions() {
-	for _, name := range tableChangers {
+	for _, name := range source.TableChangers {
 		precede(in.Library("table", nil), name, in.checkTableWrite)
 	}
 	precede(in.L.G.Global, "rawset", in.checkTableWrite)
@@ -74,11 +57,6 @@ func (in *instance) losesChanges() bool {
 	return in.phase == inHandler && in.topLevel.requiring == 0 && !in.script.settings.Reset
 }
 
-func lostChange(what string) string {
-	return what + ", and every page starts from a freshly loaded script, so this change would be lost; " +
-		"keep it in state, or pass it in a visit's data. If losing it is meant, as for a memo, write site { reset = true }"
-}
-
 func (in *instance) stopForChange(L *lua.LState, at lua51.Position, message string) {
 	in.cancel(&task.Stop{Reason: at.Prefix() + message, NeedsEdit: true})
 	lua51.Poll(L)
@@ -97,12 +75,13 @@ func (in *instance) checkGlobalRead(L *lua.LState) {
 	if !in.losesChanges() || use&(scratch|readFirst) != 0 {
 		return
 	}
-	assignment, isAssigned := in.script.handlerGlobals.Load(name)
+	known, isAssigned := in.script.handlerGlobals.Load(name)
+	assignment, _ := known.(lua51.Position)
 	if !isAssigned && use&setUp == 0 {
-		assignment, isAssigned = in.script.files.functionGlobals.Load(name)
+		assignment, isAssigned = in.script.files.AssignedInFunction(name)
 	}
 	if isAssigned {
-		in.stopForGlobal(L, assignment.(lua51.Position), name)
+		in.stopForGlobal(L, assignment, name)
 	}
 	in.noteGlobal(name, readFirst)
 }
@@ -123,7 +102,7 @@ func (in *instance) checkGlobalWrite(L *lua.LState) {
 }
 
 func (in *instance) stopForGlobal(L *lua.LState, assignment lua51.Position, name string) {
-	in.stopForChange(L, assignment, lostChange(fmt.Sprintf("%s is a global that a handler reads before it has assigned it (is local missing?)", name)))
+	in.stopForChange(L, assignment, source.LostChange(fmt.Sprintf("%s is a global that a handler reads before it has assigned it (is local missing?)", name)))
 }
 
 func (in *instance) checkUpvalueWrite(L *lua.LState) {
@@ -132,7 +111,7 @@ func (in *instance) checkUpvalueWrite(L *lua.LState) {
 	}
 	name, function := L.ToString(1), lua51.FunctionAt(L, 1)
 	if in.survey(); in.topLevel.variables[function.Upvalues[slices.Index(function.Proto.DbgUpvalues, name)]] {
-		in.stopForChange(L, lua51.Where(L, 1), lostChange(name+" is a top-level variable"))
+		in.stopForChange(L, lua51.Where(L, 1), source.LostChange(name+" is a top-level variable"))
 	}
 }
 
@@ -143,7 +122,7 @@ func (in *instance) checkTableWrite(L *lua.LState) {
 	}
 	in.survey()
 	if name, isTopLevel := in.topLevel.tables[table]; isTopLevel {
-		in.stopForChange(L, lua51.Where(L, 1), lostChange(name+" is a top-level table"))
+		in.stopForChange(L, lua51.Where(L, 1), source.LostChange(name+" is a top-level table"))
 	}
 }
 

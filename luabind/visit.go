@@ -7,6 +7,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/luabind/source"
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/settings/option"
 )
@@ -27,7 +28,7 @@ func (c *call) readVisit(defaultHandler string, more option.Fields) (frontier.Vi
 	default:
 		c.mismatch(2, "handler", `the name of a handler, such as "book" for on.book`)
 	}
-	if err := c.in.script.checkHandler(v.Handler); err != nil && c.in.shell == nil {
+	if err := source.CheckHandler(v.Handler, c.in.script.handlers); err != nil && c.in.shell == nil {
 		c.mistake("%s: %v", c.name, err)
 	}
 	if optionTable == lua.LNil {

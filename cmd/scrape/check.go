@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"scrape/luabind"
+	"scrape/luabind/source"
 	"scrape/runtime/app"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/engine/task"
@@ -44,17 +44,19 @@ Exit codes: 0 none found; 1 some found; 2 a script cannot be read or does not co
 
 // check returns a script's findings, with paths that lead to their files from the working folder.
 func check(path string) (lines []string, code int, err error) {
-	var findings []luabind.Finding
+	var report *source.Report
 	script, _, err := app.Compile(path, "")
 	if err == nil {
-		findings, err = script.Check()
+		report, err = script.Check()
 	}
 	folder := strings.TrimSuffix(path, filepath.Base(path))
 	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
 		return []string{folder + inScript.Message}, exitUsage, nil
+	} else if err != nil {
+		return nil, 0, err
 	}
-	for _, finding := range findings {
+	for _, finding := range report.Findings {
 		lines, code = append(lines, fmt.Sprint(folder, finding)), exitFailures
 	}
-	return lines, code, err
+	return lines, code, nil
 }

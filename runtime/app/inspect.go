@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -40,10 +41,14 @@ func PrunePolicy(path string) (policy cache.Policy, err error) {
 	if err != nil {
 		return policy, err
 	}
-	own, err := compiled.LiteralSettings("cache")
+	report, err := compiled.Check()
+	if err == nil && !report.Knows("cache") {
+		err = errors.New("the setting cache cannot be read without running the script")
+	}
 	if err != nil {
 		return policy, fmt.Errorf("%w; give --older-than or --max-size", err)
 	}
+	own := report.Settings
 	policy.MaxSize = own.MaxCacheSize
 	switch {
 	case own.MaxAge == nil:

@@ -1,4 +1,4 @@
-package luabind
+package source
 
 import (
 	"errors"
@@ -33,11 +33,11 @@ func (k *checker) checkSettings(argument ast.Expr) {
 		var err error
 		switch {
 		case field.Key == nil:
-			k.report(field.Value, "site: "+errUnnamedSetting.Error())
+			k.report(field.Value, "site: "+ErrUnnamedSetting.Error())
 		case !isNamed:
 		case name == "name":
 			if _, isLiteral := literalText(field.Value); !isLiteral {
-				err = errComputedName
+				err = ErrComputedName
 			}
 		case slices.Contains(settings.HookNames, name):
 			if value != computed && !isFunction {
@@ -48,7 +48,7 @@ func (k *checker) checkSettings(argument ast.Expr) {
 		default:
 			k.hasStart = k.hasStart || name == "start"
 			k.hasStartURLs = k.hasStartURLs || (name == "start" && value != computed)
-			err = k.script.settings.Set(name, value)
+			err = k.settings.Set(name, value)
 		}
 		k.unread[name] = err != nil
 		var mismatch *option.MismatchError

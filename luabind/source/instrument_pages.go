@@ -1,10 +1,9 @@
-package luabind
+package source
 
 import (
 	"slices"
 	"strings"
 
-	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
 	"scrape/luabind/lua51"
@@ -15,6 +14,7 @@ import (
 // that goes into a table, and one that is used after a later request.
 type pageKeeper struct {
 	chunk  *lua51.Chunk
+	api    *API
 	walker lua51.Walker
 	// requests counts the calls so far, in the order of the text, that may make one.
 	requests int
@@ -33,8 +33,8 @@ type heldResult struct {
 	requests int
 }
 
-func markKeptPages(chunk *lua51.Chunk) {
-	k := &pageKeeper{chunk: chunk, held: map[variable]heldResult{}}
+func markKeptPages(chunk *lua51.Chunk, api *API) {
+	k := &pageKeeper{chunk: chunk, api: api, held: map[variable]heldResult{}}
 	k.walker.Stmt, k.walker.Expr = k.statement, k.expression
 	k.walker.Block(chunk.Stmts)
 }
@@ -49,19 +49,19 @@ var (
 )
 
 // mayRequest reports whether an expression is a call that may return a page. Any function of the script's own may.
-func mayRequest(expr ast.Expr) bool {
+func (k *pageKeeper) mayRequest(expr ast.Expr) bool {
 	call, isCall := expr.(*ast.FuncCallExpr)
 	if !isCall {
 		return false
 	}
 	if call.Method != "" {
-		return !slices.Contains(stringMethods, call.Method) && !slices.Contains(pageMethodNames(), call.Method)
+		return !slices.Contains(stringMethods, call.Method) && !slices.Contains(k.api.PageMethods, call.Method)
 	}
 	name := calleeRoot(call)
 	if name == "assert" && len(call.Args) > 0 {
-		return mayRequest(call.Args[0])
+		return k.mayRequest(call.Args[0])
 	}
-	return name != "" && (!isBuiltin(name) || slices.Contains(requesters, name))
+	return name != "" && (!k.api.IsBuiltin(name) || slices.Contains(requesters, name))
 }
 
 // calleeRoot returns f for a call of f or of f.g, and otherwise "".
@@ -89,8 +89,8 @@ func (k *pageKeeper) keep(place *ast.Expr) {
 	if held, holds := k.heldBy(*place); holds {
 		place = held.call
 	}
-	if mayRequest(*place) {
-		*place = k.chunk.WatchAll(keepsPages, *place)
+	if k.mayRequest(*place) {
+		*place = k.chunk.WatchAll(k.api.Probes.KeepsPages, *place)
 	}
 }
 
@@ -104,7 +104,7 @@ func (k *pageKeeper) use(expr ast.Expr) {
 // keepEarlier marks the calls of a list that a later one in it follows.
 func (k *pageKeeper) keepEarlier(list []ast.Expr) {
 	for i := range list {
-		if mayRequest(list[i]) && slices.ContainsFunc(list[i+1:], mayRequest) {
+		if k.mayRequest(list[i]) && slices.ContainsFunc(list[i+1:], k.mayRequest) {
 			k.keep(&list[i])
 		}
 	}
@@ -138,7 +138,7 @@ func (k *pageKeeper) call(call *ast.FuncCallExpr) {
 			k.use(argument)
 		}
 	}
-	if mayRequest(call) {
+	if k.mayRequest(call) {
 		k.requests++
 	}
 }
@@ -169,7 +169,7 @@ func (k *pageKeeper) assign(targets, values []ast.Expr) {
 		target, isVariable := targets[i].(*ast.IdentExpr)
 		if _, isCopy := k.heldBy(*value); !isVariable || isCopy {
 			k.keep(value)
-		} else if mayRequest(*value) {
+		} else if k.mayRequest(*value) {
 			k.held[k.variable(target.Value)] = heldResult{value, k.requests}
 		} else {
 			delete(k.held, k.variable(target.Value))
@@ -177,32 +177,10 @@ func (k *pageKeeper) assign(targets, values []ast.Expr) {
 	}
 }
 
-// keepsPages returns its arguments, having marked the pages among them and in the lists that fetch.all makes.
-var keepsPages = lua51.Function(func(L *lua.LState) int {
-	for i := range L.GetTop() {
-		value := L.Get(i + 1)
-		if page := pageIn(value); page != nil {
-			page.Keep()
-		} else if list, isTable := value.(*lua.LTable); isTable && list.Metatable == listMark {
-			if _, first := list.Next(lua.LNil); pageIn(first) != nil {
-				pageIn(first).Keep() // that counts for all that were fetched with it
-			}
-		}
-	}
-	return L.GetTop()
-})
-
-// watchBody has every read of a field named body go through readsBody, since a response of the http module is a
+// watchBody has every read of a field named body go through Probes.ReadsBody, since a response of the http module is a
 // plain table.
 func (n *instrumenter) watchBody(field *ast.AttrGetExpr) {
 	if name, _ := literalText(field.Key); name == "body" {
-		field.Object = n.chunk.Watch(readsBody, field.Object)
+		field.Object = n.chunk.Watch(n.api.Probes.ReadsBody, field.Object)
 	}
 }
-
-var readsBody = lua51.Function(func(L *lua.LState) int {
-	if page := pageIn(L.Get(1)); page != nil {
-		page.Read()
-	}
-	return 1
-})

@@ -1,4 +1,4 @@
-package luabind
+package source
 
 import (
 	"fmt"
@@ -12,13 +12,13 @@ import (
 
 // findings are what a file's syntax tells without running it.
 type findings struct {
-	siteName        string
+	SiteName        string
 	siteLine        int
 	definesHandlers bool
 	handlerUses     []handlerUse
-	warnings        []string
-	// names are those of all the variables that it mentions.
-	names    map[string]bool
+	Warnings        []string
+	// Names are those of all the variables that it mentions.
+	Names    map[string]bool
 	literals []string
 	// mentions are the literals that may name hosts, which those given to a method, such as selectors, do not.
 	mentions []string
@@ -39,6 +39,7 @@ type handlerUse struct {
 type instrumenter struct {
 	findings
 	chunk  *lua51.Chunk
+	api    *API
 	walker lua51.Walker
 	// topGlobals are assigned at the top level, and assignedGlobals anywhere.
 	topGlobals, assignedGlobals map[string]bool
@@ -48,9 +49,9 @@ type instrumenter struct {
 	functionCount               int
 }
 
-func instrument(chunk *lua51.Chunk) findings {
-	n := &instrumenter{chunk: chunk, topGlobals: map[string]bool{}, assignedGlobals: map[string]bool{}}
-	n.names, n.functionGlobals = map[string]bool{}, map[string]lua51.Position{}
+func instrument(chunk *lua51.Chunk, api *API) findings {
+	n := &instrumenter{chunk: chunk, api: api, topGlobals: map[string]bool{}, assignedGlobals: map[string]bool{}}
+	n.Names, n.functionGlobals = map[string]bool{}, map[string]lua51.Position{}
 	n.reassigned, n.methodArguments = map[ast.Expr]bool{}, map[ast.Expr]bool{}
 	n.walker.Stmt, n.walker.Expr = n.noteAssignments, n.noteCall
 	n.walker.Block(chunk.Stmts)
@@ -59,7 +60,7 @@ func instrument(chunk *lua51.Chunk) findings {
 			n.mentions = append(n.mentions, text.Value)
 		}
 	}
-	markKeptPages(chunk)
+	markKeptPages(chunk, api)
 	n.walker.Stmt, n.walker.Expr = nil, n.markLiteral
 	n.walker.Block(chunk.Stmts)
 	n.walker.Stmt, n.walker.Expr = n.watchWrites, n.watchRead
@@ -132,7 +133,7 @@ func (n *instrumenter) noteAssignment(variable *ast.IdentExpr) {
 	}
 }
 
-// number counts the functions in the order of the walk, by which functionsOf finds them again.
+// number counts the functions in the order of the walk, by which FunctionsOf finds them again.
 func (n *instrumenter) number(function *ast.FunctionExpr) {
 	n.functionCount++
 	n.chunk.Number(function, n.functionCount)
@@ -141,7 +142,7 @@ func (n *instrumenter) number(function *ast.FunctionExpr) {
 func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
 	switch e := expr.(type) {
 	case *ast.IdentExpr:
-		n.names[e.Value] = true
+		n.Names[e.Value] = true
 	case *ast.StringExpr:
 		n.texts = append(n.texts, e)
 	case *ast.FunctionExpr:
@@ -164,7 +165,7 @@ func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
 		if table, isTable := call.Args[0].(*ast.TableExpr); isTable {
 			for _, field := range table.Fields {
 				if key, _ := literalText(field.Key); key == "name" {
-					n.siteName, _ = literalText(field.Value)
+					n.SiteName, _ = literalText(field.Value)
 				}
 			}
 		}
@@ -175,7 +176,7 @@ func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
 // warnOfShadowing notes a call such as url.join where url is a variable of the script's own.
 func (n *instrumenter) warnOfShadowing(call *ast.FuncCallExpr) {
 	holder, name := member(call.Func)
-	if holder == nil || moduleFunctions()[holder.Value][name] == nil {
+	if holder == nil || !n.api.HasFunction(holder.Value, name) {
 		return
 	}
 	local := n.walker.Lookup(holder.Value)
@@ -191,7 +192,7 @@ func (n *instrumenter) warnOfShadowing(call *ast.FuncCallExpr) {
 		}
 	}
 	found := Finding{n.at(call), fmt.Sprintf(`%s is a variable here and hides the module; rename it, or call require("%[1]s").%s`, holder.Value, name)}
-	n.warnings, n.shadowings = append(n.warnings, found.String()), append(n.shadowings, found)
+	n.Warnings, n.shadowings = append(n.Warnings, found.String()), append(n.shadowings, found)
 }
 
 // markLiteral has a table literal remember its field names if any of them turns out nil.
@@ -203,7 +204,7 @@ func (n *instrumenter) markLiteral(expr ast.Expr) ast.Expr {
 	if !isTable {
 		return expr
 	}
-	var names literalFields
+	var names LiteralFields
 	mayBeNil := false
 	for _, field := range table.Fields {
 		if name, isNamed := literalText(field.Key); isNamed {
@@ -222,12 +223,12 @@ func (n *instrumenter) markLiteral(expr ast.Expr) ast.Expr {
 	return n.chunk.Call(rememberFields, table.Line(), table, n.chunk.Constant(mark, table.Line()))
 }
 
-// literalFields are the names in a table literal. They are kept where a metatable would be, out of a script's sight.
-type literalFields []string
+// LiteralFields are the names in a table literal. They are kept where a metatable would be, out of a script's sight.
+type LiteralFields []string
 
 var rememberFields = lua51.Function(func(L *lua.LState) int {
 	table, mark := L.CheckTable(1), L.CheckUserData(2)
-	if slices.ContainsFunc(mark.Value.(literalFields), func(name string) bool { return table.RawGetString(name) == lua.LNil }) {
+	if slices.ContainsFunc(mark.Value.(LiteralFields), func(name string) bool { return table.RawGetString(name) == lua.LNil }) {
 		table.Metatable = mark
 	}
 	return lua51.Return(L, table)

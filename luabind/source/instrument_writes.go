@@ -1,4 +1,4 @@
-package luabind
+package source
 
 import (
 	"slices"
@@ -9,16 +9,16 @@ import (
 	"scrape/luabind/lua51"
 )
 
-// watchRead has a function's reads of the script's own globals go through readGlobal.
+// watchRead has a function's reads of the script's own globals go through Probes.ReadGlobal.
 func (n *instrumenter) watchRead(expr ast.Expr) ast.Expr {
 	if field, isField := expr.(*ast.AttrGetExpr); isField {
 		n.watchBody(field)
 	}
 	variable, isVariable := expr.(*ast.IdentExpr)
-	if !isVariable || n.walker.Depth == 0 || n.walker.Lookup(variable.Value) != nil || (isBuiltin(variable.Value) && !n.assignedGlobals[variable.Value]) {
+	if !isVariable || n.walker.Depth == 0 || n.walker.Lookup(variable.Value) != nil || (n.api.IsBuiltin(variable.Value) && !n.assignedGlobals[variable.Value]) {
 		return expr
 	}
-	return n.chunk.Watch(readGlobal, expr, n.name(variable))
+	return n.chunk.Watch(n.api.Probes.ReadGlobal, expr, n.name(variable))
 }
 
 func (n *instrumenter) name(variable *ast.IdentExpr) ast.Expr {
@@ -68,9 +68,9 @@ func (n *instrumenter) watchWrites(stmt ast.Stmt) []ast.Stmt {
 func (n *instrumenter) checkOf(variable *ast.IdentExpr) *lua.LFunction {
 	switch local := n.walker.Lookup(variable.Value); {
 	case local == nil:
-		return wroteGlobal
+		return n.api.Probes.WroteGlobal
 	case local.Depth < n.walker.Depth:
-		return wroteUpvalue
+		return n.api.Probes.WroteUpvalue
 	}
 	return nil
 }
@@ -83,7 +83,7 @@ func (n *instrumenter) watchTable(table ast.Expr) ast.Expr {
 			}
 		}
 	}
-	return n.chunk.Watch(writesTable, table)
+	return n.chunk.Watch(n.api.Probes.WritesTable, table)
 }
 
 // noteTopLevelWrites keeps for check the changes that show in the text.
@@ -92,7 +92,7 @@ func (n *instrumenter) noteTopLevelWrites(stmt ast.Stmt) {
 	if s, isCall := stmt.(*ast.FuncCallStmt); isCall {
 		if call := s.Expr.(*ast.FuncCallExpr); len(call.Args) > 0 {
 			holder, name := member(call.Func)
-			if holder != nil && n.isGlobal(holder, "table") && slices.Contains(tableChangers, name) {
+			if holder != nil && n.isGlobal(holder, "table") && slices.Contains(TableChangers, name) {
 				targets = []ast.Expr{&ast.AttrGetExpr{Object: call.Args[0]}}
 			}
 		}
@@ -106,7 +106,7 @@ func (n *instrumenter) noteTopLevelWrites(stmt ast.Stmt) {
 		name := n.topLevelRoot(target)
 		isScratch := n.isGlobal(n.chunk.Unwatched(target), name) && !n.reads(stmt, name)
 		if name != "" && !isScratch {
-			n.topLevelWrites = append(n.topLevelWrites, Finding{n.at(stmt), lostChange(name + " is a top-level variable")})
+			n.topLevelWrites = append(n.topLevelWrites, Finding{n.at(stmt), LostChange(name + " is a top-level variable")})
 		}
 	}
 }
@@ -147,3 +147,6 @@ func (n *instrumenter) topLevelRoot(target ast.Expr) string {
 		}
 	}
 }
+
+// TableChangers are the functions of the library table that change their first argument.
+var TableChangers = []string{"insert", "remove", "sort"}

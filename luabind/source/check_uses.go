@@ -1,4 +1,4 @@
-package luabind
+package source
 
 import (
 	"cmp"
@@ -37,9 +37,9 @@ func (k *checker) checkStatement(stmt ast.Stmt) []ast.Stmt {
 func (k *checker) checkUse(expr ast.Expr) ast.Expr {
 	switch e := expr.(type) {
 	case *ast.IdentExpr:
-		if k.walker.Lookup(e.Value) == nil && !k.globals[e.Value] && k.api.L.GetGlobal(e.Value) == lua.LNil && !slices.Contains(otherLuas, e.Value) {
-			known := slices.Concat(keysOf(k.api.L.G.Global), slices.Collect(maps.Keys(k.globals)), k.walker.Names())
-			k.report(e, "unknown global "+e.Value+globalCure(e.Value, known))
+		if k.walker.Lookup(e.Value) == nil && !k.globals[e.Value] && k.vm.L.GetGlobal(e.Value) == lua.LNil && !slices.Contains(otherLuas, e.Value) {
+			known := slices.Concat(KeysOf(k.vm.L.G.Global), slices.Collect(maps.Keys(k.globals)), k.walker.Names())
+			k.report(e, "unknown global "+e.Value+GlobalHint(e.Value, known))
 		}
 	case *ast.AttrGetExpr:
 		k.checkField(e)
@@ -71,40 +71,40 @@ func (k *checker) isPage(expr ast.Expr) bool {
 func (k *checker) checkField(field *ast.AttrGetExpr) {
 	name, isLiteral := literalText(field.Key)
 	module := k.globalPath(field.Object)
-	library, isLibrary := k.api.Loaded().RawGetString(module).(*lua.LTable)
+	library, isLibrary := k.vm.Loaded().RawGetString(module).(*lua.LTable)
 	switch {
 	case !isLiteral:
 	case k.isPage(field.Object):
-		if pageFields[name] == nil && !slices.Contains(pageMethodNames(), name) {
-			k.report(field, unknownMember("page", name, slices.Collect(maps.Keys(pageFields)), pageMethodNames()))
+		if !slices.Contains(k.files.api.PageFields, name) && !slices.Contains(k.files.api.PageMethods, name) {
+			k.report(field, UnknownMember("page", name, k.files.api.PageFields, k.files.api.PageMethods))
 		}
 	case isLibrary && module != "_G" && library.RawGetString(name) == lua.LNil && !k.members[name] && module+"."+name != "table.unpack":
-		k.report(field, "unknown function "+module+"."+name+cmp.Or(memberCure(name, keysOf(library)), suggest.Choice(name, keysOf(library))))
+		k.report(field, "unknown function "+module+"."+name+cmp.Or(MemberHint(name, KeysOf(library)), suggest.Choice(name, KeysOf(library))))
 	}
 }
 
 // otherMethods are those of files and of the objects that the definitions describe.
-func otherMethods() []string {
+func (k *checker) otherMethods() []string {
 	methods := strings.Fields("close flush lines read seek setvbuf write")
-	for _, match := range pattern(`(?m)^function \w+:(\w+)`).FindAllStringSubmatch(Definitions, -1) {
+	for _, match := range Pattern(`(?m)^function \w+:(\w+)`).FindAllStringSubmatch(k.files.api.Definitions, -1) {
 		methods = append(methods, match[1])
 	}
 	return methods
 }
 
 func (k *checker) checkMethodCall(call *ast.FuncCallExpr) {
-	name, methods := call.Method, pageMethodNames()
-	known := slices.Concat(methods, keysOf(k.api.Loaded().RawGetString("string")), otherMethods())
+	name, methods := call.Method, k.files.api.PageMethods
+	known := slices.Concat(methods, KeysOf(k.vm.Loaded().RawGetString("string")), k.otherMethods())
 	switch module := k.globalPath(call.Receiver); {
-	case k.api.Loaded().RawGetString(module).Type() == lua.LTTable:
+	case k.vm.Loaded().RawGetString(module).Type() == lua.LTTable:
 		k.report(call, module+" is a module: call "+module+"."+name+" with a dot, not a colon")
-	case k.isPage(call.Receiver) && pageFields[name] != nil:
+	case k.isPage(call.Receiver) && slices.Contains(k.files.api.PageFields, name):
 		k.report(call, "page."+name+" is a field: write it with a dot, and no parentheses")
 	case k.isPage(call.Receiver) && !slices.Contains(methods, name):
-		k.report(call, unknownMember("page", name, slices.Collect(maps.Keys(pageFields)), methods))
+		k.report(call, UnknownMember("page", name, k.files.api.PageFields, methods))
 	case k.members[name] && !k.isPage(call.Receiver):
 	case !slices.Contains(known, name):
-		k.report(call, "unknown method :"+name+memberCure(name, slices.AppendSeq(known, maps.Keys(k.members))))
+		k.report(call, "unknown method :"+name+MemberHint(name, slices.AppendSeq(known, maps.Keys(k.members))))
 	default:
 		k.checkSelector(call)
 	}
@@ -122,8 +122,8 @@ func (k *checker) checkSelector(call *ast.FuncCallExpr) {
 		_, err = dom.CompileXPath(text)
 	case call.Method == "find" && !k.isPage(call.Receiver): // it may be a string's
 	case (call.Method == "attr" || call.Method == "attrs") && len(call.Args) == 1:
-	case pattern(`(?m)^function \w+:` + call.Method + `\(css`).MatchString(Definitions):
-		_, err = compileSelector(":"+call.Method, text)
+	case Pattern(`(?m)^function \w+:` + call.Method + `\(css`).MatchString(k.files.api.Definitions):
+		_, err = CompileSelector(":"+call.Method, text)
 	}
 	if err != nil {
 		k.report(call.Args[0], err.Error())
@@ -144,9 +144,9 @@ var needEngine = strings.Fields("fetch fetch.try fetch.all download sitemap visi
 
 func (k *checker) checkCall(call *ast.FuncCallExpr) {
 	if holder, name := member(call.Func); holder != nil && k.isPage(holder) {
-		if pageFields[name] != nil {
+		if slices.Contains(k.files.api.PageFields, name) {
 			k.report(call, "page."+name+" is a field: write it with no parentheses")
-		} else if slices.Contains(pageMethodNames(), name) && (len(call.Args) == 0 || !k.isPage(call.Args[0])) {
+		} else if slices.Contains(k.files.api.PageMethods, name) && (len(call.Args) == 0 || !k.isPage(call.Args[0])) {
 			k.report(call, "page:"+name+" is a method: call it with a colon, not a dot")
 		}
 	}
@@ -156,7 +156,7 @@ func (k *checker) checkCall(call *ast.FuncCallExpr) {
 	}
 	switch {
 	case k.walker.Depth == 0 && len(k.handlers) > 0 && slices.Contains(needEngine, path):
-		k.report(call, topLevelCall(path))
+		k.report(call, TopLevelCall(path))
 	case path == "site" && len(call.Args) == 1:
 		k.checkSettings(call.Args[0])
 	case path == "visit":
@@ -174,7 +174,7 @@ func (k *checker) checkCall(call *ast.FuncCallExpr) {
 
 func (k *checker) checkOptions(function string, argument ast.Expr, class string) {
 	if table, isTable := argument.(*ast.TableExpr); isTable {
-		known := fieldsOfClass(class)
+		known := k.files.api.FieldsOfClass(class)
 		for _, field := range table.Fields {
 			if name, isLiteral := literalText(field.Key); isLiteral && !slices.Contains(known, name) {
 				k.report(field.Value, function+": unknown key "+name+suggest.Choice(name, known))

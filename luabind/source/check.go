@@ -1,10 +1,8 @@
-package luabind
+package source
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -27,11 +25,12 @@ func (f Finding) String() string { return f.Prefix() + f.Message }
 
 // checker reads a script and the files that it requires twice: for what they define, and then for what they use.
 type checker struct {
-	script *Script
-	// api is a VM that no script has run on.
-	api      *instance
+	files    *Files
+	settings *settings.Settings
+	// vm has the API, and no script has run on it.
+	vm       *lua51.VM
 	walker   lua51.Walker
-	file     *file
+	file     *File
 	findings []Finding
 
 	sources []checkedSource
@@ -50,57 +49,58 @@ type checker struct {
 }
 
 type checkedSource struct {
-	*file
+	*File
 	stmts []ast.Stmt
 }
 
-// Check returns the mistakes that show without running the script, in order. It reads the files that the script
-// requires by a literal name; the error is that of one which does not compile.
-func (s *Script) Check() ([]Finding, error) {
-	k, err := s.check()
-	if err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(k.findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.Source, b.Source), a.Line-b.Line) })
-	return slices.Compact(k.findings), nil
+// Report is what a script's text shows.
+type Report struct {
+	// Findings are its mistakes, in order.
+	Findings []Finding
+	// Settings are those that it writes out.
+	Settings *settings.Settings
+	// MayHaveHandlers is false only for a plain script, and HasFaultySetting says that it would not load.
+	MayHaveHandlers, HasFaultySetting bool
+
+	unread           map[string]bool
+	computesRequires bool
 }
 
-func (s *Script) check() (*checker, error) {
-	s.Stderr, s.settings = io.Discard, settings.Default(s.files.folder)
+// Knows reports whether Settings has a setting's true value, which it has not if the script computes that.
+func (r *Report) Knows(setting string) bool { return !r.unread[setting] && !r.unread[anySetting] }
+
+// Check reads the script and the files that it requires by a literal name. vm is one with the API, on which nothing
+// has run. The error is that of a file which does not compile.
+func (fs *Files) Check(vm *lua51.VM) (*Report, error) {
 	k := &checker{
-		script: s, api: s.newInstance(), globals: map[string]bool{}, members: map[string]bool{}, unread: map[string]bool{},
+		files: fs, settings: settings.Default(fs.Folder), vm: vm, globals: map[string]bool{}, members: map[string]bool{}, unread: map[string]bool{},
 		handlers: map[string]lua51.Position{}, takePages: map[*ast.FunctionExpr]bool{},
 	}
-	if err := k.readDefinitions(s.main); err != nil {
+	if err := k.readDefinitions(fs.Main); err != nil {
 		return nil, err
 	}
-	s.handlers = slices.Sorted(maps.Keys(k.handlers))
 	for _, source := range k.sources {
-		k.file, k.walker = source.file, lua51.Walker{Stmt: k.checkStatement, Expr: k.checkUse}
+		k.file, k.walker = source.File, lua51.Walker{Stmt: k.checkStatement, Expr: k.checkUse}
 		k.walker.Block(source.stmts)
 		k.findings = append(k.findings, source.shadowings...)
 	}
 	for _, source := range k.sources {
-		if len(k.handlers) > 0 && !s.settings.Reset && !k.unread["reset"] {
+		if len(k.handlers) > 0 && !k.settings.Reset && !k.unread["reset"] {
 			k.findings = append(k.findings, source.topLevelWrites...)
 		}
 	}
-	k.checkHandlers()
-	return k, nil
-}
-
-// LiteralSettings returns the settings that the script writes out, without running it. It fails if the needed one
-// may be set in a way that cannot be read so.
-func (s *Script) LiteralSettings(needed string) (*settings.Settings, error) {
-	k, err := s.check()
-	if err == nil && (k.unread[needed] || k.unread[anySetting]) {
-		err = fmt.Errorf("the setting %s cannot be read without running the script", needed)
+	if !k.computesHandlers {
+		k.findings = append(k.findings, fs.CheckHandlers(slices.Sorted(maps.Keys(k.handlers)), k.hasStart, k.hasStartURLs)...)
 	}
-	return s.settings, err
+	slices.SortStableFunc(k.findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.Source, b.Source), a.Line-b.Line) })
+	return &Report{
+		Findings: slices.Compact(k.findings), Settings: k.settings, MayHaveHandlers: len(k.handlers) > 0 || k.computesHandlers,
+		HasFaultySetting: k.hasFaultySetting, unread: k.unread, computesRequires: k.computedRequires > 0,
+	}, nil
 }
 
 func (k *checker) at(node ast.PositionHolder) lua51.Position {
-	return lua51.Position{Source: k.file.name, Line: node.Line()}
+	return lua51.Position{Source: k.file.Name, Line: node.Line()}
 }
 
 func (k *checker) report(node ast.PositionHolder, message string) {
@@ -118,7 +118,7 @@ func (k *checker) globalPath(expr ast.Expr) string {
 	}
 	module := holder.Value
 	if local := k.walker.Lookup(module); local != nil {
-		if module = requiredName(local.Init); k.api.Loaded().RawGetString(module) == lua.LNil {
+		if module = requiredName(local.Init); k.vm.Loaded().RawGetString(module) == lua.LNil {
 			return ""
 		}
 	}
@@ -136,11 +136,11 @@ func requiredName(expr ast.Expr) string {
 	return ""
 }
 
-func (k *checker) readDefinitions(f *file) error {
-	if slices.ContainsFunc(k.sources, func(source checkedSource) bool { return source.file == f }) {
+func (k *checker) readDefinitions(f *File) error {
+	if slices.ContainsFunc(k.sources, func(source checkedSource) bool { return source.File == f }) {
 		return nil
 	}
-	chunk, err := lua51.Parse(f.text, f.name)
+	chunk, err := lua51.Parse(f.Text, f.Name)
 	if err != nil {
 		return err
 	}
@@ -152,7 +152,7 @@ func (k *checker) readDefinitions(f *file) error {
 				name, _ := literalText(field.Key)
 				k.members[name] = true
 			}
-		} else if name := requiredName(expr); name != "" && k.api.Loaded().RawGetString(name) == lua.LNil {
+		} else if name := requiredName(expr); name != "" && k.vm.Loaded().RawGetString(name) == lua.LNil {
 			required = append(required, expr)
 		} else if ident, isIdent := expr.(*ast.IdentExpr); isIdent && ident.Value == "require" {
 			k.computedRequires++
@@ -164,11 +164,11 @@ func (k *checker) readDefinitions(f *file) error {
 	}}
 	k.walker.Block(chunk.Stmts)
 	for _, call := range required {
-		module, findErr := k.script.files.find(requiredName(call), searchPath)
+		module, findErr := k.files.Find(requiredName(call), SearchPath)
 		if k.file = f; module != nil {
 			findErr = k.readDefinitions(module)
-		} else if findErr == nil && !f.names["package"] {
-			k.report(call, moduleNotFound(requiredName(call)))
+		} else if findErr == nil && !f.Names["package"] {
+			k.report(call, ModuleNotFound(requiredName(call)))
 		}
 		err = errors.Join(err, findErr)
 	}
@@ -208,22 +208,4 @@ func (k *checker) noteDefinitions(stmt ast.Stmt) []ast.Stmt {
 		}
 	}
 	return []ast.Stmt{stmt}
-}
-
-func (k *checker) checkHandlers() {
-	if k.computesHandlers {
-		return
-	}
-	if len(k.handlers) > 0 || k.hasStart {
-		if fault := k.script.startFault(k.hasStart, k.hasStartURLs); fault != nil {
-			k.findings = append(k.findings, *fault)
-		}
-	}
-	for _, source := range k.sources {
-		for _, use := range source.handlerUses {
-			if err := k.script.checkHandler(use.name); err != nil {
-				k.findings = append(k.findings, Finding{use.Position, err.Error()})
-			}
-		}
-	}
 }
