@@ -128,9 +128,13 @@ func (c *Cache) copyInto(dir string, keep func(Stamp) bool) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, into.Close()) }()
-	copyIf := func(prefix byte, wanted func(key, record []byte) bool) error {
+	// copyIf does nothing once err is set.
+	copyIf := func(prefix byte, wanted func(key, record []byte) bool) {
+		if err != nil {
+			return
+		}
 		var batch kv.Batch
-		err := c.db.Salvage([]byte{prefix}, func(key, record []byte) error {
+		err = c.db.Salvage([]byte{prefix}, func(key, record []byte) error {
 			if wanted(key, record) {
 				batch.Set(bytes.Clone(key), record)
 			}
@@ -142,23 +146,24 @@ func (c *Cache) copyInto(dir string, keep func(Stamp) bool) (err error) {
 			batch = kv.Batch{}
 			return into.Write(&full)
 		})
-		return cmp.Or(err, into.Write(&batch))
+		if err == nil {
+			err = into.Write(&batch)
+		}
 	}
 	runs := map[int64]bool{}
-	return cmp.Or(
-		copyIf(responsePrefix, func(_, record []byte) bool {
-			stamp := DecodeStamp(codec.NewDecoder(record))
-			kept := keep(stamp)
-			runs[stamp.Run] = runs[stamp.Run] || kept
-			return kept
-		}),
-		copyIf(aliasPrefix, func(_, target []byte) bool {
-			kept, _ := into.Has(append([]byte{responsePrefix}, target...)) // an alias only saves a request
-			return kept
-		}),
-		copyIf(ownerKey, func(_, _ []byte) bool { return true }),
-		copyIf(runPrefix, func(key, _ []byte) bool { return runs[int64(binary.BigEndian.Uint64(key[1:]))] }),
-	)
+	copyIf(responsePrefix, func(_, record []byte) bool {
+		stamp := DecodeStamp(codec.NewDecoder(record))
+		kept := keep(stamp)
+		runs[stamp.Run] = runs[stamp.Run] || kept
+		return kept
+	})
+	copyIf(aliasPrefix, func(_, target []byte) bool {
+		kept, _ := into.Has(append([]byte{responsePrefix}, target...)) // an alias only saves a request
+		return kept
+	})
+	copyIf(ownerKey, func(_, _ []byte) bool { return true })
+	copyIf(runPrefix, func(key, _ []byte) bool { return runs[int64(binary.BigEndian.Uint64(key[1:]))] })
+	return err
 }
 
 // The new store is whole by the time the old one is renamed, so a kill at any point leaves one or the other.
@@ -172,7 +177,7 @@ func (c *Cache) swap() error {
 	if err == nil {
 		err = os.Rename(c.dir, c.dir+oldSuffix)
 	}
-	err = cmp.Or(err, finishSwap(c.dir))
+	err = errors.Join(err, finishSwap(c.dir)) // after a fault too, it leaves one whole store
 	db, openErr := openStore(c.dir)
 	if openErr == nil {
 		c.db = db

@@ -81,7 +81,10 @@ func Open(opts Options) (*DB, error) {
 	db.version.Store(db.badger.MaxVersion())
 	db.badger.SetDiscardTs(db.version.Load())
 	db.isNew = db.version.Load() == 0
-	if err = cmp.Or(db.measureFiles(), db.establish(version)); err == nil {
+	if err = db.measureFiles(); err == nil {
+		err = db.establish(version)
+	}
+	if err == nil {
 		err = db.finishSpill()
 	}
 	if err != nil {

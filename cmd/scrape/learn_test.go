@@ -1,10 +1,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"scrape/scripts"
@@ -84,6 +88,10 @@ func TestTrainAndUseAModel(t *testing.T) {
 	p.run(0, "-a", "model=jobs.model").prints(`{"type":"ROLE","text":"Harbour Pilot"}`, `{"type":"PAY","text":"$88,000"}`)
 
 	model := p.read("jobs.model")
+	Must(t, os.Mkdir(filepath.Join(p.dir, "unwritten.model.part"), 0o777))
+	p.do(2, "train", "pages", "-o", "unwritten.model", "--folds", "0").says("unwritten.model.part")
+	_, err := os.Stat(filepath.Join(p.dir, "unwritten.model"))
+	Equal(t, "what a failed write has put in place", errors.Unwrap(err), error(syscall.ENOENT))
 	p.write("newer.model", strings.Replace(model, "model 1", "model 2", 1))
 	p.write("cut.model", model[:len(model)/2])
 	for name, want := range map[string]string{"newer.model": "upgrade scrape", "cut.model": "damaged", "site.lua": "no model from scrape train", "none": "there is no model"} {

@@ -61,8 +61,11 @@ func (f *trainFlags) check(dir string) error {
 }
 
 func (f *trainFlags) train(dir string) error {
+	if err := f.check(dir); err != nil {
+		return err
+	}
 	s, err := f.begin(engine.Options{}, slog.LevelInfo)
-	if err = cmp.Or(err, f.check(dir)); err != nil {
+	if err != nil {
 		return err
 	}
 	defer s.end()
@@ -92,7 +95,10 @@ func (f *trainFlags) train(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(os.WriteFile(f.output+".part", model.Save(), 0o666), os.Rename(f.output+".part", f.output)); err != nil {
+	if err := os.WriteFile(f.output+".part", model.Save(), 0o666); err != nil {
+		return err
+	}
+	if err := os.Rename(f.output+".part", f.output); err != nil {
 		return err
 	}
 	if log.Info("the model is in " + f.output); len(scores) > 0 {

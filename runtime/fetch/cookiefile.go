@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -65,7 +64,9 @@ func (f *Fetcher) importCookies() error {
 	for _, cookie := range f.Cookies {
 		if cookie.expired(time.Now()) {
 			expired++
-		} else if err := cmp.Or(f.jar.refresh(&weburl.URL{Host: cookie.Domain}), f.jar.set(cookie)); err != nil {
+		} else if err := f.jar.refresh(&weburl.URL{Host: cookie.Domain}); err != nil {
+			return err
+		} else if err := f.jar.set(cookie); err != nil {
 			return err
 		}
 	}

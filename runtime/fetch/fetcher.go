@@ -151,7 +151,10 @@ func New(opts Options) (*Fetcher, error) {
 	if err := f.Meta.EachMeta(jarMeta, f.jar.restore); err != nil {
 		return nil, err
 	}
-	return f, cmp.Or(f.Meta.EachMeta(timingMeta, func(host string, _ []byte) { f.hosts.Store(host, nil) }), f.importCookies(), RestoreTimings(f.Meta, f.Gates))
+	if err := cmp.Or(f.Meta.EachMeta(timingMeta, func(host string, _ []byte) { f.hosts.Store(host, nil) }), RestoreTimings(f.Meta, f.Gates)); err != nil {
+		return nil, err
+	}
+	return f, f.importCookies()
 }
 
 // RestoreTimings tells the gates of the requests and pauses that earlier processes have noted.

@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -46,6 +45,9 @@ func (f *Fetcher) BeginLogin() (end func(http.Header) error, err error) {
 	} else {
 		err = f.dropCookies(func(c Cookie) bool { return !f.isImported(c) })
 	}
+	if err != nil {
+		return nil, err
+	}
 	before := f.jar.all()
 	return func(header http.Header) error {
 		record := loginRecord{IsWhole: true}
@@ -59,7 +61,7 @@ func (f *Fetcher) BeginLogin() (end func(http.Header) error, err error) {
 		}
 		f.useLoginHeader(header)
 		return f.saveLogin(record)
-	}, cmp.Or(err, f.saveLogin(loginRecord{}))
+	}, f.saveLogin(loginRecord{})
 }
 
 // JoinLogin takes up the login that another process has made.

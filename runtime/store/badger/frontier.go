@@ -1,7 +1,6 @@
 package badger
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -237,5 +236,8 @@ func (f *frontier) rerank(rank func(*store.Entry) int32) error {
 		batch = kv.Batch{}
 		return f.db.Write(&full)
 	})
-	return cmp.Or(err, f.db.Write(&batch))
+	if err != nil {
+		return err
+	}
+	return f.db.Write(&batch)
 }
