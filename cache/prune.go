@@ -114,7 +114,8 @@ func (c *Cache) cutoff(policy Policy) (time.Time, error) {
 	slices.SortFunc(entries, func(a, b sized) int { return cmp.Compare(b.fetchedAt, a.fetchedAt) })
 	room := policy.MaxSize
 	for _, entry := range entries {
-		if room -= entry.size; room < 0 {
+		room -= entry.size
+		if room < 0 {
 			return time.UnixMicro(entry.fetchedAt), err
 		}
 	}

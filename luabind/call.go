@@ -168,7 +168,8 @@ func (in *instance) settingValue(value lua.LValue, depth int) option.Value {
 		var table option.Table
 		for key, member := value.Next(lua.LNil); key != lua.LNil; key, member = value.Next(key) {
 			converted := in.settingValue(member, depth-1)
-			if table = append(table, option.Field{Name: key.String(), Value: converted}); key.Type() == lua.LTNumber {
+			table = append(table, option.Field{Name: key.String(), Value: converted})
+			if key.Type() == lua.LTNumber {
 				list = append(list, converted)
 			}
 		}

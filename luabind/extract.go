@@ -53,7 +53,8 @@ func (c *call) annotations(v value.Value, isWhole bool) lua.LValue {
 
 func readScriptData(c *call, n node) int {
 	v, found := jsliteral.InPage(n.Node, c.text(1, "name"))
-	if c.noteSelector(found); found {
+	c.noteSelector(found)
+	if found {
 		return c.give(c.in.extracted(v))
 	}
 	return c.give(lua.LNil)

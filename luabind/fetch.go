@@ -66,7 +66,8 @@ func (c *call) readOptions(value lua.LValue, fields option.Fields, raw map[strin
 	}
 	bodies := 0
 	setBody := func(content []byte, contentType string) {
-		if r.Body, bodies = content, bodies+1; contentType != "" && r.Header["Content-Type"] == nil {
+		r.Body, bodies = content, bodies+1
+		if contentType != "" && r.Header["Content-Type"] == nil {
 			addHeader(r, "Content-Type", contentType)
 		}
 	}

@@ -145,7 +145,8 @@ func (c *call) readField(v option.Value) (field dom.Field, err error) {
 		var content []byte
 		c.in.readsFile(path)
 		content, err = os.ReadFile(path)
-		if field.Value = string(content); field.File.Name == "" {
+		field.Value = string(content)
+		if field.File.Name == "" {
 			field.File.Name = filepath.Base(path)
 		}
 	}
@@ -177,7 +178,8 @@ func submit(c *call) int {
 	}
 	var click dom.Click
 	options := c.readOptions(c.arg(2), option.Fields{"click": func(v option.Value) (err error) {
-		if click.None = v == false; !click.None {
+		click.None = v == false
+		if !click.None {
 			click.Button, err = option.String(v)
 		}
 		return err
@@ -187,7 +189,8 @@ func submit(c *call) int {
 		page := f.page
 		var err error
 		c.in.waiting(func() { page, err = task.Refetch(f.page, request) })
-		if c.check(err); page != f.page {
+		c.check(err)
+		if page != f.page {
 			request = c.submission(c.foundAgain(f, page), inputs, click, options)
 		}
 	}

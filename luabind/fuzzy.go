@@ -23,7 +23,8 @@ func fuzzyFunctions() functions {
 	for name, score := range scorers {
 		members[name] = func(c *call) int {
 			a, b, processes := c.text(1, "a"), c.text(2, "b"), name != "ratio" && name != "partial_ratio"
-			if c.options(c.arg(3), option.Fields{"process": option.To(&processes, option.Bool)}, nil); processes {
+			c.options(c.arg(3), option.Fields{"process": option.To(&processes, option.Bool)}, nil)
+			if processes {
 				a, b = fuzzy.Process(a), fuzzy.Process(b)
 			}
 			if result := score(a, b); !math.IsNaN(result) {
@@ -58,14 +59,16 @@ func fuzzyBest(c *call) int {
 	best, most := 0, -1.0
 	for i := 1; i <= choices.Len(); i++ {
 		choice, isText := lua51.ToText(choices.RawGetInt(i))
-		if lua51.Poll(c.L); !isText {
+		lua51.Poll(c.L)
+		if !isText {
 			c.valid("choices["+strconv.Itoa(i)+"]", option.Mismatch(c.in.settingValue(choices.RawGetInt(i), 1), "a string"))
 		}
 		if score := scorers[scorer](text, prepare(choice)); score > most {
 			best, most = i, score
 		}
 	}
-	if most = math.RoundToEven(most); best == 0 || most < least {
+	most = math.RoundToEven(most)
+	if best == 0 || most < least {
 		return c.give(lua.LNil)
 	}
 	return c.give(choices.RawGetInt(best), lua.LNumber(most), lua.LNumber(best))

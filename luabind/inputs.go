@@ -125,11 +125,13 @@ func (l *inputLog) readFile(path string) (name string, isFull bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	isMade, isWritten := l.written[maphash.String(pathSeed, full)]
-	if name = l.names[full]; name != "" || isMade || len(l.hashes) >= mostInputs {
+	name = l.names[full]
+	if name != "" || isMade || len(l.hashes) >= mostInputs {
 		return name, name == "" && !isMade
 	}
 	name = script.FileInput + filepath.Clean(path)
-	if l.names[full] = name; isWritten {
+	l.names[full] = name
+	if isWritten {
 		l.set(name, script.OwnFile)
 	} else {
 		l.set(name, presentHash(name))

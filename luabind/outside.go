@@ -87,7 +87,8 @@ func (in *instance) noteInput(name string) {
 
 func (in *instance) readsFile(path string) {
 	name, isFull := in.script.inputs.readFile(path)
-	if in.noteInput(name); isFull {
+	in.noteInput(name)
+	if isFull {
 		in.script.warnOnce("inputs", fmt.Sprintf("the script has read %d files; a resume will not notice a change in any further one", mostInputs))
 	}
 }

@@ -121,7 +121,8 @@ func (in *instance) openPages() {
 		if read == nil {
 			return nil
 		}
-		if p.Touch(); slices.Contains(bodyFields, name) {
+		p.Touch()
+		if slices.Contains(bodyFields, name) {
 			p.Read()
 		}
 		return read(in, p)

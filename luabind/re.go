@@ -83,11 +83,13 @@ func reReplace(c *call) int {
 	copied := 0
 	for _, bounds := range pattern.FindAllStringSubmatchIndex(text, -1) {
 		out.WriteString(text[copied:bounds[0]])
-		if copied = bounds[1]; isFunction {
+		copied = bounds[1]
+		if isFunction {
 			c.L.Push(function)
 			c.L.Call(c.give(groups(text, bounds, lua.LNil)...), 1)
 			replacement, isText := lua51.ToText(c.L.Get(-1))
-			if c.L.Pop(1); !isText {
+			c.L.Pop(1)
+			if !isText {
 				replacement = text[bounds[0]:bounds[1]]
 			}
 			out.WriteString(replacement)

@@ -199,7 +199,8 @@ func (s *Script) withFreshVM(ctx context.Context, t *task.Task, body func(*insta
 		in = s.newInstance()
 	}
 	err := in.run(ctx, t, func() error { return body(in) })
-	if in.uses++; in.uses < maxUses {
+	in.uses++
+	if in.uses < maxUses {
 		in.restore()
 		s.mu.Lock()
 		s.idle = append(s.idle, in)

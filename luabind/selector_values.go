@@ -22,7 +22,8 @@ func (c *call) noteValues(use health.SelectorUse, from node, selector *dom.Selec
 	w := health.SelectorRecord{File: use.File, Line: use.Line, Method: method, Selector: use.Text}
 	found := health.SelectorValue{URL: from.page.URL}
 	if from.Node != from.Document().Root() {
-		if found.Within = strings.Clone(health.Excerpt(from.Text())); found.Within == "" {
+		found.Within = strings.Clone(health.Excerpt(from.Text()))
+		if found.Within == "" {
 			return
 		}
 	}
@@ -44,14 +45,16 @@ func (c *call) noteValues(use health.SelectorUse, from node, selector *dom.Selec
 		case "text", "all", "find", "html", "table", "form":
 			value = match.Text()
 		}
-		if value = health.Excerpt(value); value != "" && !slices.Contains(found.Values, value) {
+		value = health.Excerpt(value)
+		if value != "" && !slices.Contains(found.Values, value) {
 			found.Values = append(found.Values, strings.Clone(value))
 		}
 		if !isPlural || len(found.Values) == valuesKept {
 			break
 		}
 	}
-	if w.Found = []health.SelectorValue{found}; len(found.Values) > 0 {
+	w.Found = []health.SelectorValue{found}
+	if len(found.Values) > 0 {
 		c.in.task.NoteValues(w)
 	}
 }

@@ -22,7 +22,8 @@ func (c *call) matches(from node) iter.Seq[dom.Node] {
 	return func(yield func(dom.Node) bool) {
 		matched := false
 		for match := range from.Select(selector) {
-			if matched = true; !yield(match) {
+			matched = true
+			if !yield(match) {
 				break
 			}
 		}
@@ -56,7 +57,8 @@ func (c *call) noteUse(text, written string, matched bool) (use health.SelectorU
 		in.noted[use] = 0
 		in.task.NoteSelector(use, matched)
 	}
-	if wantsValues = matched && matches < health.CallsKept; wantsValues {
+	wantsValues = matched && matches < health.CallsKept
+	if wantsValues {
 		in.noted[use]++
 	}
 	return use, wantsValues

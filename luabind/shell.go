@@ -123,7 +123,8 @@ func (s *Shell) call(ctx context.Context, function lua.LValue, args ...lua.LValu
 	case <-pending.done: //nolint:errcheck // it is always nil
 	case <-pending.needsTask:
 		runErr := s.run(ctx, in.script)
-		if in.script.Close(); runErr != nil {
+		in.script.Close()
+		if runErr != nil {
 			return nil, runErr
 		}
 	}

@@ -106,7 +106,8 @@ func require(c *call) int {
 		lua51.Reraise(c.L, raised)
 	}
 	if module == lua.LNil {
-		if module = loaded.RawGetString(name); module == beingLoaded {
+		module = loaded.RawGetString(name)
+		if module == beingLoaded {
 			module = lua.LTrue
 		}
 	}
@@ -128,7 +129,8 @@ func (c *call) findLoader(name string) lua.LValue {
 	case f == nil:
 		in.failToLoad(c.L, lua51.Where(c.L, 1), source.ModuleNotFound(name))
 	}
-	if in.script.warnOf(f); in.loginInputs != nil {
+	in.script.warnOf(f)
+	if in.loginInputs != nil {
 		in.readsFile(in.script.files.Path(f.Name))
 	}
 	return in.L.NewFunctionFromProto(f.Proto)

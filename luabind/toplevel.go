@@ -110,7 +110,8 @@ func (in *instance) checkUpvalueWrite(L *lua.LState) {
 		return
 	}
 	name, function := L.ToString(1), lua51.FunctionAt(L, 1)
-	if in.survey(); in.topLevel.variables[function.Upvalues[slices.Index(function.Proto.DbgUpvalues, name)]] {
+	in.survey()
+	if in.topLevel.variables[function.Upvalues[slices.Index(function.Proto.DbgUpvalues, name)]] {
 		in.stopForChange(L, lua51.Where(L, 1), source.LostChange(name+" is a top-level variable"))
 	}
 }

@@ -122,7 +122,8 @@ func (c *call) joinParts(table *lua.LTable) string {
 	if host == "" && (scheme == "" || strings.HasPrefix(scheme, "http")) {
 		c.fail("the parts have no host")
 	} else if host != "" {
-		if host += prefixed(":", port); user != "" {
+		host += prefixed(":", port)
+		if user != "" {
 			host = weburl.Escape(user) + prefixed(":", weburl.Escape(password)) + "@" + host
 		}
 		host, path = "//"+host, "/"+strings.TrimPrefix(path, "/")

@@ -128,7 +128,8 @@ func checkTable(path string) error {
 			return nil, err
 		}
 		size := int64(binary.BigEndian.Uint32(length[:]))
-		if end -= 4 + size; end < 0 || size == 0 {
+		end -= 4 + size
+		if end < 0 || size == 0 {
 			return nil, errors.New("bad length")
 		}
 		part := make([]byte, size)

@@ -35,7 +35,8 @@ type spaceGuard struct {
 func (g *spaceGuard) reserve(size int64) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.written += size; g.written < remeasureBytes && time.Since(g.measured) < remeasurePeriod {
+	g.written += size
+	if g.written < remeasureBytes && time.Since(g.measured) < remeasurePeriod {
 		return nil
 	}
 	return g.measure(size)

@@ -159,7 +159,8 @@ const fewKeys = 20_000
 func (db *DB) DeletePrefix(prefix []byte) error {
 	var keys []change
 	err := db.Scan(prefix, nil, func(key, _ []byte) error {
-		if keys = append(keys, change{key: bytes.Clone(key)}); len(keys) > fewKeys {
+		keys = append(keys, change{key: bytes.Clone(key)})
+		if len(keys) > fewKeys {
 			return ErrStopScan
 		}
 		return nil

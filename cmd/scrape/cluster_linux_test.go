@@ -105,7 +105,8 @@ func TestClusterKeepsAScriptsPromises(t *testing.T) {
 	var logins atomic.Int64
 	hub := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string { return heading(hit) })
 	servers, hosts := manyHosts(t, 8, func(w http.ResponseWriter, r *http.Request, hit Hit) string {
-		switch time.Sleep(40 * time.Millisecond); {
+		time.Sleep(40 * time.Millisecond)
+		switch {
 		case hit.Target == "/login" && hit.Body == "password=sesame":
 			w.Header().Set("Set-Cookie", fmt.Sprint("session=", logins.Add(1)))
 		case r.Header.Get("Cookie") != fmt.Sprint("session=", logins.Load()):

@@ -36,7 +36,8 @@ type cutShort struct {
 }
 
 func (c *cutShort) Write(data []byte) (int, error) {
-	if c.left -= len(data); c.left < 0 {
+	c.left -= len(data)
+	if c.left < 0 {
 		c.ResponseWriter.(http.Flusher).Flush()
 		c.then()
 		panic(http.ErrAbortHandler)

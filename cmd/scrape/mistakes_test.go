@@ -75,7 +75,8 @@ func TestBeginnersMistakesNameTheLineAndTheCure(t *testing.T) {
 				t.Errorf("%s on %q does not say %q for line %d:\n%s", command, mistake.script, cure, mistake.line, said)
 			}
 		}
-		switch expect("run", mistake.cure); mistake.found {
+		expect("run", mistake.cure)
+		switch mistake.found {
 		case "-":
 		case "":
 			expect("check", mistake.cure)

@@ -41,7 +41,8 @@ func newModelSite(t *testing.T) *modelSite {
 		if hangs {
 			close(m.hung)
 		}
-		if m.mu.Unlock(); hangs {
+		m.mu.Unlock()
+		if hangs {
 			<-r.Context().Done()
 			panic(http.ErrAbortHandler)
 		}

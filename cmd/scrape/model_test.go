@@ -175,7 +175,8 @@ func TestCacheNeverChangesTheAnswer(t *testing.T) {
 		}
 		for range rapid.IntRange(6, 12).Draw(r, "actions") {
 			action := rapid.SampledFrom([]string{"change and run", "change and kill", "kill", "selector", "change", "run"}).Draw(r, "action")
-			if actions[action]++; strings.HasPrefix(action, "change") {
+			actions[action]++
+			if strings.HasPrefix(action, "change") {
 				u.change(r)
 			}
 			switch {

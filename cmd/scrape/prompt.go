@@ -35,7 +35,8 @@ func (p *prompt) loop() error {
 	lines, code := bufio.NewReader(os.Stdin), exitOK
 	for statement, last := "", false; !last; {
 		line, err := lines.ReadString('\n')
-		if last = err != nil; last && !errors.Is(err, io.EOF) {
+		last = err != nil
+		if last && !errors.Is(err, io.EOF) {
 			return err
 		}
 		statement += strings.TrimPrefix(line, "\ufeff")
@@ -96,7 +97,8 @@ func (p *prompt) converse() error {
 		if errors.Is(err, luabind.ErrIncomplete) {
 			continue
 		}
-		if statement = ""; err != nil {
+		statement = ""
+		if err != nil {
 			fmt.Fprintln(os.Stderr, colours.Paint(terminal.Red, logging.Clean(place.ReplaceAllString(err.Error(), ""))))
 		}
 	}

@@ -103,7 +103,8 @@ func TestRenderingIsRepeatedWhenTheSitesAPIFails(t *testing.T) {
 	t.Parallel()
 	Tool(t, "chromium")
 	api := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
-		if w.Header().Set("Access-Control-Allow-Origin", "*"); hit.Nth == 1 {
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		if hit.Nth == 1 {
 			return Status(w, http.StatusInternalServerError)
 		}
 		return "loaded"

@@ -47,7 +47,8 @@ func (s *session) report(opts *engine.Options, summary *engine.Summary) int {
 		return code
 	}
 	for _, line := range append(summaryLines(opts.Site.Name+" "+outcome, summary), advice) {
-		if line = logging.Clean(line); strings.HasPrefix(line, warningLabel) {
+		line = logging.Clean(line)
+		if strings.HasPrefix(line, warningLabel) {
 			line = terminal.ColoursOf(os.Stderr).Paint(terminal.Yellow, line)
 		}
 		if line != "" {

@@ -83,11 +83,13 @@ func (f *serveFlags) open() (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w; want HOST:PORT, such as 127.0.0.1:8700", err)
 	}
-	if f.Access.Token = strings.TrimSpace(os.Getenv(tokenVariable)); f.Access.Token == "" && (!address.IP.IsLoopback() || len(f.Access.Hosts) > 0) {
+	f.Access.Token = strings.TrimSpace(os.Getenv(tokenVariable))
+	if f.Access.Token == "" && (!address.IP.IsLoopback() || len(f.Access.Hosts) > 0) {
 		return nil, fmt.Errorf("with this --listen or --host, other machines could reach the server; set %s to a long random secret", tokenVariable)
 	}
 	host, _, _ := net.SplitHostPort(f.listen)
-	if f.Access.Hosts = append(f.Access.Hosts, cmp.Or(host, "localhost")); f.Access.Token != "" {
+	f.Access.Hosts = append(f.Access.Hosts, cmp.Or(host, "localhost"))
+	if f.Access.Token != "" {
 		machine, _ := os.Hostname() // without it, there is --host
 		f.Access.Hosts = append(f.Access.Hosts, cmp.Or(machine, "localhost"))
 	}

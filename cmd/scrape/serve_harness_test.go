@@ -56,7 +56,8 @@ func (s *service) send(line string, headers ...string) string {
 	request.Header.Set("Authorization", "Bearer "+s.token)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
-		if request.Header.Set(name, value); name == "Host" {
+		request.Header.Set(name, value)
+		if name == "Host" {
 			request.Host = value
 		}
 	}

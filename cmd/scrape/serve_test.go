@@ -53,7 +53,8 @@ func editLedger(p *project, change func(ledger map[string]any)) {
 func TestMissedRunsAreMadeUpOnceAndRevalidate(t *testing.T) {
 	t.Parallel()
 	site := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
-		if w.Header().Set("ETag", `"1"`); hit.Header.Get("If-None-Match") != "" {
+		w.Header().Set("ETag", `"1"`)
+		if hit.Header.Get("If-None-Match") != "" {
 			return Status(w, 304)
 		}
 		return heading(hit)

@@ -91,7 +91,8 @@ func (f *scriptFlags) begin(options engine.Options, least slog.Level) (s *sessio
 	}
 	if terminal.Is(os.Stderr) && !f.log.quiet && !f.log.isJSON() {
 		s.status = terminal.NewStatusLine(os.Stderr)
-		if s.stderr = s.status.Above(os.Stderr); terminal.Is(os.Stdout) {
+		s.stderr = s.status.Above(os.Stderr)
+		if terminal.Is(os.Stdout) {
 			s.stdout = s.status.Above(os.Stdout)
 		}
 		s.Options.ShowProgress = func(p engine.Progress) { s.status.Show(progressLine(p)) }

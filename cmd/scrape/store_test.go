@@ -42,7 +42,8 @@ func TestOneMachinesTestsOnPostgreSQL(t *testing.T) {
 	tests := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=8m", "-test.parallel=4", "-test.skip="+others)
 	tests.Env = append(os.Environ(), "SCRAPE_LONG=", storeVariable+"="+Postgres(t).URL)
 	out, err := tests.CombinedOutput()
-	if t.Log(strings.Count(string(out), "\n--- PASS"), "have passed"); err != nil {
+	t.Log(strings.Count(string(out), "\n--- PASS"), "have passed")
+	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 }

@@ -19,7 +19,8 @@ func teamOf(t *testing.T, script string, site *Server) (s *service, member func(
 func TestTeamFetchesEachPageOnce(t *testing.T) {
 	t.Parallel()
 	site := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
-		if w.Header().Set("Set-Cookie", "visitor=1"); hit.Target == "/" {
+		w.Header().Set("Set-Cookie", "visitor=1")
+		if hit.Target == "/" {
 			return Links(numbered("/", 30)...)
 		}
 		return heading(hit)

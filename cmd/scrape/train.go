@@ -78,7 +78,8 @@ func (f *trainFlags) train(dir string) error {
 		sites[sample.Site], marked, unmarked = true, marked+count, unmarked+1-min(count, 1)
 	}
 	const manySites = 6
-	if f.MinSites = cmp.Or(f.MinSites, min(1+len(sites)/manySites, 2)); f.MinSites > len(sites) {
+	f.MinSites = cmp.Or(f.MinSites, min(1+len(sites)/manySites, 2))
+	if f.MinSites > len(sites) {
 		return fmt.Errorf("--min-sites is %d, and the pages are from %d", f.MinSites, len(sites))
 	}
 	log, tenths := s.Options.Log, 0
@@ -101,7 +102,8 @@ func (f *trainFlags) train(dir string) error {
 	if err := os.Rename(f.output+".part", f.output); err != nil {
 		return err
 	}
-	if log.Info("the model is in " + f.output); len(scores) > 0 {
+	log.Info("the model is in " + f.output)
+	if len(scores) > 0 {
 		_, err = fmt.Fprint(s.stdout, scores)
 	} else if f.Folds > 0 {
 		log.Warn("there are no scores, since all pages are from one site")

@@ -26,7 +26,8 @@ func releasedProject(t *testing.T, isUnpacked bool) *project {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if Must(t, err); header.Typeflag == tar.TypeReg {
+		Must(t, err)
+		if header.Typeflag == tar.TypeReg {
 			content, err := io.ReadAll(archive)
 			Must(t, err)
 			p.write(header.Name, string(content))

@@ -33,7 +33,8 @@ func TestPagesAndRepliesSavedInOtherWays(t *testing.T) {
 		server := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
 			body, mediaType := fmt.Sprintf(page, c.meta), "text/html"
 			if hit.Target == "/reply" {
-				if body, mediaType = reply, "application/json"; c.meta != "" { // JSON has no meta element
+				body, mediaType = reply, "application/json"
+				if c.meta != "" { // JSON has no meta element
 					return body
 				}
 			}

@@ -30,7 +30,8 @@ func argumentError(L *lua.LState, n int, format string, args ...any) {
 	name := "'?'"
 	if proto, pc := instructionAt(L, 1); proto != nil {
 		if kind, written, found := strings.Cut(operandName(proto, pc, 0), " "); found {
-			if name = written; kind == "method" {
+			name = written
+			if kind == "method" {
 				n--
 			}
 		}

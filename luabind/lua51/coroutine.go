@@ -109,7 +109,8 @@ func (vm *VM) yield(L *lua.LState) int {
 	if co == nil || co.thread != L {
 		Raise(L, lua.LString("attempt to yield across metamethod/C-call boundary"))
 	}
-	if co.values = Arguments(L, 1); !co.yield(struct{}{}) {
+	co.values = Arguments(L, 1)
+	if !co.yield(struct{}{}) {
 		Raise(L, lua.LString("the coroutine was abandoned"))
 	}
 	return Return(L, co.values...)

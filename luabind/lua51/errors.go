@@ -56,7 +56,8 @@ func Reraise(L *lua.LState, err *Error) {
 // onError runs in place of gopher-lua's panic, while the stack of the failing call is still there.
 func (vm *VM) onError(L *lua.LState) {
 	err := vm.raising
-	if vm.raising = nil; err == nil {
+	vm.raising = nil
+	if err == nil {
 		err = &Error{Value: L.Get(-1)}
 		if message, isString := err.Value.(lua.LString); isString {
 			reword(L, err, string(message))

@@ -35,7 +35,8 @@ func format(L *lua.LState) int {
 			template = rest[1:]
 			continue
 		}
-		if n++; n > L.GetTop() {
+		n++
+		if n > L.GetTop() {
 			argumentError(L, n, "no value")
 		}
 		var d directive
@@ -47,12 +48,14 @@ func format(L *lua.LState) int {
 
 func readDirective(L *lua.LState, text string) (d directive, rest string) {
 	rest = strings.TrimLeft(text, "-+ #0")
-	if d.flags = text[:len(text)-len(rest)]; len(d.flags) > 5 {
+	d.flags = text[:len(text)-len(rest)]
+	if len(d.flags) > 5 {
 		Errorf(L, "invalid format (repeated flags)")
 	}
 	readNumber := func() int {
 		digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
-		if rest = rest[len(digits):]; len(digits) > 2 {
+		rest = rest[len(digits):]
+		if len(digits) > 2 {
 			Errorf(L, "invalid format (width or precision too long)")
 		}
 		number, _ := strconv.Atoi(digits) // no digits mean 0
@@ -123,7 +126,8 @@ func (d directive) integer(number float64) string {
 	}
 	magnitude, base, prefix := uint64(signed), 10, ""
 	if d.verb == 'd' || d.verb == 'i' {
-		if prefix = d.sign(signed < 0); signed < 0 {
+		prefix = d.sign(signed < 0)
+		if signed < 0 {
 			magnitude = -magnitude
 		}
 	} else if number >= 1<<63 && number < 1<<64 {
@@ -133,7 +137,8 @@ func (d directive) integer(number float64) string {
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; d.has('#') && magnitude != 0 {
+		base = 16
+		if d.has('#') && magnitude != 0 {
 			prefix = "0x"
 		}
 	}
@@ -161,7 +166,8 @@ func (d directive) float(number float64) string {
 	case verb == 'g':
 		digits = formatGeneral(magnitude, precision, d.has('#'))
 	default:
-		if digits = strconv.FormatFloat(magnitude, verb, precision, 64); precision == 0 && d.has('#') {
+		digits = strconv.FormatFloat(magnitude, verb, precision, 64)
+		if precision == 0 && d.has('#') {
 			end := strings.IndexByte(digits+"e", 'e')
 			digits = digits[:end] + "." + digits[end:]
 		}

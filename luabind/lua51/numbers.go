@@ -52,7 +52,8 @@ func formatGeneral(number float64, precision int, keepZeros bool) string {
 	precision = max(precision, 1)
 	digits, exponent, _ := strings.Cut(strconv.FormatFloat(number, 'e', precision-1, 64), "e")
 	power, _ := strconv.Atoi(exponent)
-	if exponent = "e" + exponent; power >= -4 && power < precision {
+	exponent = "e" + exponent
+	if power >= -4 && power < precision {
 		digits, exponent = strconv.FormatFloat(number, 'f', precision-1-power, 64), ""
 	}
 	switch hasPoint := strings.Contains(digits, "."); {

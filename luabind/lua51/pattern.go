@@ -57,7 +57,8 @@ func (m *matcher) search(from int, anchored bool) (start, end int) {
 			start += skipped
 		}
 		m.captures = m.captures[:0]
-		if end = m.match(start, 0); end != noMatch || anchored {
+		end = m.match(start, 0)
+		if end != noMatch || anchored {
 			return start, end
 		}
 	}
@@ -66,7 +67,8 @@ func (m *matcher) search(from int, anchored bool) (start, end int) {
 
 func (m *matcher) countSteps(n int) {
 	before := m.steps
-	if m.steps += n; m.steps/pollEvery == before/pollEvery {
+	m.steps += n
+	if m.steps/pollEvery == before/pollEvery {
 		return
 	}
 	Poll(m.L)
@@ -92,7 +94,8 @@ func (m *matcher) match(s, p int) int {
 	if m.deadEnds != nil && m.deadEnds[state/64]&(1<<(state%64)) != 0 {
 		return noMatch
 	}
-	if m.depth++; m.depth > maxDepth {
+	m.depth++
+	if m.depth > maxDepth {
 		m.depth = 0
 		Errorf(m.L, "pattern too complex")
 	}
@@ -211,7 +214,8 @@ func (m *matcher) balanced(s, p int) int {
 		m.countSteps(1)
 		switch m.text[i] {
 		case m.pattern[p+1]:
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return i + 1
 			}
 		case m.pattern[p]:

@@ -184,7 +184,8 @@ func (r *rewriter) statement(stmt ast.Stmt) []ast.Stmt {
 		}
 		stmt = closeOnBreak(s, s.Stmts, line)
 	case *ast.GenericForStmt:
-		if stmt = closeOnBreak(s, s.Stmts, line); len(s.Exprs) != 1 || !yieldsMany(s.Exprs[0]) || len(s.Names) > 3 {
+		stmt = closeOnBreak(s, s.Stmts, line)
+		if len(s.Exprs) != 1 || !yieldsMany(s.Exprs[0]) || len(s.Names) > 3 {
 			// The compiler counts the loop's names where it should count three.
 			var hold ast.Stmt
 			hold, s.Exprs = holdInLocals(s.Exprs, "(iterator ", 3, line)
@@ -250,7 +251,8 @@ func closeOnBreak(loop ast.Stmt, body []ast.Stmt, line int) ast.Stmt {
 		captures = captures || isFunction
 		return expr
 	}}
-	if finder.Block(body); !breaks || !captures {
+	finder.Block(body)
+	if !breaks || !captures {
 		return loop
 	}
 	anchor, read := holdInLocals([]ast.Expr{at(line, &ast.FalseExpr{})}, "(anchor ", 1, line)

@@ -70,7 +70,8 @@ func changeCase(from, to byte) lua.LGFunction {
 func stringByte(L *lua.LState) int {
 	text := checkString(L, 1)
 	from := fromStart(optInt(L, 2, 1), len(text))
-	if text = substring(text, from, optInt(L, 3, from)); len(text) > maxResults {
+	text = substring(text, from, optInt(L, 3, from))
+	if len(text) > maxResults {
 		Errorf(L, "string slice too long")
 	}
 	for _, b := range []byte(text) {

@@ -64,7 +64,8 @@ func (vm *VM) openTable() {
 			table, i := checkTable(L, 1), 0
 			size := Len(table)
 			return forEach(L, func(lua.LValue) (lua.LValue, lua.LValue) {
-				if i++; i > size {
+				i++
+				if i > size {
 					return lua.LNil, lua.LNil
 				}
 				return lua.LNumber(i), Index(table, i)
@@ -77,7 +78,8 @@ func forEach(L *lua.LState, next func(lua.LValue) (lua.LValue, lua.LValue)) int 
 	visit := checkFunction(L, 2)
 	for key, value := next(lua.LNil); key != lua.LNil; key, value = next(key) {
 		Return(L, visit, key, value)
-		if L.Call(2, 1); L.Get(-1) != lua.LNil {
+		L.Call(2, 1)
+		if L.Get(-1) != lua.LNil {
 			return 1
 		}
 		L.Pop(1)
@@ -97,7 +99,8 @@ func tableInsert(L *lua.LState) int {
 		Errorf(L, "wrong number of arguments to 'insert'")
 	}
 	for i := end; i > position; i-- {
-		if table.RawSetInt(i, Index(table, i-1)); i%(1<<16) == 0 {
+		table.RawSetInt(i, Index(table, i-1))
+		if i%(1<<16) == 0 {
 			Poll(L)
 		}
 	}

@@ -163,7 +163,8 @@ func (vm *VM) callOn(thread *lua.LState, function lua.LValue, args []lua.LValue)
 		thread.SetTop(0)
 		return results, nil, true
 	}
-	if err, vm.raised = vm.raised, nil; err == nil { // raised before the trampoline ran
+	err, vm.raised = vm.raised, nil
+	if err == nil { // raised before the trampoline ran
 		return nil, &Error{Value: fault.Object}, false
 	}
 	return nil, err, fault.Type != lua.ApiErrorPanic

@@ -63,7 +63,8 @@ func (w *Walker) Block(stmts []ast.Stmt, names ...string) []ast.Stmt {
 func (w *Walker) statements(stmts []ast.Stmt) []ast.Stmt {
 	walked := make([]ast.Stmt, 0, len(stmts))
 	for _, stmt := range stmts {
-		if w.statement(stmt); w.Stmt != nil {
+		w.statement(stmt)
+		if w.Stmt != nil {
 			walked = append(walked, w.Stmt(stmt)...)
 		} else {
 			walked = append(walked, stmt)
@@ -108,7 +109,8 @@ func (w *Walker) statement(stmt ast.Stmt) {
 		w.each(s.Exprs)
 		s.Stmts = w.Block(s.Stmts, s.Names...)
 	case *ast.FuncDefStmt:
-		if w.expression(&s.Name.Func, &s.Name.Receiver); s.Name.Func == nil {
+		w.expression(&s.Name.Func, &s.Name.Receiver)
+		if s.Name.Func == nil {
 			w.function(s.Func, "self")
 		} else {
 			w.function(s.Func)
@@ -121,7 +123,8 @@ func (w *Walker) statement(stmt ast.Stmt) {
 func (w *Walker) function(f *ast.FunctionExpr, implicit ...string) {
 	w.Depth++
 	outer := len(w.locals)
-	if w.declare(append(implicit, f.ParList.Names...), nil); len(w.locals) > outer {
+	w.declare(append(implicit, f.ParList.Names...), nil)
+	if len(w.locals) > outer {
 		w.locals[outer].FirstOf = f
 	}
 	f.Stmts = w.Block(f.Stmts)

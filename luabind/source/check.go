@@ -118,7 +118,8 @@ func (k *checker) globalPath(expr ast.Expr) string {
 	}
 	module := holder.Value
 	if local := k.walker.Lookup(module); local != nil {
-		if module = requiredName(local.Init); k.vm.Loaded().RawGetString(module) == lua.LNil {
+		module = requiredName(local.Init)
+		if k.vm.Loaded().RawGetString(module) == lua.LNil {
 			return ""
 		}
 	}
@@ -165,7 +166,8 @@ func (k *checker) readDefinitions(f *File) error {
 	k.walker.Block(chunk.Stmts)
 	for _, call := range required {
 		module, findErr := k.files.Find(requiredName(call), SearchPath)
-		if k.file = f; module != nil {
+		k.file = f
+		if module != nil {
 			findErr = k.readDefinitions(module)
 		} else if findErr == nil && !f.Names["package"] {
 			k.report(call, ModuleNotFound(requiredName(call)))

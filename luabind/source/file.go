@@ -51,7 +51,8 @@ type File struct {
 }
 
 func savedAs(source []byte) (saved charset.Charset, isUnicode bool) {
-	if saved, isUnicode = charset.Unicode(source); isUnicode {
+	saved, isUnicode = charset.Unicode(source)
+	if isUnicode {
 		return saved, true
 	}
 	return charset.Guess(source), utf8.Valid(source)

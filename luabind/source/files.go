@@ -122,11 +122,13 @@ func (fs *Files) Find(module, searchPath string) (*File, error) {
 	var found *File
 	for template := range strings.SplitSeq(searchPath, ";") {
 		name := filepath.ToSlash(filepath.Clean(strings.ReplaceAll(template, "?", strings.ReplaceAll(module, ".", "/"))))
-		if found = fs.byName[name]; found != nil {
+		found = fs.byName[name]
+		if found != nil {
 			break
 		}
 		source, err := fs.ReadFile(name)
-		if fs.sought.Store(fs.Path(name), string(source)); err == nil {
+		fs.sought.Store(fs.Path(name), string(source))
+		if err == nil {
 			if found, err = fs.add(name, name, source); err != nil {
 				return nil, err
 			}

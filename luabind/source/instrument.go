@@ -56,7 +56,8 @@ func instrument(chunk *lua51.Chunk, api *API) findings {
 	n.walker.Stmt, n.walker.Expr = n.noteAssignments, n.noteCall
 	n.walker.Block(chunk.Stmts)
 	for _, text := range n.texts {
-		if n.literals = append(n.literals, text.Value); !n.methodArguments[text] {
+		n.literals = append(n.literals, text.Value)
+		if !n.methodArguments[text] {
 			n.mentions = append(n.mentions, text.Value)
 		}
 	}

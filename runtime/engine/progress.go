@@ -107,7 +107,8 @@ func (r *Runner) progress(meter *rateMeter) Progress {
 	if limit := int64(r.plan.PageLimit); limit > 0 {
 		left = min(left, limit-p.Pages)
 	}
-	if p.Rate = meter.add(p.Pages); p.Rate > 0 {
+	p.Rate = meter.add(p.Pages)
+	if p.Rate > 0 {
 		p.Left = time.Duration(float64(left) / p.Rate * float64(time.Second))
 	}
 	return p

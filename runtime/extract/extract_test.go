@@ -129,7 +129,8 @@ func BenchmarkGrowth(b *testing.B) {
 					spent[i] = max(time.Since(begun), 10*time.Millisecond) // less is mostly noise
 				}
 				growth := float64(spent[1]) / float64(spent[0]) / 8
-				if worst, slowest = max(worst, growth), max(slowest, spent[1]); growth > 2.5 || spent[1] > 2*time.Second {
+				worst, slowest = max(worst, growth), max(slowest, spent[1])
+				if growth > 2.5 || spent[1] > 2*time.Second {
 					b.Logf("%s: %v, then %v", name, spent[0], spent[1])
 				}
 			}

@@ -136,7 +136,8 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 	}
 	entry := f.lookUp(call.Request, key)
 	if call.SaveTo != "" && entry != nil && !entry.Halted {
-		if call = call.withoutHooks(); !f.isOnDisk(entry, key) {
+		call = call.withoutHooks()
+		if !f.isOnDisk(entry, key) {
 			entry = nil
 		}
 	}

@@ -39,7 +39,8 @@ func ParseCookieFile(content []byte) (cookies []Cookie, err error) {
 			Domain: strings.ToLower(strings.TrimPrefix(fields[0], ".")), HostOnly: !strings.EqualFold(fields[1], "true"), Path: fields[2],
 			Secure: strings.EqualFold(fields[3], "true"), HTTPOnly: httpOnly, Name: fields[5], Value: strings.TrimSpace(strings.Join(fields[6:], " ")),
 		}
-		if cookie.Domain, _ = weburl.SplitHost(cookie.Domain); expires > 0 {
+		cookie.Domain, _ = weburl.SplitHost(cookie.Domain)
+		if expires > 0 {
 			cookie.Expires = time.Unix(int64(min(expires, 1<<37)), 0)
 		}
 		cookies = append(cookies, cookie)

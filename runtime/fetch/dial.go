@@ -84,7 +84,8 @@ func (n Network) connect(ctx context.Context, hostPort string, publicOnly bool) 
 		return nil, err
 	}
 	if publicOnly {
-		if addresses = slices.DeleteFunc(addresses, isPrivate); len(addresses) == 0 {
+		addresses = slices.DeleteFunc(addresses, isPrivate)
+		if len(addresses) == 0 {
 			return nil, errPrivateAddress
 		}
 	}

@@ -144,7 +144,8 @@ func (d *download) receive(response *http.Response, alive func()) (err error) {
 			return d.diskFailure(writeErr)
 		}
 		const checkEvery = 4 << 20
-		if d.fresh += int64(n); d.fresh%checkEvery < int64(n) { // the stores must never meet a full disk
+		d.fresh += int64(n)
+		if d.fresh%checkEvery < int64(n) { // the stores must never meet a full disk
 			if err := kv.CheckSpace(filepath.Dir(d.part), 2*checkEvery); err != nil {
 				return &Halt{err}
 			}

@@ -155,7 +155,8 @@ func TestRedirects(t *testing.T) {
 
 func TestCookies(t *testing.T) {
 	server := Serve(t, func(w http.ResponseWriter, r *http.Request, hit Hit) string {
-		if w.Header()["Set-Cookie"] = r.URL.Query()["set"]; r.URL.Path == "/login" {
+		w.Header()["Set-Cookie"] = r.URL.Query()["set"]
+		if r.URL.Path == "/login" {
 			return Redirect(w, "/home")
 		} else if hit.Target == "/self" && hit.Nth == 1 {
 			w.Header().Set("Set-Cookie", "seen=1; Path=/self")

@@ -57,7 +57,8 @@ func safeName(url *weburl.URL, header http.Header) string {
 		}
 		return r
 	}, name[strings.LastIndexAny(name, `/\`)+1:])
-	if name = strings.TrimRight(strings.TrimLeft(name, ".-~ "), ". "); name == "" {
+	name = strings.TrimRight(strings.TrimLeft(name, ".-~ "), ". ")
+	if name == "" {
 		name = strings.NewReplacer(":", "_", ".", "_", "[", "", "]", "").Replace(url.Host)
 	}
 	const longestStem, longestExtension = 120, 12

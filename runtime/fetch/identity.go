@@ -13,7 +13,8 @@ import (
 // Identity says who asks. login stands for the script's login, or is "". A session replaces all the rest.
 func (c *Config) Identity(login string) string {
 	var parts codec.Encoder
-	if parts.Text(c.Session); c.Session == "" {
+	parts.Text(c.Session)
+	if c.Session == "" {
 		parts.Header(c.Header)
 		parts.Text(c.ownUserAgent())
 		parts.Texts(c.proxyNames())

@@ -60,7 +60,8 @@ func ParseSetCookie(line string, url *weburl.URL, now time.Time) (Cookie, bool) 
 	hasMaxAge := false
 	for attribute := range strings.SplitSeq(attributes, ";") {
 		key, argument, _ := strings.Cut(attribute, "=")
-		switch argument = strings.TrimSpace(argument); strings.ToLower(strings.TrimSpace(key)) {
+		argument = strings.TrimSpace(argument)
+		switch strings.ToLower(strings.TrimSpace(key)) {
 		case "domain":
 			if domain := strings.ToLower(strings.TrimPrefix(argument, ".")); domain != "" {
 				cookie.Domain, cookie.HostOnly = domain, false

@@ -43,7 +43,8 @@ func (f *Fetcher) verdictOn(call *Call, name string) kindVerdict {
 }
 
 func (f *Fetcher) saveVerdict(call *Call, name string, verdict kindVerdict) error {
-	if f.verdicts.Store(name, verdict); f.NoCache || f.Offline {
+	f.verdicts.Store(name, verdict)
+	if f.NoCache || f.Offline {
 		return nil
 	}
 	stamp := cache.Stamp{FetchedAt: time.Now(), Run: f.Run}

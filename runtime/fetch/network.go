@@ -42,7 +42,8 @@ func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, st
 		if next == nil {
 			return f.conclude(call, key, response, err)
 		}
-		if entry.Redirects = append(entry.Redirects, next.url.String()); len(entry.Redirects) > f.MaxRedirects {
+		entry.Redirects = append(entry.Redirects, next.url.String())
+		if len(entry.Redirects) > f.MaxRedirects {
 			return nil, failure(Limit, call.URL, "more than %d redirects (max_redirects)", f.MaxRedirects)
 		}
 		if call.InScope != nil && !call.InScope(next.url) {

@@ -44,7 +44,8 @@ func mayHaveMetaRefresh(body []byte) bool {
 	}
 	for _, marker := range []string{"quiv", "QUIV"} { // a search is as quick as its first letter is rare
 		for rest, found := body, true; found; {
-			if _, rest, found = bytes.Cut(rest, []byte(marker)); found {
+			_, rest, found = bytes.Cut(rest, []byte(marker))
+			if found {
 				value := bytes.TrimLeft(rest, " \t\r\n=\"'")
 				if bytes.EqualFold(value[:min(len(value), len("refresh"))], []byte("refresh")) {
 					return true
@@ -63,7 +64,8 @@ func parseRefresh(content string) (seconds int, ref string, ok bool) {
 	for _, digit := range content[:len(content)-len(rest)] {
 		seconds = min(seconds*10+int(digit-'0'), 1<<20)
 	}
-	if rest = strings.TrimLeft(rest, "0123456789."); rest == content || rest == "" || !strings.Contains(";,"+spaces, rest[:1]) {
+	rest = strings.TrimLeft(rest, "0123456789.")
+	if rest == content || rest == "" || !strings.Contains(";,"+spaces, rest[:1]) {
 		return 0, "", false
 	}
 	ref = strings.TrimLeft(rest, ";,"+spaces)

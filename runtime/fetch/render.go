@@ -134,7 +134,8 @@ func renderFailure(page *weburl.URL, err error) error {
 		return failure(Limit, page, "render: %v", err)
 	case errors.As(err, &inPage), errors.Is(err, browser.ErrCrashed):
 		failed := failure(Timeout, page, "render: %v", err)
-		if failed.Retryable = true; inPage == nil {
+		failed.Retryable = true
+		if inPage == nil {
 			failed.Kind = Connection
 		}
 		return failed
@@ -153,7 +154,8 @@ func (l *pageLoader) load(ctx context.Context, asked *browser.Request) *browser.
 	delete(l.ready, url.String())
 	l.mu.Unlock()
 	if response == nil {
-		if response = l.fetch(ctx, url, asked); response == nil {
+		response = l.fetch(ctx, url, asked)
+		if response == nil {
 			return nil
 		}
 		if final := response.Final.String(); final != url.String() { // the browser must know where it really came from
@@ -181,7 +183,8 @@ func (l *pageLoader) fetch(ctx context.Context, url *weburl.URL, asked *browser.
 	request := &Request{Method: asked.Method, URL: url, Body: asked.Body, PublicOnly: l.call.PublicOnly || l.page.Public, Timeout: l.call.Timeout}
 	isOwn := url.Origin() == l.page.Final.Origin()
 	// Scripts and styles are the same for every page, and are cached. The rest is kept as part of this page.
-	if request.NoCache = !asked.IsStatic; request.NoCache {
+	request.NoCache = !asked.IsStatic
+	if request.NoCache {
 		request.Header = asked.Header
 		request.Header.Del("Accept-Encoding")
 		if url.Origin() == l.call.URL.Origin() {
@@ -218,7 +221,8 @@ func (l *pageLoader) keepReply(method string, response *Response) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.size += int64(len(text)); l.size > min(l.MaxBody, cache.MaxBody/4) {
+	l.size += int64(len(text))
+	if l.size > min(l.MaxBody, cache.MaxBody/4) {
 		l.abandon(failure(Limit, l.page.Final, "the page's JSON replies are too large"))
 	}
 	l.replies = append(l.replies, Reply{method, response.Final.String(), response.Status, json.RawMessage(text)})

@@ -81,25 +81,29 @@ func (r *Request) Encode(out *codec.Encoder) {
 	out.Header(r.Header)
 	out.Bytes(r.Body)
 	out.Int(int64(r.Timeout))
-	if out.Bool(r.MaxAge != nil); r.MaxAge != nil {
+	out.Bool(r.MaxAge != nil)
+	if r.MaxAge != nil {
 		out.Int(int64(*r.MaxAge))
 	}
 	out.Bool(r.NoCache)
 	out.Text(string(r.Charset))
-	if out.Bool(r.Retry != nil); r.Retry != nil {
+	out.Bool(r.Retry != nil)
+	if r.Retry != nil {
 		encodePolicy(out, r.Retry)
 	}
 	encodeStatuses(out, r.Allow)
 	out.Bool(r.PublicOnly)
 	r.encodeTreatment(out)
-	if out.Bool(r.KeyURL != nil); r.KeyURL != nil {
+	out.Bool(r.KeyURL != nil)
+	if r.KeyURL != nil {
 		out.Text(r.KeyURL.String())
 	}
 }
 
 func (r *Request) encodeTreatment(out *codec.Encoder) {
 	out.Text(r.SaveTo)
-	if out.Bool(r.Render != nil); r.Render != nil {
+	out.Bool(r.Render != nil)
+	if r.Render != nil {
 		out.Texts(r.Render.Click)
 		out.Int(int64(r.Render.Scroll))
 		out.Text(r.Render.WaitFor)
@@ -136,7 +140,8 @@ func encodePolicy(out *codec.Encoder, p *retry.Policy) {
 	out.Int(int64(p.MaxWait))
 	out.Bool(p.Post)
 	encodeStatuses(out, p.Statuses)
-	if out.Bool(p.Wait != nil); p.Wait != nil {
+	out.Bool(p.Wait != nil)
+	if p.Wait != nil {
 		out.Int(int64(p.Wait.Min))
 		out.Int(int64(p.Wait.Max))
 	}

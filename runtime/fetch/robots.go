@@ -134,7 +134,8 @@ func (f *Fetcher) downloadRobots(ctx context.Context, call *Call, url *weburl.UR
 		}
 		entry.Stamp, entry.Status = cache.Stamp{FetchedAt: time.Now(), Run: f.Run}, got.status
 		if got.status/100 == 2 {
-			if entry.Body = got.body; got.truncated { // half a rule would say something else
+			entry.Body = got.body
+			if got.truncated { // half a rule would say something else
 				entry.Body = got.body[:bytes.LastIndexAny(got.body, "\r\n")+1]
 			}
 		}

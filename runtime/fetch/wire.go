@@ -130,7 +130,8 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 		if failed := (*Error)(nil); through != nil && errors.As(failure, &failed) {
 			// An HTTP proxy answers in its own words, until it has opened a tunnel.
 			speaksItself := strings.HasPrefix(through.Scheme, "http") && (h.url.Scheme == "http" || !connected.Load())
-			if failed.byProxy = isProxysFault(err); speaksItself && strings.Contains(err.Error(), "malformed HTTP") {
+			failed.byProxy = isProxysFault(err)
+			if speaksItself && strings.Contains(err.Error(), "malformed HTTP") {
 				failed.byProxy, failed.Cause = true, "it does not speak HTTP; check its scheme"
 			}
 		}
@@ -154,7 +155,8 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 		if err := d.receive(response, func() { deadline.Reset(h.timeout) }); err != nil {
 			return nil, d.streamFailure(ctx, h, err)
 		}
-		if got.streamed = true; got.status == http.StatusPartialContent {
+		got.streamed = true
+		if got.status == http.StatusPartialContent {
 			got.status = http.StatusOK
 		}
 		return got, nil
@@ -206,7 +208,8 @@ func wireURL(u *weburl.URL) *url.URL {
 		return wire
 	}
 	// An opaque path that begins with "//" would be read as a host.
-	if wire.Path, wire.RawPath = weburl.Unescape(u.Path), u.Path; wire.EscapedPath() != u.Path {
+	wire.Path, wire.RawPath = weburl.Unescape(u.Path), u.Path
+	if wire.EscapedPath() != u.Path {
 		wire.Opaque = "//" + u.Host + u.Path
 	}
 	return wire

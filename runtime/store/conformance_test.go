@@ -239,7 +239,8 @@ func stateAcrossRuns(t *testing.T, s store.Store) {
 		run := begin(t, s, spec)
 		defer run.Close()
 		seen += text(t)(run.State(key)) + ","
-		if commit(t, run, store.Commit{State: map[string][]byte{key: value}}); finishes {
+		commit(t, run, store.Commit{State: map[string][]byte{key: value}})
+		if finishes {
 			Must(t, run.Finish(store.Verdict{}))
 		}
 	}

@@ -38,7 +38,8 @@ func (tally *Stopwatch) Each() time.Duration {
 // Add counts a case, and describes it through Miss if it is wrong.
 func (tally *Tally) Add(t testing.TB, isRight bool, description ...any) {
 	t.Helper()
-	if tally.Cases++; isRight {
+	tally.Cases++
+	if isRight {
 		tally.Right++
 	} else {
 		Miss(t, description...)

@@ -50,7 +50,8 @@ func (b *bench) dev() error {
 		for !strings.Contains(result, "Watching") && lines.Scan() {
 			result += lines.Text()
 		}
-		if samples = append(samples, sample{wall: time.Since(saved)}); !strings.Contains(result, "100 items") || !strings.Contains(result, "(0 requests") {
+		samples = append(samples, sample{wall: time.Since(saved)})
+		if !strings.Contains(result, "100 items") || !strings.Contains(result, "(0 requests") {
 			return errors.New("dev did not take 100 cached pages: " + result)
 		}
 		time.Sleep(time.Duration(save) * time.Millisecond) // saves fall anywhere between two looks at the file

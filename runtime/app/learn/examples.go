@@ -67,7 +67,8 @@ func (e *Example) add(field, text string) *Value {
 		e.Values = append(e.Values, Value{Field: field})
 		v = &e.Values[len(e.Values)-1]
 	}
-	if text = dom.Fold(text); text != "" {
+	text = dom.Fold(text)
+	if text != "" {
 		v.Texts = append(v.Texts, text)
 	}
 	v.IsList = v.IsList || len(v.Texts) > 1

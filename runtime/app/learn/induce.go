@@ -27,7 +27,8 @@ func judge(rule Rule, lessons []lesson) verdict {
 	for _, l := range lessons {
 		values, isByOrder := rule.apply(l.scope)
 		isRight := slices.Equal(values, l.values)
-		if v.isRight, v.gives = append(v.isRight, isRight), append(v.gives, len(values) > 0); isRight && len(values) > 0 {
+		v.isRight, v.gives = append(v.isRight, isRight), append(v.gives, len(values) > 0)
+		if isRight && len(values) > 0 {
 			v.right++
 		} else if !isRight && len(values) > 0 {
 			v.wrong++
@@ -64,7 +65,8 @@ func propose(l lesson, isPlural bool, accepts func(Rule) bool) (rules []Rule) {
 		}
 		for _, selector := range selectors {
 			rule := p.Rule
-			if rule.CSS, rule.Pattern = selector.css, patterns[0].source; !accepts(rule) {
+			rule.CSS, rule.Pattern = selector.css, patterns[0].source
+			if !accepts(rule) {
 				continue
 			} else if values, _ := rule.apply(l.scope); !slices.Equal(values, l.values) {
 				continue
@@ -93,15 +95,18 @@ func rank(lessons []lesson, isPlural bool, accepts func(Rule) bool) (verdicts []
 	judged, perfect, cheapest := map[Rule]bool{}, 0, 0
 	for _, rule := range rules {
 		key := rule
-		if key.cost = 0; judged[key] {
+		key.cost = 0
+		if judged[key] {
 			continue
 		} else if len(judged) == mostJudged || (perfect > 0 && rule.cost > cheapest+costByChance) {
 			break
 		}
 		judged[key] = true
 		v := judge(rule, lessons)
-		if verdicts = append(verdicts, v); !slices.Contains(v.isRight, false) {
-			if perfect++; perfect == 1 {
+		verdicts = append(verdicts, v)
+		if !slices.Contains(v.isRight, false) {
+			perfect++
+			if perfect == 1 {
 				cheapest = v.cost
 			}
 		}

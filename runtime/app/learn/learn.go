@@ -72,7 +72,8 @@ func (s *Scraper) locate(e Example) (located []Value) {
 		f.Examples++
 		f.IsNumber = f.IsNumber || (v.IsNumber && !v.IsList)
 		for i, text := range v.Texts {
-			switch texts[i] = spelling(text, v.IsNumber, e.Page); {
+			texts[i] = spelling(text, v.IsNumber, e.Page)
+			switch {
 			case texts[i] == "":
 				near, _ := nearest(text, e.Page)
 				f.Notes = append(f.Notes, fmt.Sprintf("%.200q is not on %s; the nearest text is %.200q", text, e.URL, near))
@@ -83,7 +84,8 @@ func (s *Scraper) locate(e Example) (located []Value) {
 				f.Notes = append(f.Notes, fmt.Sprintf("%.200q is taken as the page's %.200q", text, texts[i]))
 			}
 		}
-		if v.Texts = texts; !slices.Contains(texts, "") {
+		v.Texts = texts
+		if !slices.Contains(texts, "") {
 			located = append(located, v)
 		}
 	}
@@ -100,7 +102,8 @@ func (s *Scraper) learnField(f *Field, examples []Example, list *listing) {
 			if list != nil {
 				l.scope = list.records[i]
 			}
-			if lessons, isPlural = append(lessons, l), isPlural || v.IsList; len(v.Texts) > 0 {
+			lessons, isPlural = append(lessons, l), isPlural || v.IsList
+			if len(v.Texts) > 0 {
 				sample = *v
 			}
 		}
@@ -113,7 +116,8 @@ func (s *Scraper) learnField(f *Field, examples []Example, list *listing) {
 		slices.SortStableFunc(verdicts, better)
 		s.hasGaps = s.hasGaps || (f == s.firstLearnt(f) && list.fill(verdicts[0].Rule, sample) < 1)
 	}
-	if f.Rules, f.Right = induce(verdicts, lessons); f.Rules == nil && len(sample.Texts) > 0 {
+	f.Rules, f.Right = induce(verdicts, lessons)
+	if f.Rules == nil && len(sample.Texts) > 0 {
 		f.Notes = append(f.Notes, "its values are there, and no selector gives just those")
 	} else if f.Rules == nil && f.Notes == nil {
 		f.Notes = append(f.Notes, "no example gives it a value")

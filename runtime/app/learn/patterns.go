@@ -48,7 +48,8 @@ func patternsFor(value, text string) (patterns []pattern) {
 	for _, left := range lefts {
 		for _, right := range rights {
 			cost := costPattern + left.cost + right.cost
-			if patterns = append(patterns, pattern{left.source + "(.+)" + right.source, cost + 1}); right.source != "$" {
+			patterns = append(patterns, pattern{left.source + "(.+)" + right.source, cost + 1})
+			if right.source != "$" {
 				patterns = append(patterns, pattern{left.source + "(.+?)" + right.source, cost})
 			}
 			if left.source != "^" {

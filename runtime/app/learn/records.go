@@ -25,7 +25,8 @@ func findListing(examples []Example) *listing {
 	}
 	for _, record := range recordsOf(examples[0]) {
 		l := &listing{}
-		if l.css, l.all = selectorOfAll(record, examples[0].Page); len(l.all) < 2 || (len(l.all) < 3 && !sharePages) {
+		l.css, l.all = selectorOfAll(record, examples[0].Page)
+		if len(l.all) < 2 || (len(l.all) < 3 && !sharePages) {
 			continue
 		}
 		for _, e := range examples {
@@ -64,7 +65,8 @@ func recordsOf(e Example) (records []*html.Node) {
 		left := stepsAbove
 		for n := p.element; n != nil && n.DataAtom != atom.Body && n.DataAtom != atom.Html && left > 0; n = n.Parent {
 			if left < stepsAbove || e.liesWithin(e.Page.Document().Wrap(n)) {
-				if left--; !slices.Contains(records, n) && hasTwin(n) {
+				left--
+				if !slices.Contains(records, n) && hasTwin(n) {
 					records = append(records, n)
 				}
 			}

@@ -71,7 +71,8 @@ func (r *repairer) check(w *health.SelectorRecord) (repair Repair, isNeeded bool
 		}
 	}
 	// One that matches and gives other values is broken only if all the old ones are elsewhere; prices do change.
-	if isNeeded = len(lessons) > 0 && matching == 0; isNeeded || (len(lessons) > 1 && agreeing == 0 && !givesNodes(w) && !old.IsPlural) {
+	isNeeded = len(lessons) > 0 && matching == 0
+	if isNeeded || (len(lessons) > 1 && agreeing == 0 && !givesNodes(w) && !old.IsPlural) {
 		rule, right := replacement(w, old, lessons)
 		if rule != nil && (isNeeded || right == len(lessons)) {
 			repair.Rule, old, isNeeded = rule, *rule, true

@@ -71,7 +71,8 @@ func (r Rule) apply(scope dom.Node) (values []string, isByOrder bool) {
 		text, found := r.read(match)
 		if found && r.Pattern != "" {
 			groups := regexp.MustCompile(r.Pattern).FindStringSubmatch(text)
-			if found = groups != nil; found {
+			found = groups != nil
+			if found {
 				text = groups[1]
 			}
 		}

@@ -58,7 +58,8 @@ func TestScore(t *testing.T) {
 					}
 					got := scraper.field(field).apply(page.root)
 					isRight := got == values[0] && scraper.Records == ""
-					if all.Add(t, isRight); HeldOut(site) {
+					all.Add(t, isRight)
+					if HeldOut(site) {
 						heldOut.Add(t, isRight)
 					} else if !isRight {
 						misses[field] = append(misses[field], got+" ≠ "+values[0])

@@ -56,7 +56,8 @@ func (s *Scraper) Script() string {
 	indent, opening := 1, "emit {"
 	if s.Records != "" {
 		line(1, "for _, row in ipairs(page:all(%s)) do", quote(s.Records))
-		if indent = 2; s.hasGaps {
+		indent = 2
+		if s.hasGaps {
 			opening = "local item = {"
 		}
 	}
@@ -69,7 +70,8 @@ func (s *Scraper) Script() string {
 			line(indent+1, "%s = %s,", strings.NewReplacer(`[ "`, `["`, `" ]`, `"]`).Replace(key), f.Expression(s.Receiver()))
 		}
 	}
-	if line(indent, "}"); s.hasGaps {
+	line(indent, "}")
+	if s.hasGaps {
 		line(indent, "if next(item) then emit(item) end")
 	}
 	if s.Records != "" {

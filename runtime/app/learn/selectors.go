@@ -55,7 +55,8 @@ func stepsOf(n *html.Node) (steps []proposal) {
 		}
 	}
 	for css, cost := range dom.Steps(n) {
-		if add(css, cost*costUnit); css[0] == '.' {
+		add(css, cost*costUnit)
+		if css[0] == '.' {
 			add(tagOf(n)+css, cost*costUnit+2)
 		}
 	}
@@ -147,7 +148,8 @@ func asLabel(text string) (test string, cost int, isLabel bool) {
 	if len(text) > longest || len(strings.Fields(text)) > mostWords || strings.ContainsAny(text, `'"\`) || !strings.ContainsFunc(text, unicode.IsLetter) {
 		return "", 0, false
 	}
-	if cost = costLabel; !strings.HasSuffix(text, ":") {
+	cost = costLabel
+	if !strings.HasSuffix(text, ":") {
 		cost += costStep
 	}
 	return fmt.Sprintf(":text('%s')", text), cost, true

@@ -62,7 +62,8 @@ func (s *servedSite) alertOfRun(l *ledger, run *Run) {
 var inChat = strings.NewReplacer("<", "‹", ">", "›")
 
 func (s *servedSite) alert(l *ledger, event, detail string, run *Run) {
-	if l.Watch.Alerts++; len(l.Webhooks) == 0 {
+	l.Watch.Alerts++
+	if len(l.Webhooks) == 0 {
 		return
 	}
 	text := inChat.Replace(fmt.Sprintf("%s: %s: %s", s.name, strings.ReplaceAll(event, "_", " "), detail))
@@ -89,7 +90,8 @@ func (s *servedSite) sendAlerts(ctx context.Context) {
 func (s *servedSite) deliver(ctx context.Context) (isDone bool) {
 	var letters []letter
 	var webhooks []string
-	if s.locked(func() { letters, webhooks = slices.Clone(s.ledger.Outbox), s.ledger.Webhooks }); len(letters) == 0 || len(webhooks) == 0 {
+	s.locked(func() { letters, webhooks = slices.Clone(s.ledger.Outbox), s.ledger.Webhooks })
+	if len(letters) == 0 || len(webhooks) == 0 {
 		return true
 	}
 	isDone = true
@@ -100,7 +102,8 @@ func (s *servedSite) deliver(ctx context.Context) (isDone bool) {
 				continue
 			}
 			if err := post(ctx, url, waiting.Alert); err != nil {
-				if isDone = false; ctx.Err() == nil {
+				isDone = false
+				if ctx.Err() == nil {
 					s.log.Warn("an alert is not delivered yet", "host", url.Host, "error", err.Error())
 				}
 				break

@@ -53,7 +53,8 @@ func (s *servedSite) describe() Description {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	d := Description{Name: s.name, Script: filepath.Base(s.file.path), State: Idle, LastRun: s.ledger.last(), RecentItems: []int64{}}
-	if d.Error = faultText(s.fault); !s.loaded {
+	d.Error = faultText(s.fault)
+	if !s.loaded {
 		d.Error = faultText(s.file.fault)
 	}
 	switch p := s.progress; {
@@ -65,7 +66,8 @@ func (s *servedSite) describe() Description {
 		d.State = Waiting
 	}
 	if plan := s.serving.Schedule; plan != nil {
-		if d.Schedule = plan.Text; d.Error == "" {
+		d.Schedule = plan.Text
+		if d.Error == "" {
 			d.NextRun = new(slices.MaxFunc([]time.Time{s.nextScheduled(), time.Now()}, time.Time.Compare))
 		}
 	}

@@ -114,7 +114,8 @@ func readLedger(dir string) (ledger, error) {
 	} else if err != nil {
 		return l, err
 	}
-	if err = json.Unmarshal(content, &l); l.Format > ledgerFormat {
+	err = json.Unmarshal(content, &l)
+	if l.Format > ledgerFormat {
 		return ledger{}, fmt.Errorf("%s has format %d, and this scrape reads up to %d; upgrade scrape", path, l.Format, ledgerFormat)
 	} else if err != nil || l.Format < 1 {
 		return ledger{}, fmt.Errorf("%s is damaged; restore it from a backup, or delete it to forget the past runs", path)

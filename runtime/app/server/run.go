@@ -34,7 +34,8 @@ func (s *servedSite) run(serving context.Context, file scriptFile, trigger Trigg
 	defer stop(nil)
 	wasBegun := s.ledger.Current != nil
 	s.record(func(l *ledger) {
-		if s.stop, s.asked = stop, ""; wasBegun {
+		s.stop, s.asked = stop, ""
+		if wasBegun {
 			return
 		}
 		l.Current = &order{Trigger: trigger, Started: time.Now()}
@@ -133,7 +134,8 @@ func (s *servedSite) execute(ctx context.Context, file scriptFile, trigger Trigg
 	serving := script.Settings().Serving
 	s.locked(func() { s.serving = serving })
 	s.adoptWebhooks()
-	if opts.Output = (output.Target{File: s.outputPath(serving, s.firstStart()), Stdout: io.Discard}); opts.Output.File != "" {
+	opts.Output = (output.Target{File: s.outputPath(serving, s.firstStart()), Stdout: io.Discard})
+	if opts.Output.File != "" {
 		if err := os.MkdirAll(filepath.Dir(opts.Output.File), 0o777); err != nil {
 			return nil, fmt.Errorf("output: %w", err)
 		}
@@ -150,7 +152,8 @@ func (s *servedSite) firstStart() time.Time {
 }
 
 func (s *servedSite) outputPath(serving settings.Serving, started time.Time) string {
-	if started = started.Local(); serving.Schedule != nil {
+	started = started.Local()
+	if serving.Schedule != nil {
 		started = started.In(serving.Schedule.Zone)
 	}
 	path := strings.NewReplacer("{site}", s.name, "{date}", started.Format(time.DateOnly), "{time}", started.Format("150405")).Replace(serving.Output)

@@ -131,7 +131,8 @@ func (s *server) tidyUp(ctx context.Context) {
 		}
 		policy := cache.Policy{FetchedBefore: time.Now().Add(-s.TeamMaxAge), MaxSize: s.TeamMaxSize / 10 * 7}
 		result, err := s.team.Cache.Prune(policy)
-		if pruned = (lastPrune{time.Now(), result.After}); err != nil {
+		pruned = (lastPrune{time.Now(), result.After})
+		if err != nil {
 			s.log.Warn("the team cache is not pruned", "error", err.Error())
 			sleep(ctx, 10*time.Minute)
 		}
@@ -195,7 +196,8 @@ func (s *server) scan(ctx context.Context) {
 			continue
 		}
 		file := s.readFile(path)
-		if files[path] = file; file.isLibrary || required[path] {
+		files[path] = file
+		if file.isLibrary || required[path] {
 			continue
 		}
 		if first, isTaken := wanted[file.name]; isTaken { // whichever is the site already stays so

@@ -108,7 +108,8 @@ func (s *servedSite) offer(file scriptFile) bool {
 		s.stop(&task.Stop{Reason: "its script was removed", Planned: true})
 	}
 	if isEdited || s.isGone() {
-		if signal(s.wake); s.stopLoading != nil {
+		signal(s.wake)
+		if s.stopLoading != nil {
 			s.stopLoading()
 		}
 	}
@@ -157,7 +158,8 @@ func (s *servedSite) work(ctx context.Context) {
 			return
 		}
 		if !sameFile(seen, state.file) || anyEdited(state.required) || (state.fault != nil && time.Since(loadedAt) > reloadBrokenEvery) {
-			if seen, loadedAt = state.file, time.Now(); !s.reload(ctx, state.file) {
+			seen, loadedAt = state.file, time.Now()
+			if !s.reload(ctx, state.file) {
 				seen = scriptFile{}
 				continue
 			}
@@ -188,7 +190,8 @@ func anyEdited(files map[string]string) bool {
 
 func (s *servedSite) options() *engine.Options {
 	opts := s.Session.Options
-	if opts.Site, opts.Log, opts.Beside = s.folder(), s.log, s.Parallel-1; s.Session.Remote() == nil {
+	opts.Site, opts.Log, opts.Beside = s.folder(), s.log, s.Parallel-1
+	if s.Session.Remote() == nil {
 		opts.Shared = s.team
 	}
 	return &opts
@@ -216,7 +219,8 @@ func (s *servedSite) reload(ctx context.Context, file scriptFile) (isDone bool) 
 	}
 	before := s.snapshot()
 	s.locked(func() {
-		if s.fault, s.loaded, s.required = err, true, nil; script != nil {
+		s.fault, s.loaded, s.required = err, true, nil
+		if script != nil {
 			s.required = script.Sought()
 		}
 		if err == nil {
@@ -236,7 +240,8 @@ func (s *servedSite) reload(ctx context.Context, file scriptFile) (isDone bool) 
 		}
 	case faultText(err) != faultText(before.fault):
 		headline, detail, _ := strings.Cut(faultText(err), "\n")
-		if s.log.Error("the script is broken: "+headline, task.DetailKey, detail); len(s.ledger.Webhooks) > 0 && !s.ledger.IsBroken {
+		s.log.Error("the script is broken: "+headline, task.DetailKey, detail)
+		if len(s.ledger.Webhooks) > 0 && !s.ledger.IsBroken {
 			s.record(func(l *ledger) {
 				l.IsBroken = true
 				s.alert(l, brokenEvent, headline, nil)
@@ -276,8 +281,10 @@ func (s *servedSite) adoptSchedule() {
 		return
 	}
 	s.record(func(l *ledger) {
-		if l.Schedule, l.Mark = text, time.Now(); plan != nil && plan.Every > 0 {
-			if l.Mark = (time.Time{}); l.last() != nil {
+		l.Schedule, l.Mark = text, time.Now()
+		if plan != nil && plan.Every > 0 {
+			l.Mark = (time.Time{})
+			if l.last() != nil {
 				l.Mark = l.last().Started
 			}
 		}

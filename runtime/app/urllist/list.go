@@ -28,7 +28,8 @@ var secondURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 // NewLine reads one URL as a person types it.
 func NewLine(place, text string) Line {
 	line := Line{Place: place, Text: weburl.Redact(strings.TrimSpace(text))}
-	if text = strings.Trim(text, " \t\"'<>"); strings.ContainsAny(text, " \t") && !strings.Contains(text, "://") {
+	text = strings.Trim(text, " \t\"'<>")
+	if strings.ContainsAny(text, " \t") && !strings.Contains(text, "://") {
 		line.Err = fmt.Errorf("%q is not a URL", line.Text)
 	} else if secondURL().MatchString(text) {
 		line.Err = errors.New("there is more than one URL; give each a line")

@@ -39,7 +39,8 @@ func (s *Script) Identity() string {
 		all.WriteString(" with articles")
 	}
 	for _, line := range s.lines {
-		if all.WriteByte('\n'); line.URL != nil {
+		all.WriteByte('\n')
+		if line.URL != nil {
 			all.WriteString(line.URL.String())
 		}
 	}

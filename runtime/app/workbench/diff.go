@@ -43,7 +43,8 @@ func unmatched(items, others []string) (places []int) {
 		}
 	}
 	for i, item := range items {
-		if spare[item]--; spare[item] < 0 {
+		spare[item]--
+		if spare[item] < 0 {
 			places = append(places, i)
 		}
 	}

@@ -107,7 +107,8 @@ func (b *Bench) compareWith(ctx context.Context, previous, fresh *recording, now
 		if j < 0 {
 			continue
 		}
-		if b.showDifferences(previous.Cases[j], now.traces[i]); len(lost) > 0 {
+		b.showDifferences(previous.Cases[j], now.traces[i])
+		if len(lost) > 0 {
 			c.Items, c.Links = previous.Cases[j].Items, previous.Cases[j].Links
 		}
 	}
@@ -117,7 +118,8 @@ func (b *Bench) compareWith(ctx context.Context, previous, fresh *recording, now
 // recordPages returns a recording with no items yet, or nil if the script has failed, which it has then shown.
 func (b *Bench) recordPages(ctx context.Context, pages int, previous *recording) (*recording, error) {
 	opts := b.Session.Options
-	if opts.Refresh = previous != nil; previous != nil && len(opts.Args) == 0 {
+	opts.Refresh = previous != nil
+	if previous != nil && len(opts.Args) == 0 {
 		opts.Args = maps.Clone(previous.Args)
 		maps.DeleteFunc(opts.Args, func(name, _ string) bool { return weburl.IsSecretName(name) })
 	}
@@ -151,7 +153,8 @@ func (b *Bench) recordPages(ctx context.Context, pages int, previous *recording)
 		s.addVariable(name, value)
 	}
 	for name, value := range opts.Args {
-		if s.add(shortestGiven, weburl.Secrets(value)...); weburl.IsSecretName(name) {
+		s.add(shortestGiven, weburl.Secrets(value)...)
+		if weburl.IsSecretName(name) {
 			s.add(shortestGiven, value)
 		}
 	}

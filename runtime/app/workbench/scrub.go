@@ -34,7 +34,8 @@ const (
 
 func (s *scrubber) add(shortest int, values ...string) {
 	for _, value := range values {
-		if value = strings.Trim(value, `"`); len(value) >= shortest {
+		value = strings.Trim(value, `"`)
+		if len(value) >= shortest {
 			// Each spelling of the secret gets that spelling of its mask, as a replay would produce it.
 			plain := weburl.Unescape(value)
 			s.secrets[value], s.secrets[plain] = cmp.Or(s.secrets[value], maskOf(value)), maskOf(plain)

@@ -137,10 +137,12 @@ func (s *Service) answerOfRun(q Question, send func(Answer) error) error {
 	search, position, sent := bytes.ToLower(jsontext.AppendString(nil, q.Search)), q.From-1, int64(0)
 	search = search[1 : len(search)-1]
 	err = run.Items(q.From, func(item []byte) error {
-		if position++; len(search) > 0 && !bytes.Contains(bytes.ToLower(output.ObjectOf(item)), search) {
+		position++
+		if len(search) > 0 && !bytes.Contains(bytes.ToLower(output.ObjectOf(item)), search) {
 			return nil
 		}
-		if sent++; q.Limit > 0 && sent > q.Limit {
+		sent++
+		if q.Limit > 0 && sent > q.Limit {
 			return errEnough
 		}
 		return send(Answer{Item: item, Position: position})
@@ -163,7 +165,8 @@ func (s *Service) choose(q Question) (store.View, error) {
 		return s.Live, nil
 	}
 	views, err := s.Store.Views()
-	if views = slices.DeleteFunc(views, unfit); err != nil {
+	views = slices.DeleteFunc(views, unfit)
+	if err != nil {
 		return nil, err
 	} else if len(views) == 0 {
 		return nil, ErrNeverRun

@@ -60,7 +60,8 @@ func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 	info := run.Info()
 	status := &Status{State: Unfinished, Trial: info.Trial, Args: map[string]string{}, Started: info.Started, Finished: info.Finished, Totals: run.Totals()}
 	for name, value := range info.Args {
-		if status.Args[name] = secret.Mask(value); weburl.IsSecretName(name) {
+		status.Args[name] = secret.Mask(value)
+		if weburl.IsSecretName(name) {
 			status.Args[name] = "***"
 		}
 	}
@@ -68,7 +69,8 @@ func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 	remote, isRemote := run.(RemoteView)
 	switch {
 	case isRemote && info.Finished.IsZero():
-		if status.Waits = remote.Waits(); remote.IsRunning() {
+		status.Waits = remote.Waits()
+		if remote.IsRunning() {
 			status.State = Running
 		}
 	case run == s.Live:

@@ -144,7 +144,8 @@ func SetRender(target **browser.Steps, value option.Value) error {
 		*steps = **target
 	}
 	return option.Switch(func(on bool) {
-		if *target = nil; on {
+		*target = nil
+		if on {
 			*target = steps
 		}
 	}, option.Fields{

@@ -116,7 +116,8 @@ func (s *Settings) fields() option.Fields {
 			"max_size": option.To(&s.MaxCacheSize, option.Size),
 			"share": func(v option.Value) error {
 				share, err := option.Bool(v)
-				if s.Sharing = fetch.Never; share {
+				s.Sharing = fetch.Never
+				if share {
 					s.Sharing = fetch.DespiteCookies
 				}
 				return err

@@ -142,7 +142,8 @@ var ErrRunning = errors.New("already running")
 // CloseCache closes the cache ahead of the rest.
 func (s *Site) CloseCache() error {
 	open := s.Cache
-	if s.Cache = nil; open == nil {
+	s.Cache = nil
+	if open == nil {
 		return nil
 	}
 	return open.Close()

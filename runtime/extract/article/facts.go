@@ -91,7 +91,8 @@ func (f facts) title(o *outline) (title string, at int) {
 		}
 		likeness := likeness(text, words)
 		if b.owner.DataAtom == atom.H1 {
-			if likeness *= 1.3; firstH1 < 0 && !b.isLink() {
+			likeness *= 1.3
+			if firstH1 < 0 && !b.isLink() {
 				firstH1 = i
 			}
 		} else if !b.isHeading() {
@@ -147,7 +148,8 @@ func (f facts) author(o *outline, container *region, title int) string {
 		if person, isDescribed := author.(*value.Object); isDescribed {
 			name = person.Text("name")
 		}
-		if name = personName(name); name != "" && len(names) < 50 && !slices.Contains(names, name) {
+		name = personName(name)
+		if name != "" && len(names) < 50 && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -209,7 +211,8 @@ func (f facts) date(o *outline, container *region, title int) string {
 	}
 	var updates []string
 	note := func(text, label string) {
-		if label = strings.ToLower(label); markup.ContainsAny(label, "updated|modified") && !strings.Contains(label, "published") {
+		label = strings.ToLower(label)
+		if markup.ContainsAny(label, "updated|modified") && !strings.Contains(label, "published") {
 			updates = append(updates, text)
 		} else {
 			texts = append(texts, text)

@@ -107,7 +107,8 @@ func (o *outline) addText(n *html.Node, r *region, inLink bool) {
 		}
 		previous = c
 	}
-	if b.length += length; inLink {
+	b.length += length
+	if inLink {
 		b.linked += length
 	}
 }

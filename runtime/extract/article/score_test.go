@@ -73,7 +73,8 @@ func TestScore(t *testing.T) {
 		var own accuracy
 		want := c.Expected.ArticleBody
 		all.add(got.Text, want)
-		if own.add(got.Text, want); HeldOut(c.Group) {
+		own.add(got.Text, want)
+		if HeldOut(c.Group) {
 			heldOut.add(got.Text, want)
 		} else if f1, precision, recall := own.f1(); !(f1 > 0.97) {
 			Miss(t, fmt.Sprintf("%s %s P %.2f R %.2f", c.File, c.Group, precision, recall), strays("+", got.Text, want), strays("-", want, got.Text))

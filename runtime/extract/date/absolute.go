@@ -159,7 +159,8 @@ func absolute(tokens []token, at clock, order string, opts *Options) (c calendar
 	}
 	if c.shortYear {
 		const pivot = 69 // as in POSIX
-		if c.year = 1900 + pivot + (c.year+100-pivot)%100; p.prefer.isOnWrongSide(c.time(), today) {
+		c.year = 1900 + pivot + (c.year+100-pivot)%100
+		if p.prefer.isOnWrongSide(c.time(), today) {
 			c.year += 100 * int(p.prefer)
 		}
 	} else if c.year == 0 {

@@ -43,7 +43,8 @@ const longest = 200
 // Parse returns ISO 8601 text as exact as the date itself: "2014", "2014-09", "2014-09-04", or with a time, and an
 // offset where that is known. It returns "" for what is no date, or could be two.
 func Parse(text string, opts Options) string {
-	if text = strings.TrimSpace(text); len(text) > longest {
+	text = strings.TrimSpace(text)
+	if len(text) > longest {
 		return ""
 	}
 	if iso := parseWhole(text, opts); iso != "" {

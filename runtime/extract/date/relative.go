@@ -32,7 +32,8 @@ func relative(tokens []token, opts *Options) (t time.Time, ok bool) {
 		case token.digits != "":
 			next, hasCount = term{count: float64(integer(token.digits)), sign: map[string]int{"+": 1, "-": -1}[token.gap]}, true
 		case s[unitWord] > 0:
-			if next.unit = s[unitWord]; !hasCount {
+			next.unit = s[unitWord]
+			if !hasCount {
 				next.count, hasBareUnit = 1, true
 			}
 			terms, next, hasCount = append(terms, next), term{}, false

@@ -33,11 +33,14 @@ func (l *language) tokenize(text string) (tokens []token, ok bool) {
 	for {
 		var next token
 		next.gap, text = cutRun(text, func(r rune) bool { return strings.ContainsRune(" .,-+/:|@()[]•·、。°", r) })
-		if next.gap = strings.ReplaceAll(next.gap, " ", ""); text == "" {
+		next.gap = strings.ReplaceAll(next.gap, " ", "")
+		if text == "" {
 			return tokens, true
 		}
-		if next.digits, text = cutRun(text, isDigit); next.digits == "" {
-			if next.senses, text = l.longestPhrase(text); next.senses == nil {
+		next.digits, text = cutRun(text, isDigit)
+		if next.digits == "" {
+			next.senses, text = l.longestPhrase(text)
+			if next.senses == nil {
 				return nil, false
 			}
 		}
@@ -52,13 +55,15 @@ func (l *language) longestPhrase(text string) (found senses, rest string) {
 		first, size := utf8.DecodeRuneInString(text)
 		part, after := text[:size], text[size:]
 		if !isIdeographic(first) {
-			if part, after = cutRun(text, func(r rune) bool { return unicode.IsLetter(r) && !isIdeographic(r) }); part == "" {
+			part, after = cutRun(text, func(r rune) bool { return unicode.IsLetter(r) && !isIdeographic(r) })
+			if part == "" {
 				break
 			} else if phrase != "" {
 				phrase += "_"
 			}
 		}
-		if phrase += part; l.words[phrase] != nil {
+		phrase += part
+		if l.words[phrase] != nil {
 			found, rest = l.words[phrase], after
 		} else if month := monthOfEastAsia(phrase); month != 0 && l.order == "YMD" {
 			found, rest = senses{monthWord: month}, after

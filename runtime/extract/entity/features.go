@@ -50,10 +50,12 @@ func (p *page) features(visit func(keys []uint32)) {
 		if first := f.shapes[i][0]; first == '0' || first == '@' {
 			a.word = a.shape
 		}
-		if a.class = a.shape; f.kinds[i] != "" {
+		a.class = a.shape
+		if f.kinds[i] != "" {
 			a.class = hashOf(f.kinds[i])
 		}
-		if f.atoms = append(f.atoms, a); f.isCapital(i) {
+		f.atoms = append(f.atoms, a)
+		if f.isCapital(i) {
 			f.capitals[f.lower[i]]++
 		}
 	}

@@ -60,7 +60,8 @@ var phrases = sync.OnceValue(func() map[string]string {
 func (p *page) kinds(lower []string) []string {
 	kinds := make([]string, len(lower))
 	for i := 0; i < len(lower); i++ {
-		if kinds[i] = phrases()[p.word(i)]; kinds[i] != "" && p.word(i) != lower[i] {
+		kinds[i] = phrases()[p.word(i)]
+		if kinds[i] != "" && p.word(i) != lower[i] {
 			continue
 		}
 		start, phrase := i, lower[i]

@@ -130,7 +130,8 @@ func (f *flattener) walk(n, outer *html.Node, skipsTitle bool) {
 }
 
 func (f *flattener) split(n *html.Node) {
-	switch f.isSplit = true; {
+	f.isSplit = true
+	switch {
 	case n.DataAtom == atom.Br:
 		f.gap = max(f.gap, lineGap)
 	case dom.IsBlock(n.DataAtom) || n.DataAtom == atom.Title:

@@ -222,7 +222,8 @@ func (r *reading) noteEverywhere(names map[string][]string) {
 			for _, source := range names[name] {
 				r.note(source, start, end+1)
 			}
-			if end++; end == len(r.tokens) || r.tokens[end].gap == blockGap {
+			end++
+			if end == len(r.tokens) || r.tokens[end].gap == blockGap {
 				break
 			}
 		}

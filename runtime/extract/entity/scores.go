@@ -29,7 +29,8 @@ func (s Scores) Add(found, marked []Entity) {
 	}
 	for _, e := range found {
 		score := s[e.Type]
-		if score.Found++; unmatched[e] > 0 {
+		score.Found++
+		if unmatched[e] > 0 {
 			unmatched[e]--
 			score.Right++
 		}

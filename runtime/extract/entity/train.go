@@ -123,7 +123,8 @@ func (t Training) fit(ctx context.Context, types []string, samples []*Sample, ep
 		for _, keys := range s.keys {
 			for _, key := range keys {
 				if known := seen[key]; known.lastSite != site {
-					if seen[key] = (sighting{known.sites + 1, site}); int(known.sites)+1 == t.MinSites {
+					seen[key] = (sighting{known.sites + 1, site})
+					if int(known.sites)+1 == t.MinSites {
 						m.rows[key] = int32(len(m.rows))
 					}
 				}

@@ -29,7 +29,8 @@ func Process(text string) string {
 }
 
 func shorterFirst(a, b string) (short, long []rune) {
-	if short, long = []rune(a), []rune(b); len(short) > len(long) {
+	short, long = []rune(a), []rune(b)
+	if len(short) > len(long) {
 		return long, short
 	}
 	return short, long

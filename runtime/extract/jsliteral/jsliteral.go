@@ -79,7 +79,8 @@ func Variable(name string, scripts ...string) (v value.Value, found bool) {
 	for _, operator := range []byte{'=', ':'} {
 		for _, script := range scripts {
 			for assigned := range (&parser{text: script}).assignments(name, operator) {
-				if v, found = assigned, true; !isEmpty(v) {
+				v, found = assigned, true
+				if !isEmpty(v) {
 					return v, true
 				}
 			}

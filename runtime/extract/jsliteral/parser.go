@@ -86,10 +86,12 @@ func (p *parser) word() string {
 func (p *parser) literal() (v value.Value, isLiteral, ok bool) {
 	switch next := p.peek(); next {
 	case '{', '[':
-		if p.depth++; p.depth > deepest {
+		p.depth++
+		if p.depth > deepest {
 			return nil, false, false
 		}
-		if p.at++; next == '{' {
+		p.at++
+		if next == '{' {
 			v, ok = p.object()
 		} else {
 			v, ok = p.list()
@@ -239,7 +241,8 @@ func (p *parser) skipToken() {
 		case next == '/' && p.mayBeginPattern():
 			p.skipPattern()
 		default:
-			if p.at++; strings.IndexByte("([{", next) >= 0 {
+			p.at++
+			if strings.IndexByte("([{", next) >= 0 {
 				open++
 			} else if strings.IndexByte(")]}", next) >= 0 {
 				open--

@@ -31,7 +31,8 @@ func (p *parser) quoted() (string, bool) {
 	var text []byte
 	for p.at++; p.at < len(p.text); {
 		b := p.text[p.at]
-		switch p.at++; {
+		p.at++
+		switch {
 		case b == quote && (!p.mends || p.endsString()):
 			return string(text), true
 		case b == '\\' && p.at < len(p.text):

@@ -95,7 +95,8 @@ func visibleControls(form dom.Form) (controls []control) {
 		case "select", "textarea", "radio", "file", "date", "url", "search":
 			c.kind = "other"
 		default:
-			if c.kind = "text"; dom.IsInvisible(n) || (c.says(asideWords) && !c.says("user|mail|login")) {
+			c.kind = "text"
+			if dom.IsInvisible(n) || (c.says(asideWords) && !c.says("user|mail|login")) {
 				continue
 			} else if c.says(passwordWords) && !c.says("mail|name|passport") {
 				c.kind = "text password" // a stand-in that a script swaps for the real one

@@ -46,7 +46,8 @@ func TestScore(t *testing.T) {
 		for _, want := range slices.DeleteFunc(c.Expected, func(l *labelledForm) bool { return l == nil || l.Type == "" }) {
 			place := want.place(doc.Forms(), c.CountDiffers)
 			at := slices.IndexFunc(logins, func(l Login) bool { return l.Place == place })
-			if all.Add(at >= 0, want.Type == "login", true); HeldOut(c.Group) {
+			all.Add(at >= 0, want.Type == "login", true)
+			if HeldOut(c.Group) {
 				heldOut.Add(at >= 0, want.Type == "login", true)
 			} else if (at >= 0) != (want.Type == "login") {
 				Miss(t, c.File, place, *want)
@@ -56,7 +57,8 @@ func TestScore(t *testing.T) {
 			}
 			user := want.Fields[logins[at].User]
 			isRight := want.Fields[logins[at].Password] == "password" && (strings.Contains(user, "username") || user == "email")
-			if fields.Add(t, isRight); !isRight && !HeldOut(c.Group) {
+			fields.Add(t, isRight)
+			if !isRight && !HeldOut(c.Group) {
 				Miss(t, c.File, logins[at].User, logins[at].Password, want.Fields)
 			}
 		}
@@ -84,7 +86,8 @@ func TestFind(t *testing.T) {
 	} {
 		got := ""
 		if found, isFound := Find(extracttest.Parse(t, page, "http://a.test/")); isFound {
-			if got = found.User + " " + found.Password + " "; found.Button != nil {
+			got = found.User + " " + found.Password + " "
+			if found.Button != nil {
 				got += dom.Attr(found.Button, "name")
 			}
 		}

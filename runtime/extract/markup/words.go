@@ -34,7 +34,8 @@ func Words(text string) iter.Seq[string] {
 				}
 				start = -1
 			}
-			if wasLower = unicode.IsLower(r); isLetter && start < 0 {
+			wasLower = unicode.IsLower(r)
+			if isLetter && start < 0 {
 				start = i
 			}
 		}
@@ -83,7 +84,8 @@ func Glimpse(n *html.Node, nodes int) (text string, isAll bool) {
 	var joined strings.Builder
 	var write func(*html.Node) bool
 	write = func(n *html.Node) bool {
-		if nodes--; n.Type == html.TextNode {
+		nodes--
+		if n.Type == html.TextNode {
 			joined.WriteString(n.Data[:min(len(n.Data), longest)])
 			return len(n.Data) <= longest
 		} else if dom.IsBlock(n.DataAtom) {

@@ -51,7 +51,8 @@ func (it *item) joinMoment(parts []string) string {
 			clock = fmt.Sprintf("%02d%s", hour, cmp.Or(found[3], ":00"))
 		}
 	}
-	if it.day = cmp.Or(day, it.day); clock == "" {
+	it.day = cmp.Or(day, it.day)
+	if clock == "" {
 		return day
 	}
 	return trim(it.day + " " + clock + zone)

@@ -64,7 +64,8 @@ func typesOf(n *html.Node) (types []string, isClassic bool) {
 			types = append(types, "h-"+class.name)
 		}
 	}
-	if isClassic = len(types) == 0; isClassic {
+	isClassic = len(types) == 0
+	if isClassic {
 		types = classicTypes(n)
 	}
 	slices.Sort(types)

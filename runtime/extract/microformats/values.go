@@ -132,7 +132,8 @@ func (r reader) innerHTML(root *html.Node) string {
 					out.WriteString(" " + a.Key + `="` + inAttribute.Replace(a.Val) + `"`)
 				}
 				out.WriteByte('>')
-				if write(n); !slices.Contains(voidElements, n.DataAtom) {
+				write(n)
+				if !slices.Contains(voidElements, n.DataAtom) {
 					out.WriteString("</" + n.Data + ">")
 				}
 			}

@@ -40,7 +40,8 @@ func addressOf(u *weburl.URL) address {
 		return "#"
 	})
 	if found := position().FindStringSubmatchIndex(target); found != nil {
-		if a.position, _ = strconv.Atoi(target[found[2]:found[3]]); found[0] < len(a.list) {
+		a.position, _ = strconv.Atoi(target[found[2]:found[3]])
+		if found[0] < len(a.list) {
 			a.list = a.list[:found[0]]
 		}
 	}

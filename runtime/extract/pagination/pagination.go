@@ -145,7 +145,8 @@ func describe(n *html.Node) candidate {
 			titles += markup.Attrs(inner, "alt", "title")
 			names += markup.Attrs(inner, "class") + source[strings.LastIndexByte(source, '/')+1:]
 		}
-		if c.number = pageNumber(text); c.number > 0 {
+		c.number = pageNumber(text)
+		if c.number > 0 {
 			return c
 		}
 		if periods().HasWordOf(text + " " + titles) { // a calendar's

@@ -35,7 +35,8 @@ func TestScore(t *testing.T) {
 		}) {
 			followable.Add(got != "", isWanted, same)
 		}
-		if all.Add(got != "", isWanted, same); HeldOut(c.Group) {
+		all.Add(got != "", isWanted, same)
+		if HeldOut(c.Group) {
 			heldOut.Add(got != "", isWanted, same)
 		} else if !same && (isWanted || got != "") {
 			Miss(t, c.File, c.URL, "got", got, "want", wanted["NEXT"])

@@ -54,7 +54,8 @@ func (p *pager) findSeries() (best series) {
 	for i := range p.candidates {
 		if c := &p.candidates[i]; c.number > 0 {
 			row := rowOf(c.node)
-			if members[row] = append(members[row], c); len(members[row]) == 1 {
+			members[row] = append(members[row], c)
+			if len(members[row]) == 1 {
 				rows = append(rows, row)
 			}
 		}

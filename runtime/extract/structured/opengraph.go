@@ -52,7 +52,8 @@ func metaProperty(n *html.Node) (property, content string, isTag bool) {
 	if n.DataAtom != atom.Meta {
 		return "", "", false
 	}
-	if property = strings.TrimSpace(dom.Attr(n, "property")); property == "" && strings.HasPrefix(dom.Attr(n, "name"), "og:") {
+	property = strings.TrimSpace(dom.Attr(n, "property"))
+	if property == "" && strings.HasPrefix(dom.Attr(n, "name"), "og:") {
 		property = strings.TrimSpace(dom.Attr(n, "name"))
 	}
 	content, isTag = dom.LookUp(n, "content")

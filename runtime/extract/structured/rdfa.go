@@ -97,7 +97,8 @@ func (r *rdfaReader) read(n *html.Node, context rdfaContext) {
 
 func (r *rdfaReader) element(n *html.Node, outer rdfaContext) rdfaContext {
 	if vocabulary, isGiven := dom.LookUp(n, "vocab"); isGiven {
-		if outer.vocabulary = strings.TrimSpace(vocabulary); outer.vocabulary != "" {
+		outer.vocabulary = strings.TrimSpace(vocabulary)
+		if outer.vocabulary != "" {
 			r.link(r.page, []string{"http://www.w3.org/ns/rdfa#usesVocabulary"}, outer.vocabulary)
 		}
 	}
@@ -151,7 +152,8 @@ func (r *rdfaReader) resources(n *html.Node, outer rdfaContext, relates bool) (r
 		if relates {
 			roles.object = roles.target
 		}
-		if roles.typed = about; isTyped && about == "" {
+		roles.typed = about
+		if isTyped && about == "" {
 			roles.typed = cmp.Or(roles.target, r.blank())
 			roles.object = roles.typed
 		}

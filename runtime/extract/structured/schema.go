@@ -20,7 +20,8 @@ func Schema(root dom.Node, kind string) (found value.List, isWhole bool) {
 	g.compact(jsonLD(r))
 	g.compact(fromMicrodata(microdata(r)))
 	g.compact(rdfa(r))
-	if found = g.all(shortName(kind)); len(found) == 0 {
+	found = g.all(shortName(kind))
+	if len(found) == 0 {
 		g.things = nil
 		g.compact(fromMicroformats(r))
 		g.compact(fromOpenGraph(r))
@@ -66,7 +67,8 @@ func (g *graph) compact(v value.Value) (members value.List) {
 	case *value.Object:
 		return g.compactObject(v)
 	case string:
-		if v = strings.TrimSpace(v); !strings.Contains(v, "://") { // sites escape JSON-LD's text as if it were HTML
+		v = strings.TrimSpace(v)
+		if !strings.Contains(v, "://") { // sites escape JSON-LD's text as if it were HTML
 			v = html.UnescapeString(v)
 		}
 		if v != "" {

@@ -52,7 +52,8 @@ func render(ctx, process context.Context, job Job) (*Result, error) {
 	defer closeTab()
 	stopWatching := context.AfterFunc(ctx, closeTab)
 	err := chromedp.Do(opened)
-	if stopWatching(); err != nil {
+	stopWatching()
+	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	t := &tab{Job: job, asked: map[string]int{}, lastActive: time.Now(), awaited: "the page to load"}
@@ -106,7 +107,8 @@ func (t *tab) keepTime() {
 			if t.pending == 0 {
 				t.used += now.Sub(last)
 			}
-			if last = now; t.used > t.Timeout {
+			last = now
+			if t.used > t.Timeout {
 				t.abandon(&PageError{fmt.Sprintf("timeout after %s, waiting for %s", t.Timeout, t.awaited), true})
 			}
 			t.mu.Unlock()
@@ -140,10 +142,12 @@ func (t *tab) admit(paused *fetch.EventRequestPaused) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	identity := paused.Request.URL + " " + string(bodyOf(paused.Request))
-	if t.asked[identity]++; t.asked[identity] > mostRepeats {
+	t.asked[identity]++
+	if t.asked[identity] > mostRepeats {
 		return false
 	}
-	if t.requests++; t.requests > mostRequests {
+	t.requests++
+	if t.requests > mostRequests {
 		t.abandon(&PageError{Message: fmt.Sprintf("the page makes more than %d requests", mostRequests)})
 		return false
 	}

@@ -109,7 +109,8 @@ func (b *Breaker) Record(pass Pass, outcome Outcome, subject string, policy Brea
 			}
 			b.failing[subject] = true
 		}
-		if b.streak++; b.streak >= policy.Failures {
+		b.streak++
+		if b.streak >= policy.Failures {
 			b.open(policy)
 			return true
 		}

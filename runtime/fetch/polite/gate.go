@@ -175,7 +175,8 @@ func (g *Gate) try(ticket Ticket) (permit *Permit, wait time.Duration, refusal e
 	defer g.mu.Unlock()
 	active := g.active
 	err := g.update(func() bool {
-		if permit, wait, refusal = g.decide(ticket); permit == nil && wait == 0 && (len(g.others) > 0 || g.isPromisedToAnother(time.Now())) {
+		permit, wait, refusal = g.decide(ticket)
+		if permit == nil && wait == 0 && (len(g.others) > 0 || g.isPromisedToAnother(time.Now())) {
 			wait = remotePoll
 		}
 		return permit != nil || (wait > 0 && g.askForTurn(wait))

@@ -18,7 +18,8 @@ func gaps(t *testing.T, delay time.Duration, answers string) (seconds string) {
 			permit, err := gate.Acquire(t.Context(), Ticket{Delay: retry.Exactly(delay), Concurrency: 1, Adapts: delay > 0})
 			Must(t, err)
 			seconds, last = seconds+fmt.Sprintf(" %.0f", time.Since(last).Seconds()), time.Now()
-			if permit.Latency, permit.Overloaded = time.Millisecond, answer == 'c'; answer == 's' {
+			permit.Latency, permit.Overloaded = time.Millisecond, answer == 'c'
+			if answer == 's' {
 				permit.Latency = 2 * time.Second
 			}
 			permit.Release(Success, "")

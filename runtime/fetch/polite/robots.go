@@ -100,7 +100,8 @@ func splitDirective(line string) (field, value string) {
 	if words := strings.Fields(line); !found && len(words) == 2 {
 		field, value = words[0], words[1]
 	}
-	switch field = strings.ToLower(strings.TrimSpace(field)); field {
+	field = strings.ToLower(strings.TrimSpace(field))
+	switch field {
 	case "useragent", "user agent":
 		field = "user-agent"
 	case "dissallow", "dissalow", "disalow", "diasllow", "disallaw":

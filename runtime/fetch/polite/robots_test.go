@@ -48,7 +48,8 @@ func TestRealFiles(t *testing.T) {
 		for _, check := range c.Expected.Checks {
 			name := fmt.Sprint(c.ID, " ", check[0], " ", check[1])
 			agrees := ParseRobots(text, check[0].(string)).Allows(check[1].(string)) == check[2]
-			if checks++; !agrees {
+			checks++
+			if !agrees {
 				disagreements++
 			}
 			// Where the RFC departs from Protego on these files, it disallows.

@@ -90,7 +90,8 @@ func (g *Gate) read() error {
 		return err
 	}
 	g.contended = g.contended || posting.Version != g.version
-	if g.adopt(posting); posting.Orphaned { // its last request may have gone out at any time
+	g.adopt(posting)
+	if posting.Orphaned { // its last request may have gone out at any time
 		g.timing.LastStart = time.Now()
 		_, err = g.post()
 	}
@@ -117,7 +118,8 @@ func (g *Gate) encode(now time.Time) (out codec.Encoder) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, t := range []time.Time{g.timing.LastStart, g.timing.PausedUntil, g.promisedUntil, b.state.ProbeAt} {
-		if out.Bool(!t.IsZero()); !t.IsZero() {
+		out.Bool(!t.IsZero())
+		if !t.IsZero() {
 			out.Int(int64(t.Sub(now)))
 		}
 	}
@@ -182,7 +184,8 @@ func (c sharedCircuit) Admit() (pass Pass, admitted bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_ = c.update(func() bool {
-		if pass, admitted = c.Breaker.Admit(); pass.Probe { // so that its process's death is noticed
+		pass, admitted = c.Breaker.Admit()
+		if pass.Probe { // so that its process's death is noticed
 			c.active++
 		}
 		return pass.Probe
@@ -194,7 +197,8 @@ func (c sharedCircuit) Record(pass Pass, outcome Outcome, subject string, policy
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_ = c.update(func() bool {
-		if opened = c.Breaker.Record(pass, outcome, subject, policy); pass.Probe {
+		opened = c.Breaker.Record(pass, outcome, subject, policy)
+		if pass.Probe {
 			c.active--
 		}
 		return true

@@ -17,7 +17,8 @@ import (
 
 // Parse reads a proxy's URL; one without a scheme is HTTP. Its error never holds the text, which may have a password.
 func Parse(text string) (*url.URL, error) {
-	if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+	text = strings.TrimSpace(text)
+	if !strings.Contains(text, "://") {
 		text = "http://" + text
 	}
 	u, err := url.Parse(text)
@@ -148,7 +149,8 @@ func (p *Pool) rested(candidates []*Proxy, except *Proxy) *Proxy {
 	for offset := range candidates {
 		i := (p.next + offset) % len(candidates)
 		if proxy := candidates[i]; proxy != except && (proxy.failures == 0 || time.Since(proxy.failedAt) >= p.Bench*time.Duration(min(proxy.failures, 10))) {
-			if p.next = i + 1; p.Sticky {
+			p.next = i + 1
+			if p.Sticky {
 				p.next = i
 			}
 			return proxy

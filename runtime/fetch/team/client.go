@@ -120,7 +120,8 @@ func (c *Client) noteHealth(err error) {
 		c.log.Info("the team cache answers again")
 	case err != nil && time.Now().After(c.retryAt):
 		c.pause = min(max(2*c.pause, firstPause), longestPause)
-		if c.retryAt = time.Now().Add(c.pause); wasWell {
+		c.retryAt = time.Now().Add(c.pause)
+		if wasWell {
 			c.log.Warn("the team cache is unavailable; carrying on without it", "server", c.base, "error", err.Error())
 		}
 	}

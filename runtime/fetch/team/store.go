@@ -65,7 +65,8 @@ func (s *Store) Claim(ctx context.Context, key cache.Key, after time.Time) (*cac
 func (s *Store) take(key cache.Key) (held claim, isOwn bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if held = s.claims[key]; time.Now().Before(held.expires) {
+	held = s.claims[key]
+	if time.Now().Before(held.expires) {
 		return held, false
 	} else if s.claims == nil {
 		s.claims = map[cache.Key]claim{}

@@ -137,7 +137,8 @@ func (f *frontier) take(lane store.Lane, now time.Time) (*store.Entry, time.Time
 	var due time.Time
 	from := &queues.ready
 	if len(queues.delayed.head) > 0 {
-		if due = queues.delayed.head[0].NotBefore; !due.After(now) {
+		due = queues.delayed.head[0].NotBefore
+		if !due.After(now) {
 			from = &queues.delayed
 		}
 	}
@@ -199,7 +200,8 @@ func (q *queue) insert(entry *store.Entry, size int) {
 		return
 	}
 	at, _ := slices.BinarySearchFunc(q.head, entry.Ref, func(e *store.Entry, ref string) int { return strings.Compare(e.Ref, ref) })
-	if q.head = slices.Insert(q.head, at, entry); len(q.head) > size {
+	q.head = slices.Insert(q.head, at, entry)
+	if len(q.head) > size {
 		q.unread = q.head[size].Ref
 		clear(q.head[size:])
 		q.head = q.head[:size]

@@ -145,7 +145,8 @@ func (r *checkpoint) Items(from int64, visit func(item []byte) error) error {
 		if err := visit(item); err != nil {
 			return err
 		}
-		if next++; next == end {
+		next++
+		if next == end {
 			return kv.ErrStopScan
 		}
 		return nil

@@ -149,7 +149,8 @@ func (c *Cache) Prune(policy cache.Policy) (cache.Pruned, error) {
 		DELETE FROM responses AS r WHERE site = $1 AND ($2 OR (run <> ALL ($5) AND
 			(fetched_at < $3 OR greatest(fetched_at, (SELECT ended FROM run_ends WHERE site = $1 AND run = r.run)) < $4)))`,
 		c.site, policy.All, policy.FetchedBefore, policy.RunEndedBefore, append([]int64{}, policy.Spared...))
-	if result.Removed = int(removed); err == nil && policy.MaxSize > 0 {
+	result.Removed = int(removed)
+	if err == nil && policy.MaxSize > 0 {
 		removed, err = c.db.exec(`
 			DELETE FROM responses WHERE site = $1 AND fetched_at <= (
 				SELECT max(fetched_at) FROM (

@@ -106,7 +106,8 @@ func encodeCommit(c *store.Commit) *commit {
 		}
 	}
 	for i, emitted := range c.Items {
-		if out.size += len(emitted); c.Keys == nil {
+		out.size += len(emitted)
+		if c.Keys == nil {
 			out.Items = append(out.Items, item{Item: emitted})
 		} else if isNewKey(c.Keys[i]) {
 			out.Items = append(out.Items, item{emitted, c.Keys[i][:]})
@@ -173,7 +174,8 @@ func (r *shared) writeGroup(group []*submission) {
 	commits := make([]*commit, len(group))
 	for i, s := range group {
 		s.from.serial++
-		if commits[i], s.encoded.Serial, s.encoded.Epoch = s.encoded, s.from.serial, r.epoch; s.from.lease != nil {
+		commits[i], s.encoded.Serial, s.encoded.Epoch = s.encoded, s.from.serial, r.epoch
+		if s.from.lease != nil {
 			s.encoded.Host, s.encoded.Fence = &s.from.lease.host, s.from.lease.fence
 		}
 	}

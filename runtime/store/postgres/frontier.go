@@ -48,7 +48,8 @@ func (r *Run) Take(lane store.Lane, now time.Time) (*store.Entry, time.Time, err
 		f.heads = map[store.Lane]*head{}
 	}
 	h := cmp.Or(f.heads[lane], &head{leased: map[int64]bool{}})
-	if f.heads[lane] = h; time.Since(h.readAt) > headLife || (len(h.ready) == 0 && h.moreReady) || (len(h.delayed) == 0 && h.moreDelayed) {
+	f.heads[lane] = h
+	if time.Since(h.readAt) > headLife || (len(h.ready) == 0 && h.moreReady) || (len(h.delayed) == 0 && h.moreDelayed) {
 		if err := r.read(lane, h); err != nil {
 			return nil, time.Time{}, err
 		}
@@ -56,7 +57,8 @@ func (r *Run) Take(lane store.Lane, now time.Time) (*store.Entry, time.Time, err
 	var due time.Time
 	from := &h.ready
 	if len(h.delayed) > 0 {
-		if due = h.delayed[0].NotBefore; !due.After(now) {
+		due = h.delayed[0].NotBefore
+		if !due.After(now) {
 			from = &h.delayed
 		}
 	}

@@ -58,7 +58,8 @@ func (r *Run) start() {
 
 // Close implements store.Run.
 func (r *Run) Close() {
-	if r.pending.Wait(); r.lease == nil {
+	r.pending.Wait()
+	if r.lease == nil {
 		close(r.submitted)
 		<-r.stopped
 	}

@@ -76,7 +76,8 @@ func (s *Site) lock(ctx context.Context) (*pgx.Conn, error) {
 	const patience = time.Second // for the server to notice that a holder has gone
 	for begun := time.Now(); err == nil; time.Sleep(20 * time.Millisecond) {
 		isLocked := false
-		if err = conn.QueryRow(ctx, "SELECT pg_try_advisory_lock($1, $2)", siteLocks, s.id).Scan(&isLocked); isLocked {
+		err = conn.QueryRow(ctx, "SELECT pg_try_advisory_lock($1, $2)", siteLocks, s.id).Scan(&isLocked)
+		if isLocked {
 			return conn, nil
 		} else if err == nil && time.Since(begun) > patience {
 			err = ErrHeld

@@ -16,17 +16,20 @@ func fromContentType(contentType string) (Charset, bool) { return labelAfter(con
 func labelAfter(text, key string) (Charset, bool) {
 	for {
 		var found bool
-		if _, text, found = strings.Cut(text, key); !found {
+		_, text, found = strings.Cut(text, key)
+		if !found {
 			return "", false
 		}
-		if text, found = strings.CutPrefix(strings.TrimLeft(text, spaces), "="); found {
+		text, found = strings.CutPrefix(strings.TrimLeft(text, spaces), "=")
+		if found {
 			break
 		}
 	}
 	label := strings.TrimLeft(text, spaces)
 	if label != "" && (label[0] == '"' || label[0] == '\'') {
 		var closed bool
-		if label, _, closed = strings.Cut(label[1:], label[:1]); !closed {
+		label, _, closed = strings.Cut(label[1:], label[:1])
+		if !closed {
 			return "", false
 		}
 	} else if end := strings.IndexAny(label, spaces+";,"); end >= 0 {

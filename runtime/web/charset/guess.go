@@ -92,7 +92,8 @@ func (l *language) cost(text string, frequent map[rune]float64) float64 {
 	for i, r := range text {
 		known, isFrequent := frequent[r]
 		if !isFrequent {
-			if known, isFrequent = frequent[unicode.ToLower(r)]; isFrequent {
+			known, isFrequent = frequent[unicode.ToLower(r)]
+			if isFrequent {
 				known += 2
 			}
 		}
@@ -159,7 +160,8 @@ func Guess(body []byte) Charset {
 	valid, invalid := 0, 0
 	for rest := body; len(rest) > 0; {
 		r, size := utf8.DecodeRune(rest)
-		if rest = rest[size:]; size > 1 {
+		rest = rest[size:]
+		if size > 1 {
 			valid++
 		} else if r == utf8.RuneError {
 			invalid++

@@ -69,7 +69,8 @@ func TestGuessOnRealPages(t *testing.T) {
 			if isASCII(body) {
 				continue
 			}
-			if total[c], all = total[c]+1, all+1; Guess(body).Decode(body) == c.Decode(body) {
+			total[c], all = total[c]+1, all+1
+			if Guess(body).Decode(body) == c.Decode(body) {
 				right[c], allRight = right[c]+1, allRight+1
 			}
 		}

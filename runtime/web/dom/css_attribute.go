@@ -58,7 +58,8 @@ func (p *cssParser) attribute() (test, error) {
 	caseless := p.take('i') || p.take('I')
 	exact := !caseless && (p.take('s') || p.take('S'))
 	caselessInHTML := !exact && slices.Contains(caselessAttributes, strings.ToLower(name))
-	if p.skipSpace(); !p.take(']') {
+	p.skipSpace()
+	if !p.take(']') {
 		return nil, p.unexpected()
 	}
 	lowerWant := strings.ToLower(want)

@@ -78,7 +78,8 @@ func (p *cssParser) unexpected() error {
 
 // selectorList reads selectors separated by commas. Relative ones, as in :has, all start from the scope.
 func (p *cssParser) selectorList(relative bool) (*Selector, error) {
-	if p.depth++; p.depth > maxSelectorDepth {
+	p.depth++
+	if p.depth > maxSelectorDepth {
 		return nil, errors.New("it is nested too deeply")
 	}
 	defer func() { p.depth-- }()
@@ -102,7 +103,8 @@ func (p *cssParser) selectorList(relative bool) (*Selector, error) {
 			if p.atEnd() || p.peek() == ',' || p.peek() == ')' {
 				break
 			}
-			if combinator = p.combinator(); combinator == ' ' && !spaced {
+			combinator = p.combinator()
+			if combinator == ' ' && !spaced {
 				return nil, p.unexpected()
 			}
 		}

@@ -104,7 +104,8 @@ func parenthesised(p *cssParser, inside func() (test, error)) (test, error) {
 	}
 	p.skipSpace()
 	result, err := inside()
-	if p.skipSpace(); err == nil && !p.take(')') {
+	p.skipSpace()
+	if err == nil && !p.take(')') {
 		err = p.unexpected()
 	}
 	return result, err

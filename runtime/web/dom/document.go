@@ -40,7 +40,8 @@ type Document struct {
 // url may be nil.
 func ParseHTML(text string, url *weburl.URL, from charset.Charset) (*Document, error) {
 	d := &Document{url: url, charset: from, size: len(text)}
-	if d.root = htmltree.Parse(text, &d.slabs); d.root != nil {
+	d.root = htmltree.Parse(text, &d.slabs)
+	if d.root != nil {
 		return d, nil
 	}
 	d.slabs.Recycle()

@@ -40,7 +40,8 @@ func flatten(text string, limit int) string {
 		case count == nil:
 			out.WriteString(raw + "</" + name + ">")
 		case kind != html.EndTagToken:
-			if count.written++; count.open < limit {
+			count.written++
+			if count.open < limit {
 				count.open++
 			} else {
 				out.WriteString("</" + name + ">")

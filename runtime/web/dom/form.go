@@ -91,7 +91,8 @@ func hasAttribute(n *html.Node, name string) bool {
 
 func typeOf(control *html.Node) string {
 	kind, _ := attribute(control, "type")
-	switch kind = strings.ToLower(kind); {
+	kind = strings.ToLower(kind)
+	switch {
 	case control.DataAtom == atom.Button && kind != "button" && kind != "reset":
 		return "submit"
 	case control.DataAtom == atom.Select || control.DataAtom == atom.Textarea:

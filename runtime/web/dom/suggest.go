@@ -230,7 +230,8 @@ func (n Node) labelled(target *html.Node) []proposal {
 			text := Node{n.doc, label}.Text()
 			isLabel := label.DataAtom == atom.Th || label.DataAtom == atom.Dt || label.DataAtom == atom.Label || label.DataAtom == atom.Td ||
 				strings.HasSuffix(text, ":")
-			if text = strings.TrimRight(text, ": "); !isLabel || text == "" || len(text) > longestLabel || strings.ContainsAny(text, `'"\0123456789`) {
+			text = strings.TrimRight(text, ": ")
+			if !isLabel || text == "" || len(text) > longestLabel || strings.ContainsAny(text, `'"\0123456789`) {
 				return nil
 			}
 			return []proposal{{fmt.Sprintf("%s:contains('%s') + %s", escapeName(label.Data), text, path), costLabel}}

@@ -65,7 +65,8 @@ func (n Node) Table() (Table, error) {
 	var table Table
 	width := 0
 	for i, row := range rows {
-		if width = max(width, len(row.cells)); i >= headerRows {
+		width = max(width, len(row.cells))
+		if i >= headerRows {
 			cells := make([]string, len(row.cells))
 			for column, cell := range row.cells {
 				cells[column] = textOf(cell)
@@ -84,7 +85,8 @@ func isLabelledByRow(rows []gridRow) bool {
 		if isOneCell(row) {
 			continue
 		}
-		if labelled = row.cells[0] != nil && row.cells[0].DataAtom == atom.Th && !row.allHeadings; !labelled {
+		labelled = row.cells[0] != nil && row.cells[0].DataAtom == atom.Th && !row.allHeadings
+		if !labelled {
 			break
 		}
 	}
@@ -177,7 +179,8 @@ func layOutGroup(group *html.Node, budget *int) ([]gridRow, error) {
 			}
 			for i := y; i < y+down; i++ {
 				missing := max(0, x+across-len(rows[i].cells))
-				if *budget -= max(missing, across); *budget < 0 {
+				*budget -= max(missing, across)
+				if *budget < 0 {
 					return nil, errTableTooLarge
 				}
 				rows[i].cells = append(rows[i].cells, make([]*html.Node, missing)...)

@@ -49,7 +49,8 @@ func ParseXML(text string, url *weburl.URL) (*Document, error) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if depth, elements = depth+1, elements+1; depth > maxXMLDepth {
+			depth, elements = depth+1, elements+1
+			if depth > maxXMLDepth {
 				return nil, invalid("elements are nested more than %d deep", maxXMLDepth)
 			}
 			element := &html.Node{Type: html.ElementNode, Data: qualifiedName(token.Name)}
@@ -94,7 +95,8 @@ func withDeclaredEntities(known map[string]string, doctype, document string) map
 	entities, budget := maps.Clone(known), 4*len(document)+1<<20
 	for _, declaration := range declarations {
 		name, value := declaration[1], html.UnescapeString(declaration[2]+declaration[3])
-		if budget -= strings.Count(document, "&"+name+";") * len(value); budget >= 0 {
+		budget -= strings.Count(document, "&"+name+";") * len(value)
+		if budget >= 0 {
 			entities[name] = value
 		}
 	}

@@ -133,7 +133,8 @@ type evaluation struct {
 
 // goesOn is asked for each node visited.
 func (e *evaluation) goesOn() bool {
-	if e.steps++; e.steps%4096 == 0 && e.ctx.Err() != nil {
+	e.steps++
+	if e.steps%4096 == 0 && e.ctx.Err() != nil {
 		e.cancelled = true
 	}
 	return !e.cancelled

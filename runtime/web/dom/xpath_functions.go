@@ -183,7 +183,8 @@ func substring(_ focus, args []xvalue) xvalue {
 	}
 	var part strings.Builder
 	for _, r := range toString(args[0]) {
-		if place++; place >= from && place < until {
+		place++
+		if place >= from && place < until {
 			part.WriteRune(r)
 		}
 	}

@@ -128,7 +128,8 @@ func constant(kind xtype, value xvalue) expression {
 }
 
 func (p *xpathParser) unary() expression {
-	if p.depth++; p.depth > maxXPathDepth {
+	p.depth++
+	if p.depth > maxXPathDepth {
 		p.fail(errors.New("it is nested too deeply"))
 	}
 	defer func() { p.depth-- }()
@@ -186,8 +187,10 @@ func (p *xpathParser) path() expression {
 			} else {
 				steps = append(steps, &step{axisName: "descendant-or-self", test: anyNode}, next)
 			}
-		} else if more = p.take("/"); more {
+		} else if p.take("/") {
 			steps = append(steps, p.step())
+		} else {
+			more = false
 		}
 	}
 	return expression{positional: start.positional, evaluate: func(f focus) xvalue {
@@ -205,7 +208,8 @@ func (p *xpathParser) literal() (text string, found bool) {
 		return "", false
 	}
 	text, _, closed := strings.Cut(rest[1:], rest[:1])
-	if p.at += len(text) + 2; !closed {
+	p.at += len(text) + 2
+	if !closed {
 		p.fail(errors.New("a quote is not closed"))
 	}
 	return text, true
@@ -264,7 +268,8 @@ func (p *xpathParser) step() *step {
 	case name != "" && strings.HasPrefix(strings.TrimLeft(p.rest()[len(name):], xmlSpaces), "::"):
 		p.expect(name)
 		p.expect("::")
-		if s.axisName = name; axes[name].walk == nil {
+		s.axisName = name
+		if axes[name].walk == nil {
 			p.fail(fmt.Errorf("unsupported axis %s%s", name, suggest.Choice(name, slices.Sorted(maps.Keys(axes)))))
 		}
 	}
@@ -282,11 +287,13 @@ func (p *xpathParser) nodeTest(onAttributes bool) nodeTest {
 		return nameTest("*", onAttributes)
 	}
 	name := leadingName(p.rest())
-	if p.at += len(name); name == "" {
+	p.at += len(name)
+	if name == "" {
 		p.unexpected()
 	}
 	if local, hasPrefix := strings.CutPrefix(p.text[p.at:], ":"); hasPrefix {
-		if local = leadingName(local); strings.HasPrefix(p.text[p.at:], ":*") {
+		local = leadingName(local)
+		if strings.HasPrefix(p.text[p.at:], ":*") {
 			local = "*"
 		}
 		if local == "" {

@@ -87,7 +87,8 @@ func firstFollowing(x xnode) *html.Node {
 func walkPreceding(from xnode, visit func(xnode) bool) {
 	for at, ancestor := from.node, from.node.Parent; at != nil; {
 		if at.PrevSibling == nil {
-			if at = at.Parent; at == ancestor {
+			at = at.Parent
+			if at == ancestor {
 				if at != nil {
 					ancestor = at.Parent
 				}
@@ -172,7 +173,8 @@ func (s *step) apply(e *evaluation, from nodeSet) nodeSet {
 		if along.reverse {
 			slices.Reverse(kept)
 		}
-		if selected = append(selected, kept...); len(selected) > 1<<20 && len(selected) > 4*len(e.doc.order) {
+		selected = append(selected, kept...)
+		if len(selected) > 1<<20 && len(selected) > 4*len(e.doc.order) {
 			selected = e.doc.inOrder(selected) // repeats would otherwise take quadratic memory
 		}
 	}

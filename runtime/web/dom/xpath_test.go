@@ -83,7 +83,8 @@ func TestXPathAgainstXmllint(t *testing.T) {
 			want, err := command.Output()
 			Must(t, err)
 			Equal(t, c.flag+" "+expression, evaluate(t, c.root, expression), any(strings.TrimSuffix(string(want), "\n")))
-			if compared++; !strings.HasPrefix(string(want), "0:") {
+			compared++
+			if !strings.HasPrefix(string(want), "0:") {
 				selecting++
 			}
 		}

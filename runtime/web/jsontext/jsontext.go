@@ -106,7 +106,8 @@ func AppendString(out []byte, text string) []byte {
 		switch {
 		case b >= utf8.RuneSelf:
 			var r rune
-			if r, size = utf8.DecodeRuneInString(text[i:]); r == utf8.RuneError && size == 1 {
+			r, size = utf8.DecodeRuneInString(text[i:])
+			if r == utf8.RuneError && size == 1 {
 				escape = string(utf8.RuneError)
 			} else if r == '\u2028' || r == '\u2029' || r == '\u0085' { // line ends to some readers of JSON Lines
 				escape = fmt.Sprintf(`\u%04x`, r)

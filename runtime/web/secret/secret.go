@@ -42,7 +42,8 @@ func Add(values ...string) {
 		known.added = map[string]int{}
 	}
 	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) < shortestNamed {
+		value = strings.TrimSpace(value)
+		if len(value) < shortestNamed {
 			continue
 		}
 		for _, spelling := range spellings(value) {

@@ -54,7 +54,8 @@ func Read(body []byte, limit int64, visit func(Entry) error) error {
 		case err != nil:
 			return err
 		case first > ' ' && first != '\ufeff':
-			if _ = in.UnreadRune(); first == '<' { // it has just been read
+			_ = in.UnreadRune()
+			if first == '<' { // it has just been read
 				return readXML(in, visit)
 			}
 			return readLines(in, visit)
@@ -85,7 +86,8 @@ type bounded struct {
 
 func (b *bounded) Read(into []byte) (int, error) {
 	n, err := b.Reader.Read(into)
-	if b.left -= int64(n); b.left < 0 {
+	b.left -= int64(n)
+	if b.left < 0 {
 		return 0, ErrTooLarge
 	}
 	return n, err
@@ -129,7 +131,8 @@ func readXML(in io.Reader, visit func(Entry) error) error {
 		switch name := strings.ToLower(start.Name.Local); {
 		case !isStart:
 		case entryName == "":
-			if entryName = entryNames[name]; entryName == "" {
+			entryName = entryNames[name]
+			if entryName == "" {
 				return errNoList
 			}
 		case name == entryName:
@@ -191,7 +194,8 @@ func (e *entryElement) entry(isSitemap bool) Entry {
 
 func firstText(texts ...string) string {
 	for _, text := range texts {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			return text
 		}
 	}

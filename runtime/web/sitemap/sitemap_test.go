@@ -22,7 +22,8 @@ func packed(text string) string {
 
 func read(body string) (entries string) {
 	err := Read([]byte(body), 1<<20, func(entry Entry) error {
-		if entries += entry.URL; entry.IsSitemap {
+		entries += entry.URL
+		if entry.IsSitemap {
 			entries += "(index)"
 		}
 		if !entry.Modified.IsZero() {

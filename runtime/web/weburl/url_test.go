@@ -24,7 +24,8 @@ func TestCorpus(t *testing.T) {
 		if err == nil {
 			got, err = Resolve(base, c.Input, nil)
 		}
-		if Equal(t, "case "+c.ID+" fails", err != nil, c.Expected == nil); err == nil && c.Expected != nil {
+		Equal(t, "case "+c.ID+" fails", err != nil, c.Expected == nil)
+		if err == nil && c.Expected != nil {
 			Equal(t, "case "+c.ID, got.String(), c.Expected.Href)
 			if got.IsHTTP() {
 				Equal(t, "parts of case "+c.ID, got.Host+got.Path, c.Expected.Host+c.Expected.Pathname)

@@ -73,7 +73,8 @@ var queued sync.Map
 func follow(page *colly.HTMLElement, css string) {
 	seen := map[string]bool{}
 	for _, href := range attributes(page, css, "href") {
-		if href, _, _ = strings.Cut(href, "#"); !seen[href] {
+		href, _, _ = strings.Cut(href, "#")
+		if !seen[href] {
 			seen[href] = true
 			link := page.Request.AbsoluteURL(href)
 			if _, repeated := queued.LoadOrStore(link, true); !repeated {

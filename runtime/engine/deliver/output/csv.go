@@ -22,7 +22,8 @@ func delimited(separator rune) func(*Destination, Items) error {
 		cells := make([]string, len(t.columns))
 		write := func(row []string, text func(string) string) error {
 			for i, value := range row {
-				if cells[i] = text(value); !d.RawCells {
+				cells[i] = text(value)
+				if !d.RawCells {
 					cells[i] = defuse(cells[i])
 				}
 			}

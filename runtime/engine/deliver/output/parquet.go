@@ -56,7 +56,8 @@ func writeParquet(d *Destination, items Items) error {
 	values := make(parquet.Row, len(t.columns))
 	err = t.eachRow(func(row []string) error {
 		for i, value := range row {
-			if values[i] = parquet.NullValue().Level(0, 0, i); value != "" {
+			values[i] = parquet.NullValue().Level(0, 0, i)
+			if value != "" {
 				values[i] = converters[i](value).Level(0, 1, i)
 			}
 		}

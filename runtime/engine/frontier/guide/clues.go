@@ -63,7 +63,8 @@ func withoutNumbers(text string) string {
 	wasDigit := false
 	return strings.Map(func(r rune) rune {
 		isRepeat := wasDigit && unicode.IsDigit(r)
-		if wasDigit = unicode.IsDigit(r); isRepeat {
+		wasDigit = unicode.IsDigit(r)
+		if isRepeat {
 			return -1
 		} else if wasDigit {
 			return '0'

@@ -34,7 +34,8 @@ var (
 func differOnlyInNumbers(a, b string) bool {
 	const numeric = "0123456789-"
 	for a != b {
-		if a, b = strings.TrimLeft(a, numeric), strings.TrimLeft(b, numeric); a == "" || b == "" || a[0] != b[0] {
+		a, b = strings.TrimLeft(a, numeric), strings.TrimLeft(b, numeric)
+		if a == "" || b == "" || a[0] != b[0] {
 			return a == b
 		}
 		a, b = a[1:], b[1:]
@@ -46,7 +47,8 @@ func differOnlyInNumbers(a, b string) bool {
 func mayHoldYear(target string) bool {
 	digits := 0
 	for i := 0; i < len(target) && digits < 4; i++ {
-		if digits++; target[i]-'0' > 9 {
+		digits++
+		if target[i]-'0' > 9 {
 			digits = 0
 		}
 	}
@@ -79,7 +81,8 @@ type step struct {
 
 func stepBetween(page, link *weburl.URL) step {
 	s := step{from: page.Target(), to: link.Target()}
-	if s.alike, s.fromYear = differOnlyInNumbers(s.from, s.to), yearOf(s.from); s.fromYear != 0 {
+	s.alike, s.fromYear = differOnlyInNumbers(s.from, s.to), yearOf(s.from)
+	if s.fromYear != 0 {
 		s.toYear = yearOf(s.to)
 	}
 	return s

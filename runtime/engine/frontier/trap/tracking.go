@@ -77,7 +77,8 @@ func WithoutTracking(u *weburl.URL, others []string) *weburl.URL {
 	}
 	parameters := strings.Split(strings.TrimPrefix(query, "?"), "&")
 	count := len(parameters)
-	if parameters = slices.DeleteFunc(parameters, func(p string) bool { return isTracking(p, others) }); len(parameters) < count {
+	parameters = slices.DeleteFunc(parameters, func(p string) bool { return isTracking(p, others) })
+	if len(parameters) < count {
 		query = strings.TrimSuffix("?"+strings.Join(parameters, "&"), "?")
 	}
 	if path == u.Path && query == u.Query {

@@ -37,7 +37,8 @@ type Trail struct {
 // only once a chain of links has had a trap's shape.
 func Check(page *weburl.URL, trail Trail, link *weburl.URL, digest func() uint64) (next Trail, reason string) {
 	const textsKept, mostStale, mostStaleDates = 8, 2, 12 // a real calendar has empty months
-	if next, reason = shapeOf(page, trail, link); reason == "" && (trail.Texts == nil || next.Steps == 0) {
+	next, reason = shapeOf(page, trail, link)
+	if reason == "" && (trail.Texts == nil || next.Steps == 0) {
 		return next, ""
 	}
 	text := digest()
@@ -114,7 +115,8 @@ func repeatsParameter(query string) bool {
 	const mostAlike = 2
 	counts := map[string]int{}
 	for parameter := range strings.SplitSeq(query[1:], "&") {
-		if counts[parameter]++; counts[parameter] > mostAlike && parameter != "" {
+		counts[parameter]++
+		if counts[parameter] > mostAlike && parameter != "" {
 			return true
 		}
 	}
@@ -135,7 +137,8 @@ func repeatsItself(path string) bool {
 	isWord := func(segment string) bool { return len(segment) > 2 && strings.Trim(segment, "0123456789") != "" }
 	for length := 1; length*repeats <= len(segments); length++ {
 		for i, alike := length, 0; i < len(segments); i++ {
-			if alike++; segments[i] != segments[i-length] {
+			alike++
+			if segments[i] != segments[i-length] {
 				alike = 0
 			}
 			if times := 1 + alike/length; times >= repeatsOfShort || (times >= repeats && (length > 1 || isWord(segments[i])) &&

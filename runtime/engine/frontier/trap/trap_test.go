@@ -20,7 +20,8 @@ func walk(target, text func(n int) string) string {
 	for n := range 1000 {
 		var reason string
 		digest := func() uint64 { return Digest(at(target(n)), text(n)) }
-		if trail, reason = Check(at(target(n)), trail, at(target(n+1)), digest); reason != "" {
+		trail, reason = Check(at(target(n)), trail, at(target(n+1)), digest)
+		if reason != "" {
 			return reason
 		}
 	}

@@ -74,7 +74,8 @@ func readCron(fields []string) (s *Schedule, err error) {
 		return nil, err
 	}
 	if constant, isConstant := s.cron.(cron.ConstantDelaySchedule); isConstant {
-		if s.Every, _ = time.ParseDuration(fields[len(fields)-1]); s.Every <= 0 || constant.Delay == 0 {
+		s.Every, _ = time.ParseDuration(fields[len(fields)-1])
+		if s.Every <= 0 || constant.Delay == 0 {
 			return nil, errors.New("the interval is not positive")
 		}
 	} else if s.Next(time.Now()).IsZero() {
@@ -107,7 +108,8 @@ func (s *Schedule) Next(after time.Time) time.Time {
 		return s.cron.Next(after.In(s.Zone))
 	}
 	for wall := wallClock(after.In(s.Zone)); ; {
-		if wall = s.cron.Next(wall); wall.IsZero() {
+		wall = s.cron.Next(wall)
+		if wall.IsZero() {
 			return wall
 		}
 		due := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, s.Zone)

@@ -143,7 +143,8 @@ func (s *step) encode(out *codec.Encoder) {
 	out.Texts(s.cookies.Set)
 	out.Texts(s.cookies.Echoed)
 	hasOpener := s.opener != nil && s.opener.isGet()
-	if out.Bool(hasOpener); hasOpener {
+	out.Bool(hasOpener)
+	if hasOpener {
 		s.opener.request.Encode(out)
 	}
 }

@@ -118,7 +118,8 @@ func (m *Model) Gradient(s Sequence, add func(row int, gradient []float64)) (los
 			marginal[y], onward[y] = mass*backward[y], at(emitted, t)[y]*backward[y]/scales[t]
 		}
 		const negligible = 1e-4
-		if marginal[s.Labels[t]]--; -marginal[s.Labels[t]] > negligible {
+		marginal[s.Labels[t]]--
+		if -marginal[s.Labels[t]] > negligible {
 			for _, feature := range s.Features[t] {
 				add(count+int(feature), marginal)
 			}

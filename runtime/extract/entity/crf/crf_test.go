@@ -41,7 +41,8 @@ func byBruteForce(m *Model, s Sequence) (best []int, loss float64) {
 		for t := range labels {
 			labels[t], number = number%m.Labels, number/m.Labels
 		}
-		if sum += math.Exp(scoreOf(m, s, labels)); best == nil || scoreOf(m, s, labels) > scoreOf(m, s, best) {
+		sum += math.Exp(scoreOf(m, s, labels))
+		if best == nil || scoreOf(m, s, labels) > scoreOf(m, s, best) {
 			best = labels
 		}
 	}

@@ -30,7 +30,8 @@ func (m *Model) Train(ctx context.Context, sequences []Sequence, done func()) er
 	for range Epochs {
 		for taken := 0; taken < leastSteps/Epochs && len(sequences) > 0; {
 			for _, i := range random.Perm(len(sequences)) {
-				if taken++; ctx.Err() != nil {
+				taken++
+				if ctx.Err() != nil {
 					return context.Cause(ctx)
 				}
 				m.Gradient(thinned(sequences[i], random), step)

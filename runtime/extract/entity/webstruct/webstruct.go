@@ -57,7 +57,8 @@ func Training(folder string) (entity.Training, error) {
 			return training, err
 		}
 		sample := entity.NewSample(root, c.Group)
-		if sample.IsScored = c.IsContactPage(); sample.IsScored {
+		sample.IsScored = c.IsContactPage()
+		if sample.IsScored {
 			sample.Repeats = 3
 		}
 		training.Samples = append(training.Samples, sample)
@@ -133,7 +134,8 @@ func (m *marker) replace(n *html.Node) {
 			continue
 		}
 		insert(text[start:at])
-		if start, m.kind = at+len(string(r)), ""; r != endSign {
+		start, m.kind = at+len(string(r)), ""
+		if r != endSign {
 			m.kind, m.count = types[r-firstSign], m.count+1
 		}
 	}

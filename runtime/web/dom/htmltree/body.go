@@ -7,7 +7,8 @@ import (
 
 func (b *builder) textInBody(text string) {
 	if top := b.top(); (top.atom == atom.Pre || top.atom == atom.Listing) && top.node.FirstChild == nil {
-		if text = withoutFirstNewline(text); text == "" {
+		text = withoutFirstNewline(text)
+		if text == "" {
 			return
 		}
 	}
@@ -25,7 +26,8 @@ func (b *builder) startInBody(t *tag) {
 	case t.traits&ownRule != 0:
 		b.startByOwnRule(t)
 	case t.traits&heading != 0:
-		if b.closeParagraph(); b.top().traits&heading != 0 {
+		b.closeParagraph()
+		if b.top().traits&heading != 0 {
 			b.pop()
 		}
 		b.openElement(t)
@@ -59,7 +61,8 @@ func (b *builder) startByOwnRule(t *tag) {
 	case atom.Param, atom.Source, atom.Track:
 		b.addElement(t)
 	case atom.Hr:
-		if b.closeParagraph(); b.find(atom.Select, bounds) > 0 {
+		b.closeParagraph()
+		if b.find(atom.Select, bounds) > 0 {
 			b.closeImplicit(0)
 		}
 		b.addElement(t)
@@ -184,7 +187,8 @@ func (b *builder) endInBody(t *tag) {
 		if b.find(atom.Body, bounds) == 0 {
 			break
 		}
-		if b.mode = afterBody; t.atom == atom.Html {
+		b.mode = afterBody
+		if t.atom == atom.Html {
 			b.mode = afterAfterBody
 		}
 	case t.atom == atom.Form:
@@ -209,7 +213,8 @@ func (b *builder) closeForm() {
 		return
 	}
 	form := b.form
-	if b.form = nil; position > 0 && b.open[position].node == form {
+	b.form = nil
+	if position > 0 && b.open[position].node == form {
 		b.closeImplicit(0)
 		b.removeOpen(form)
 	}

@@ -62,7 +62,8 @@ func (b *builder) openFormatting(t *tag) {
 			b.forgetFormatting(unclosed)
 		}
 	case atom.Nobr:
-		if b.reopenFormatting(); b.find(atom.Nobr, bounds) > 0 {
+		b.reopenFormatting()
+		if b.find(atom.Nobr, bounds) > 0 {
 			b.closeFormatting(t.kind)
 		}
 	}
@@ -73,7 +74,8 @@ func (b *builder) openFormatting(t *tag) {
 	const mostAlike = 3
 	for i, alike := len(b.formatting)-1, 1; i >= 0 && b.formatting[i] != nil; i-- {
 		if earlier := b.formatting[i]; earlier.DataAtom == t.atom && slices.Equal(earlier.Attr, t.attributes) {
-			if alike++; alike > mostAlike {
+			alike++
+			if alike > mostAlike {
 				b.formatting = slices.Delete(b.formatting, i, i+1)
 			}
 		}
@@ -129,7 +131,8 @@ func (b *builder) adopt(outer, inner int) {
 		case active < 0:
 			b.open = slices.Delete(b.open, i, i+1)
 		case inner-i > mostCopied: // x/net/html leaves it open
-			if b.formatting = slices.Delete(b.formatting, active, active+1); active <= bookmark {
+			b.formatting = slices.Delete(b.formatting, active, active+1)
+			if active <= bookmark {
 				bookmark--
 			}
 		default:

@@ -113,7 +113,8 @@ func (b *builder) startTag(t *tag) {
 		case inTemplate:
 			done = b.startInTemplate(t)
 		case afterBody, afterAfterBody:
-			if done = t.atom == atom.Html; done {
+			done = t.atom == atom.Html
+			if done {
 				b.startInBody(t)
 			} else {
 				b.mode = inBody
@@ -136,11 +137,13 @@ func (b *builder) endTag(t *tag) {
 		case inTable, inCaption, inColumnGroup, inTableBody, inRow, inCell:
 			done = b.endInTable(t)
 		case inTemplate:
-			if done = true; t.atom == atom.Template {
+			done = true
+			if t.atom == atom.Template {
 				b.closeTemplate()
 			}
 		case afterBody, afterAfterBody:
-			if done = t.atom == atom.Html && b.mode == afterBody; done {
+			done = t.atom == atom.Html && b.mode == afterBody
+			if done {
 				b.mode = afterAfterBody
 			} else {
 				b.mode = inBody

@@ -27,7 +27,8 @@ func (b *builder) addRawElement(t *tag) {
 	if text != "" {
 		appendChild(element, b.newNode(html.TextNode, text))
 	}
-	if b.at = end; end < len(b.source) {
+	b.at = end
+	if end < len(b.source) {
 		b.readTag(end+len("</"), new(tag))
 	}
 }
@@ -48,7 +49,8 @@ func rawEnd(s string, from int, name string) int {
 		if offset < 0 {
 			return len(s)
 		}
-		if from += offset + len("</"); beginsWithName(s[from:], name) {
+		from += offset + len("</")
+		if beginsWithName(s[from:], name) {
 			return from - len("</")
 		}
 	}
@@ -65,7 +67,8 @@ func scriptEnd(s string, from int) int {
 		switch rest := s[from:]; {
 		case strings.HasPrefix(rest, "<!--"):
 			var ended bool
-			if from, ended = afterEscape(s, from+len("<!--")); ended {
+			from, ended = afterEscape(s, from+len("<!--"))
+			if ended {
 				return from
 			}
 		case beginsWithName(rest, "</script"):

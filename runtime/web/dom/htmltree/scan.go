@@ -79,7 +79,8 @@ func nextMarkup(s string, from int) int {
 			}
 			from += offset
 		}
-		if from++; from < len(s) && (classes[s[from]]&(letter|slash) != 0 || s[from] == '!' || s[from] == '?') {
+		from++
+		if from < len(s) && (classes[s[from]]&(letter|slash) != 0 || s[from] == '!' || s[from] == '?') {
 			return from - 1
 		}
 	}
@@ -153,7 +154,8 @@ func (b *builder) readTag(start int, t *tag) bool {
 		var key string
 		key, i = readName(s, i, space|slash|closer|equals)
 		from, to := i, i
-		if i = skip(s, i, space); i < len(s) && s[i] == '=' {
+		i = skip(s, i, space)
+		if i < len(s) && s[i] == '=' {
 			from, to, i = readValue(s, skip(s, i+1, space))
 		}
 		if !hasKey(attributes, key) {
@@ -163,7 +165,8 @@ func (b *builder) readTag(start int, t *tag) bool {
 			decline()
 		}
 	}
-	if b.at = min(i+1, len(s)); i == len(s) {
+	b.at = min(i+1, len(s))
+	if i == len(s) {
 		return false
 	}
 	t.attributes, t.selfClosing = b.slabs.keepAttributes(attributes), s[i-1] == '/' && lastValueEnd != i

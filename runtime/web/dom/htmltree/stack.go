@@ -158,7 +158,8 @@ func (b *builder) addText(text string) {
 	switch {
 	case text == "":
 	case previous != nil && previous.Type == html.TextNode:
-		if b.joinBudget -= len(previous.Data); b.joinBudget < 0 {
+		b.joinBudget -= len(previous.Data)
+		if b.joinBudget < 0 {
 			decline()
 		}
 		previous.Data += text

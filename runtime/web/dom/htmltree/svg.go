@@ -27,7 +27,8 @@ func (b *builder) startInSVG(t *tag) bool {
 func (b *builder) openSVGElement(t *tag) {
 	adjustSVGAttributes(t.attributes)
 	n := b.addElement(t)
-	switch n.Namespace = "svg"; {
+	n.Namespace = "svg"
+	switch {
 	case t.selfClosing:
 	case t.name == "title" || t.name == "desc" || t.name == "foreignObject":
 		b.push(n, 0, foreign|holdsHTML|special|bounds)

@@ -60,7 +60,8 @@ func (b *builder) closeTablePart() {
 func (b *builder) openTablePart(t *tag, next mode) {
 	b.open = b.open[:b.findAny(tableFrame, 0)+1]
 	b.openElement(t)
-	if b.mode = next; next == inCell || next == inCaption {
+	b.mode = next
+	if next == inCell || next == inCaption {
 		b.formatting = append(b.formatting, nil)
 	}
 }
@@ -160,7 +161,8 @@ func (b *builder) endInTable(t *tag) bool {
 func (b *builder) textInTable(text string) {
 	rest := trimSpace(text)
 	if b.mode == inColumnGroup {
-		if b.addText(text[:len(text)-len(rest)]); rest == "" {
+		b.addText(text[:len(text)-len(rest)])
+		if rest == "" {
 			return
 		}
 		b.closeTablePart()
