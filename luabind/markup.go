@@ -76,7 +76,7 @@ func xpath(c *call, from node) int {
 // readTable returns the rows of the first match, or of the node itself; either may also hold the table.
 func readTable(c *call, from node) int {
 	rows := c.in.newList(0)
-	for subject := range c.subjects(from, 0) {
+	for subject := range c.subjects(from, 0, dom.Node.SelectFirst) {
 		table, err := subject.Table()
 		if err != nil {
 			c.fail("%v", err)

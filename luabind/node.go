@@ -28,8 +28,8 @@ type reader func(c *call, n node) lua.LValue
 // nodeMethods are the methods of pages, documents and nodes alike.
 func nodeMethods() map[string]func(*call, node) int {
 	return map[string]func(*call, node) int{
-		"find": func(c *call, n node) int { return c.give(c.first(n, c.matches(n), readNode)) },
-		"all":  func(c *call, n node) int { return c.give(c.every(n, c.matches(n), readNode)) },
+		"find": func(c *call, n node) int { return c.give(c.first(n, c.matches(n, dom.Node.SelectFirst), readNode)) },
+		"all":  func(c *call, n node) int { return c.give(c.every(n, c.matches(n, dom.Node.Select), readNode)) },
 		"text": singular(0, readText), "texts": plural(0, readText),
 		"attr": singular(1, readAttribute), "attrs": plural(1, readAttribute),
 		"link": singular(0, readLink), "links": plural(0, readLink),
@@ -110,22 +110,26 @@ func (c *call) selector(n int) *dom.Selector {
 
 // subjects returns the matches of the first argument, or the node itself where the method has only its other
 // arguments. The count decides, so that a selector that is nil by mistake raises.
-func (c *call) subjects(n node, otherArguments int) iter.Seq[dom.Node] {
+func (c *call) subjects(n node, otherArguments int, find search) iter.Seq[dom.Node] {
 	if otherArguments > 0 {
 		c.text(max(1, c.count()), "name")
 	}
 	if c.count() > otherArguments {
-		return c.matches(n)
+		return c.matches(n, find)
 	}
 	return func(yield func(dom.Node) bool) { yield(n.Node) }
 }
 
 func singular(otherArguments int, read reader) func(*call, node) int {
-	return func(c *call, n node) int { return c.give(c.first(n, c.subjects(n, otherArguments), read)) }
+	return func(c *call, n node) int {
+		return c.give(c.first(n, c.subjects(n, otherArguments, dom.Node.SelectFirst), read))
+	}
 }
 
 func plural(otherArguments int, read reader) func(*call, node) int {
-	return func(c *call, n node) int { return c.give(c.every(n, c.subjects(n, otherArguments), read)) }
+	return func(c *call, n node) int {
+		return c.give(c.every(n, c.subjects(n, otherArguments, dom.Node.Select), read))
+	}
 }
 
 func relative(step func(dom.Node) (dom.Node, bool)) func(*call, node) int {

@@ -16,12 +16,15 @@ type miss struct {
 	selector string
 }
 
+// search is dom.Node.Select or SelectFirst.
+type search func(dom.Node, *dom.Selector) iter.Seq[dom.Node]
+
 // matches yields the matches of the first argument, and notes whether there were any.
-func (c *call) matches(from node) iter.Seq[dom.Node] {
+func (c *call) matches(from node, find search) iter.Seq[dom.Node] {
 	selector := c.selector(1)
 	return func(yield func(dom.Node) bool) {
 		matched := false
-		for match := range from.Select(selector) {
+		for match := range find(from.Node, selector) {
 			matched = true
 			if !yield(match) {
 				break

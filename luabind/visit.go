@@ -10,6 +10,7 @@ import (
 	"scrape/luabind/source"
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/web/dom"
 )
 
 // readVisit reads "handler, opts" from the second argument on; either may be left out. It returns a visit that
@@ -71,7 +72,7 @@ func follow(c *call, from node) int {
 	count := 0
 	// Pages repeat their links, often with other fragments, and resolving one costs more than this.
 	queued := map[string]bool{}
-	for match := range c.matches(from) {
+	for match := range c.matches(from, dom.Node.Select) {
 		href, _ := match.Href()
 		if strings.HasPrefix(strings.TrimSpace(href), "#") {
 			continue

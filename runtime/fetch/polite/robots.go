@@ -1,14 +1,17 @@
 // Package polite decides whether and when a host may be asked for something: robots.txt, the per-host gate and
 // the breaker.
 //
-// temoto/robotstxt reads Crawl-delay from cleaned lines. Choosing groups and matching rules is not left to it,
-// because it departs from RFC 9309 there: its wildcards are unanchored, ties go to the first rule, agents match
-// by prefix, and one odd line makes it reject a whole file. sony/gobreaker is not used because it cannot tell
+// temoto/robotstxt reads Crawl-delay and Sitemap, from the file's cleaned lines: one odd line would make it reject the
+// whole. Choosing groups and matching rules is not left to it, because it departs from RFC 9309 there: its wildcards
+// are unanchored, ties go to the first rule, and agents match by prefix. sony/gobreaker is not used because it cannot tell
 // when it will admit a probe, which the scheduler needs to know.
 package polite
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -34,63 +37,67 @@ type rule struct {
 
 type group struct {
 	rules []rule
-	delay time.Duration
 	found bool
+	// longest is the greatest Crawl-delay so far, in seconds.
+	longest float64
 }
 
 // ParseRobots reads a robots.txt for the agent with the given product token. It rejects no input.
 func ParseRobots(text []byte, agent string) *Robots {
-	robots := &Robots{}
 	var own, wildcard group
-	var forOwn, forWildcard, inRules, inAgents bool
-	// Crawl-delay does not end a group, by the RFC, but its authors mean it for the agents just above it.
-	var delayed []*group
-	apply := func(change func(*group)) {
-		if forOwn {
-			change(&own)
-		}
-		if forWildcard {
-			change(&wildcard)
-		}
-	}
-	text = bytes.TrimLeft(text, "\xef\xbb\xbf")
-	for line := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == '\n' || r == '\r' }) {
+	// current holds those of the two that the latest rules are for. Crawl-delay does not end a group, by the RFC, but
+	// its authors mean it only for those just above it.
+	var current, above []*group
+	// cleaned is the file for temoto. It begins with a group for nobody, which takes any lines that belong to none.
+	cleaned := []string{"User-agent: " + otherAgent, endOfAgents}
+	inRules, inAgents := false, false
+	for line := range strings.FieldsFuncSeq(string(bytes.TrimLeft(text, "\xef\xbb\xbf")), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		switch field, value := splitDirective(line); field {
 		case "user-agent":
 			if inRules {
-				forOwn, forWildcard, inRules = false, false, false
+				current, inRules = nil, false
 			}
 			if !inAgents {
-				delayed, inAgents = nil, true
+				above, inAgents = nil, true
 			}
+			name, named := otherAgent, &group{}
 			if words := strings.Fields(value); len(words) > 0 && words[0] == "*" {
-				forWildcard, delayed = true, append(delayed, &wildcard)
+				name, named = "*", &wildcard
 			} else if agent != "" && strings.EqualFold(productToken(value), agent) {
-				forOwn, delayed = true, append(delayed, &own)
+				name, named = ownAgent, &own
 			}
-			apply(func(g *group) { g.found = true })
+			if name != otherAgent && !slices.Contains(above, named) {
+				named.found, current, above = true, append(slices.DeleteFunc(current, func(g *group) bool { return g == named }), named), append(above, named)
+			}
+			cleaned = append(cleaned, "User-agent: "+name)
 		case "allow", "disallow":
-			inRules, inAgents = true, false
-			if value != "" {
-				apply(func(g *group) { g.rules = append(g.rules, newRule(field == "allow", value)) })
+			inRules, inAgents, cleaned = true, false, append(cleaned, endOfAgents)
+			for _, g := range current {
+				if value != "" {
+					g.rules = append(g.rules, newRule(field == "allow", value))
+				}
 			}
 		case "crawl-delay":
-			inAgents = false
-			for _, g := range delayed {
-				g.delay = max(g.delay, crawlDelay(value))
-			}
+			inAgents, cleaned = false, append(cleaned, cleanDelay(value, above))
 		case "sitemap":
 			if value != "" {
-				robots.Sitemaps = append(robots.Sitemaps, value)
+				cleaned = append(cleaned, "Sitemap: "+strings.Join(strings.Fields(value), "%20"))
 			}
 		}
 	}
+	chosen, name := own, ownAgent
 	if !own.found {
-		own = wildcard
+		chosen, name = wildcard, "*"
 	}
-	robots.rules, robots.CrawlDelay = own.rules, own.delay
+	robots := &Robots{rules: chosen.rules}
+	if read, err := robotstxt.FromString(strings.Join(append(cleaned, endOfAgents), "\n")); err == nil { // no cleaned line is odd
+		robots.CrawlDelay, robots.Sitemaps = read.FindGroup(name).CrawlDelay, read.Sitemaps
+	}
 	return robots
 }
+
+// In the cleaned file, agents have names of which neither begins the other, and a rule only ends a list of them.
+const ownAgent, otherAgent, endOfAgents = "own", "foreign", "Allow: /"
 
 // splitDirective returns a line's field, in lower case, and its value. It forgives a missing colon and the
 // common misspellings, whose intent is plain.
@@ -117,17 +124,16 @@ func splitDirective(line string) (field, value string) {
 // longestCrawlDelay keeps absurd values from overflowing a Duration.
 const longestCrawlDelay = 365 * 24 * time.Hour
 
-func crawlDelay(value string) time.Duration {
+// cleanDelay returns a Crawl-delay line with the number that a value such as "10s" or "0,5" begins with. temoto
+// takes an agent's last line, so that is raised to its longest.
+func cleanDelay(value string, groups []*group) string {
 	value = strings.Replace(value, ",", ".", 1)
-	number := value[:len(value)-len(strings.TrimLeft(value, "0123456789."))]
-	if whole, _, _ := strings.Cut(number, "."); len(strings.TrimLeft(whole, "0")) > 7 {
-		return longestCrawlDelay
+	seconds, _ := strconv.ParseFloat(value[:len(value)-len(strings.TrimLeft(value, "0123456789."))], 64) // what is no number is 0
+	for _, g := range groups {
+		g.longest = max(g.longest, seconds)
+		seconds = g.longest
 	}
-	cleaned, err := robotstxt.FromString("User-agent: *\nCrawl-delay: " + number + "\n")
-	if err != nil {
-		return 0
-	}
-	return cleaned.FindGroup("*").CrawlDelay
+	return fmt.Sprintf("Crawl-delay: %f", min(seconds, longestCrawlDelay.Seconds()))
 }
 
 func productToken(text string) string {

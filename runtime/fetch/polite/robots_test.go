@@ -79,6 +79,8 @@ func TestOddFiles(t *testing.T) {
 	for value, want := range map[string]time.Duration{"10s": 10 * time.Second, "0,5": time.Second / 2, "soon": 0, "-1": 0, "99999999999999": longestCrawlDelay} {
 		Equal(t, value, ParseRobots([]byte("prose\nUser-agent: *\nCrawl-delay: "+value), "scrape").CrawlDelay, want)
 	}
+	Equal(t, "the longest of two", ParseRobots([]byte("User-agent: *\nCrawl-delay: 9\nUser-agent: *\nCrawl-delay: 1"), "scrape").CrawlDelay, 9*time.Second)
+	Equal(t, "a prefix's delay", ParseRobots([]byte("Crawl-delay: 5\nUser-agent: scr\nCrawl-delay: 9"), "scrape").CrawlDelay, 0)
 	Equal(t, "another agent's delay", ParseRobots([]byte("User-agent: *\nCrawl-delay: 1\nUser-agent: b\nCrawl-delay: 99"), "scrape").CrawlDelay, time.Second)
 	Equal(t, "token", AgentToken("Mozilla/5.0 (compatible; My-Bot/2.1; +https://example.com)"), "My-Bot")
 }

@@ -23,49 +23,19 @@ func (n Node) Document() *Document { return n.doc }
 // Tag returns the element's name, or "" for the root.
 func (n Node) Tag() string { return n.node.Data }
 
-// Select yields the elements under n that match, in document order. It does no work beyond the last one taken.
-func (n Node) Select(selector *Selector) iter.Seq[Node] {
+func selectionOf(n *html.Node) *goquery.Selection { return &goquery.Selection{Nodes: []*html.Node{n}} }
+
+func (n Node) selection() *goquery.Selection { return selectionOf(n.node) }
+
+func (n Node) each(found *goquery.Selection) iter.Seq[Node] {
 	return func(yield func(Node) bool) {
-		q := query{doc: n.doc, scope: n.node}
-		if candidates, indexed := n.candidates(selector); indexed {
-			for _, at := range candidates {
-				if q.matches(selector.list[0], at) && !yield(Node{n.doc, at}) {
-					return
-				}
-			}
-			return
-		}
-		root := n.node
-		if selector.leavesScope && root.Parent != nil {
-			root = root.Parent
-		}
-		sieve, doc := selector.sieve(), n.doc
-		for at := root.FirstChild; at != nil; {
-			doc.walked++
-			if sieve.passes(at) && q.matchesAny(selector.list, at) && !yield(Node{n.doc, at}) {
+		for _, at := range found.Nodes {
+			if !yield(Node{n.doc, at}) {
 				return
 			}
-			if at.DataAtom == atom.Template && at != n.node && !selector.entersTemplates {
-				at = afterSubtree(at, root)
-			} else {
-				at = following(at, root)
-			}
 		}
 	}
 }
-
-// Closest returns the nearest of n and its ancestors that matches.
-func (n Node) Closest(selector *Selector) (Node, bool) {
-	q := query{doc: n.doc, scope: n.node}
-	for at := n.node; at != nil && at.Type == html.ElementNode; at = at.Parent {
-		if q.matchesAny(selector.list, at) {
-			return Node{n.doc, at}, true
-		}
-	}
-	return Node{}, false
-}
-
-func (n Node) selection() *goquery.Selection { return goquery.NewDocumentFromNode(n.node).Selection }
 
 func (n Node) first(found *goquery.Selection) (Node, bool) {
 	if found.Length() == 0 {
@@ -84,15 +54,7 @@ func (n Node) Next() (Node, bool) { return n.first(n.selection().Next()) }
 func (n Node) Prev() (Node, bool) { return n.first(n.selection().Prev()) }
 
 // Children yields the child elements.
-func (n Node) Children() iter.Seq[Node] {
-	return func(yield func(Node) bool) {
-		for child := range n.node.ChildNodes() {
-			if child.Type == html.ElementNode && !yield(Node{n.doc, child}) {
-				return
-			}
-		}
-	}
-}
+func (n Node) Children() iter.Seq[Node] { return n.each(n.selection().Children()) }
 
 // Attr returns an attribute's value. In HTML, letter case does not matter in its name.
 func (n Node) Attr(name string) (string, bool) { return n.doc.attribute(n.node, name) }

@@ -250,11 +250,10 @@ func (n Node) pathTo(target *html.Node) (path string) {
 		}
 		path = strings.TrimSuffix(step+" > "+path, " > ")
 		if selector, err := compileSelector(path); err == nil {
-			for match := range n.Select(selector) {
+			for match := range n.SelectFirst(selector) {
 				if match.node == target {
 					return path
 				}
-				break
 			}
 		}
 	}
