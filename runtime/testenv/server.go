@@ -1,8 +1,10 @@
 package testenv
 
 import (
+	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -35,8 +37,15 @@ type Handler func(w http.ResponseWriter, r *http.Request, hit Hit) string
 
 // Serve starts a server for the length of the test. Its robots.txt is empty until SetRobots.
 func Serve(t testing.TB, handler Handler) *Server {
-	s := &Server{counts: map[string]int{}}
-	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	return ServeOn(t, listener, handler)
+}
+
+// ServeOn is Serve with a listener of the caller's.
+func ServeOn(t testing.TB, listener net.Listener, handler Handler) *Server {
+	s := &Server{Server: &httptest.Server{Listener: listener, Config: &http.Server{}}, counts: map[string]int{}}
+	s.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		hit := Hit{Method: r.Method, Target: r.RequestURI, Header: r.Header, At: time.Now()}
 		body, _ := io.ReadAll(r.Body)
 		s.mu.Lock()
@@ -49,7 +58,7 @@ func Serve(t testing.TB, handler Handler) *Server {
 			reply = handler(w, r, hit)
 		}
 		_, _ = io.WriteString(w, reply)
-	}))
+	})
 	s.Config.ErrorLog = log.New(io.Discard, "", 0)
 	s.Start()
 	t.Cleanup(func() {
@@ -126,3 +135,14 @@ func Await(t testing.TB, what string, condition func() bool) {
 		}
 	}
 }
+
+// Numbered returns prefix+"1" to prefix+count.
+func Numbered(prefix string, count int) (targets []string) {
+	for i := 1; i <= count; i++ {
+		targets = append(targets, fmt.Sprint(prefix, i))
+	}
+	return targets
+}
+
+// Heading returns a page whose h1 is its own target.
+func Heading(hit Hit) string { return "<h1>" + hit.Target + "</h1>" }

@@ -1,0 +1,46 @@
+package task_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"scrape/runtime/engine"
+	. "scrape/runtime/testenv"
+	"scrape/runtime/testenv/sim"
+)
+
+func TestWhatIsRetried(t *testing.T) {
+	sim.Test(t, func(t *testing.T, w *sim.World) {
+		server := w.Serve(func(w http.ResponseWriter, r *http.Request, _ Hit) string {
+			return Status(w, map[string]int{"/404": 404, "/403": 403, "/408": 408, "/500": 500, "/503": 503, "/418": 418}[r.URL.Path])
+		})
+		run := w.Run(`site { delay = 0, retry = { attempts = 3, statuses = { 418 } }, breaker = { failures = 99 } }
+for _, status in ipairs { 404, 403, 408, 500, 418 } do fetch.try("$1/" .. status) end
+fetch.try("$1/500?post", { body = "x" })
+fetch.try("$1/503?post", { body = "x" })
+fetch.try("$1/500?opted", { body = "x", retry = true })
+fetch.try("$1/500?never", { retry = false })
+assert(fetch("$1/500?allowed", { allow = { 500 } }).status == 500)`)
+		Equal(t, "failures", run.Causes(), "")
+		for target, want := range map[string]int{
+			"/404": 1, "/403": 1, "/408": 3, "/500": 3, "/418": 3,
+			"/500?post": 1, "/503?post": 3, "/500?opted": 3, "/500?never": 1, "/500?allowed": 1,
+		} {
+			Equal(t, "attempts at "+target, server.Count(target), want)
+		}
+		for _, hit := range server.Hits() {
+			Equal(t, "body of "+hit.Target, hit.Body, map[string]string{"POST": "x"}[hit.Method])
+		}
+	})
+}
+
+func TestWaitsAreSkippedOffline(t *testing.T) {
+	sim.Test(t, func(t *testing.T, w *sim.World) {
+		server := w.Serve(func(_ http.ResponseWriter, _ *http.Request, hit Hit) string { return fmt.Sprint("<h1>", hit.Nth) })
+		const script = `for _ = 1, 2 do emit { h = fetch("$1/"):text("h1") } sleep("1h") end`
+		live := w.Run(script)
+		Equal(t, "a poll", fmt.Sprint(live.Values, " at ", w.Times(server)), "1 2 at /@0s /@1h0m0s")
+		Equal(t, "the time offline", w.Run(script, func(opts *engine.Options) { opts.Offline = true }).Elapsed, 0)
+	})
+}
