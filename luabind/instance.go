@@ -55,6 +55,8 @@ type session struct {
 	topLevel topLevel
 	// output is the file that io.write writes to, or nil for the console.
 	output lua.LValue
+	// inInlineHook says that callHookInline is running, under the script's lock.
+	inInlineHook bool
 	// loginInputs is set while login runs, and gets the names of what it reads.
 	loginInputs map[string]string
 
@@ -113,8 +115,14 @@ func (in *instance) unwatch() {
 // waiting runs something that is not the script's own computing, after which the count starts again.
 func (in *instance) waiting(wait func()) {
 	in.watchdog.Stop()
+	defer in.watchdog.Reset(in.script.settings.MaxCompute)
+	// A login that waits lends the VM to the hooks that judge pages. Their requests hold the host's slots until then,
+	// and the login needs one.
+	if in.inInlineHook {
+		in.script.mu.Unlock()
+		defer in.script.mu.Lock()
+	}
 	wait()
-	in.watchdog.Reset(in.script.settings.MaxCompute)
 }
 
 // run executes the script's top level, and then body.
@@ -217,12 +225,12 @@ func (in *instance) restore() {
 // callHookInline runs a plain script's hook on the script's own VM, which is waiting for a fetch meanwhile: loading the
 // script withFreshVM would run all of it again.
 func (in *instance) callHookInline(t *task.Task, hook func(*instance) error) error {
-	own := in.task
-	in.task = t
+	own, inputs, wasInHook := in.task, in.loginInputs, in.inInlineHook
+	in.task, in.loginInputs, in.inInlineHook = t, nil, true
 	in.watchdog.Reset(in.script.settings.MaxCompute)
 	defer func() {
 		in.watchdog.Stop()
-		in.task = own
+		in.task, in.loginInputs, in.inInlineHook = own, inputs, wasInHook
 	}()
 	return hook(in)
 }

@@ -12,13 +12,14 @@ import (
 	"scrape/runtime/testenv/sim"
 )
 
-// club is a site whose tokens last an hour. accepts says whether a login gives a valid one.
+// club is a site whose tokens last a minute. accepts says whether a login gives a valid one.
 func club(w *sim.World, accepts *atomic.Bool) *Server {
 	return w.Serve(func(w http.ResponseWriter, r *http.Request, hit Hit) string {
 		until, _ := time.Parse(time.RFC3339, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 		switch {
 		case hit.Target == "/token" && accepts.Load():
-			return time.Now().Add(time.Hour).Format(time.RFC3339)
+			time.Sleep(time.Second)
+			return time.Now().Add(time.Minute).Format(time.RFC3339)
 		case hit.Target == "/token":
 			return "none"
 		case !until.After(time.Now()):
@@ -43,7 +44,7 @@ func welcoming() *atomic.Bool {
 func TestLoginRunsAgainWhenItsSessionEnds(t *testing.T) {
 	sim.Test(t, func(t *testing.T, w *sim.World) {
 		site := club(w, welcoming())
-		const script = `site { start = "$1/1", delay = "25m", ` + member + followAll
+		const script = `site { start = "$1/1", delay = "25s", ` + member + followAll
 		Equal(t, "items", w.Run(script).Values, "/1 /2 /3 /4 /5")
 		Equal(t, "requests", site.Targets(), "/token /1 /2 /3 /token /3 /4 /5 /token /5")
 		again := w.Run(script + " -- edited")
@@ -59,7 +60,7 @@ for round = 1, 2 do
   local urls = {}
   for i = 1, 20 do urls[i] = "$1/" .. round .. i end
   for _, page in ipairs((fetch.all(urls))) do emit { h = page:text("h1") } end
-  sleep("2h")
+  sleep("2m")
 end`)
 		Equal(t, "items, and a login for each round", fmt.Sprint(run.Items, site.Count("/token")), "40 2")
 	})

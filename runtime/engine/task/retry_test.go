@@ -38,9 +38,9 @@ assert(fetch("$1/500?allowed", { allow = { 500 } }).status == 500)`)
 func TestWaitsAreSkippedOffline(t *testing.T) {
 	sim.Test(t, func(t *testing.T, w *sim.World) {
 		server := w.Serve(func(_ http.ResponseWriter, _ *http.Request, hit Hit) string { return fmt.Sprint("<h1>", hit.Nth) })
-		const script = `for _ = 1, 2 do emit { h = fetch("$1/"):text("h1") } sleep("1h") end`
+		const script = `for _ = 1, 2 do emit { h = fetch("$1/"):text("h1") } sleep("1m") end`
 		live := w.Run(script)
-		Equal(t, "a poll", fmt.Sprint(live.Values, " at ", w.Times(server)), "1 2 at /@0s /@1h0m0s")
+		Equal(t, "a poll", fmt.Sprint(live.Values, " at ", w.Times(server)), "1 2 at /@0s /@1m0s")
 		Equal(t, "the time offline", w.Run(script, func(opts *engine.Options) { opts.Offline = true }).Elapsed, 0)
 	})
 }

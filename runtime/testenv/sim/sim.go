@@ -1,5 +1,5 @@
 // Package sim runs Lua scripts through the whole engine on a fake clock, against sites that live in memory. A test can
-// so use the real delays, of seconds or hours, and expect exact times.
+// so use the real delays, of seconds or minutes, and expect exact times.
 package sim
 
 import (
