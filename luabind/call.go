@@ -57,8 +57,7 @@ func (c *call) check(err error) {
 // failure returns a request's failure as a script sees it. Any other error stops the script or is raised.
 func (c *call) failure(err error) lua.LValue {
 	var inFetch *fetch.Error
-	var inHook *task.ScriptError
-	if errors.As(err, &inHook) {
+	if inHook, ok := errors.AsType[*task.ScriptError](err); ok {
 		lua51.Reraise(c.L, &lua51.Error{Value: lua.LString(inHook.Message), Undefined: true})
 	} else if !errors.As(err, &inFetch) {
 		c.interrupt(err)

@@ -54,8 +54,7 @@ func (s *Script) failed(t *task.Task, visit *frontier.Visit, cause error) (handl
 	err = s.withFreshVM(t.Context(), t, func(in *instance) error {
 		request := in.newRecord("url", lua.LString(visit.URL.String()), "method", lua.LString(visit.Method),
 			"handler", lua.LString(visit.Handler), "depth", lua.LNumber(visit.Depth), "data", in.thaw(visit.Data))
-		var inScript *task.ScriptError
-		if errors.As(cause, &inScript) && inScript.Fetch != nil {
+		if inScript, ok := errors.AsType[*task.ScriptError](cause); ok && inScript.Fetch != nil {
 			cause = inScript.Fetch
 		}
 		result, err := in.call(in.hooks["failed"], request, in.errorTable(cause))

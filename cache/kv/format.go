@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"scrape/cache/atomicfile"
 )
 
 // The FORMAT file lies outside Badger, so that a newer store is refused before anything in it is touched.
@@ -61,18 +63,7 @@ func (db *DB) establish(version int) error {
 
 // writeFile replaces a small file of the store atomically.
 func (db *DB) writeFile(name, text string, durable bool) error {
-	path := filepath.Join(db.opts.Dir, name)
-	file, err := os.Create(path + ".tmp")
-	if err != nil {
-		return err
-	}
-	if _, err = file.WriteString(text); err == nil && durable {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(path+".tmp", path)
+	return atomicfile.Write(filepath.Join(db.opts.Dir, name), []byte(text), durable)
 }
 
 func firstLine(err error) string {

@@ -50,7 +50,7 @@ func check(path string) (lines []string, code int, err error) {
 		report, err = script.Check()
 	}
 	folder := strings.TrimSuffix(path, filepath.Base(path))
-	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
+	if inScript, ok := errors.AsType[*task.ScriptError](err); ok {
 		return []string{folder + inScript.Message}, exitUsage, nil
 	} else if err != nil {
 		return nil, 0, err

@@ -87,7 +87,7 @@ func explain(err error) int {
 
 func printError(err error) {
 	text := "scrape: " + err.Error()
-	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
+	if inScript, ok := errors.AsType[*task.ScriptError](err); ok {
 		text = inScript.Message + "\n" + inScript.Detail
 	}
 	for line := range strings.Lines(strings.TrimSpace(text)) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"scrape/cache/atomicfile"
 	"scrape/runtime/engine"
 	"scrape/runtime/extract/entity"
 )
@@ -96,10 +97,7 @@ func (f *trainFlags) train(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(f.output+".part", model.Save(), 0o666); err != nil {
-		return err
-	}
-	if err := os.Rename(f.output+".part", f.output); err != nil {
+	if err := atomicfile.Write(f.output, model.Save(), true); err != nil {
 		return err
 	}
 	log.Info("the model is in " + f.output)

@@ -44,8 +44,7 @@ func Parse(source, name string) (*Chunk, error) {
 		source = source[strings.IndexAny(source+"\n", "\r\n"):]
 	}
 	stmts, err := parse.Parse(strings.NewReader(source), name)
-	var fault *parse.Error
-	if errors.As(err, &fault) {
+	if fault, ok := errors.AsType[*parse.Error](err); ok {
 		line, near := fault.Pos.Line, "'"+fault.Token+"'"
 		if line == parse.EOF {
 			line, near = strings.Count(strings.TrimRight(source, "\r\n"), "\n")+1, "the end of the file"
@@ -67,8 +66,7 @@ func Compile(source, name string) (*lua.FunctionProto, error) {
 // Compile corrects the chunk and compiles it. The result can serve any number of VMs.
 func (c *Chunk) Compile() (*lua.FunctionProto, error) {
 	proto, err := lua.Compile(c.rewrite(), c.Name)
-	var fault *lua.CompileError
-	if errors.As(err, &fault) {
+	if fault, ok := errors.AsType[*lua.CompileError](err); ok {
 		return nil, &SyntaxError{Position{c.Name, c.realLine(fault.Line)}, fault.Message, false}
 	} else if err != nil {
 		return nil, err

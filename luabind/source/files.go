@@ -64,7 +64,7 @@ func noMention(...string) {}
 // NameOf returns the site's name even where the script is half edited and does not compile.
 func NameOf(path string, source []byte, api *API) (string, error) {
 	fs, err := Read(path, source, api, noMention)
-	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
+	if _, ok := errors.AsType[*task.ScriptError](err); ok {
 		saved, _ := savedAs(source)
 		naming := regexp.MustCompile(`\bsite\s*\(?\s*\{(?:[^{}]|\{[^{}]*\})*?\bname\s*=\s*("[^"\n]*"|'[^'\n]*')`)
 		stub := ""
@@ -92,7 +92,7 @@ func (fs *Files) add(name, key string, source []byte) (*File, error) {
 	if !isUnicode {
 		f.Warnings = append(f.Warnings, fmt.Sprintf("%s is not UTF-8, and is read as %s; save it as UTF-8 to be sure", name, saved))
 	}
-	if syntax := (*lua51.SyntaxError)(nil); errors.As(err, &syntax) {
+	if syntax, ok := errors.AsType[*lua51.SyntaxError](err); ok {
 		return nil, &task.ScriptError{Message: err.Error() + f.SyntaxHint(syntax), Detail: f.excerpt(syntax.Line)}
 	} else if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/fetch/polite"
+	"scrape/runtime/fetch/retry"
 	"scrape/runtime/store"
 )
 
@@ -73,7 +75,7 @@ const (
 
 // reportProgress starts the reports, and returns the function that ends them.
 func (r *Runner) reportProgress() (stop func()) {
-	stopped := make(chan struct{})
+	ctx, end := context.WithCancel(context.Background())
 	var reporting sync.WaitGroup
 	meter := rateMeter{{time.Now(), r.run.Totals().Pages}}
 	gap := firstProgressRecord
@@ -81,12 +83,7 @@ func (r *Runner) reportProgress() (stop func()) {
 		gap = showProgressEvery
 	}
 	reporting.Go(func() {
-		for {
-			select {
-			case <-stopped:
-				return
-			case <-time.After(gap):
-			}
+		for retry.Sleep(ctx, gap) == nil {
 			if p := r.progress(&meter); r.opts.ShowProgress != nil {
 				r.opts.ShowProgress(p)
 			} else {
@@ -96,7 +93,7 @@ func (r *Runner) reportProgress() (stop func()) {
 		}
 	})
 	return func() {
-		close(stopped)
+		end()
 		reporting.Wait()
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"scrape/runtime/fetch/polite"
+	"scrape/runtime/fetch/retry"
 )
 
 // Network is how connections are made. Its zero value uses the system's resolver and sockets.
@@ -49,10 +50,7 @@ func (n Network) takeSlot(ctx context.Context, permit *polite.Permit) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	select {
-	case <-time.After(permit.Resend()):
-	case <-ctx.Done():
-	}
+	_ = retry.Sleep(ctx, permit.Resend()) // the caller has a slot to free, and its request meets the same end
 	return nil
 }
 

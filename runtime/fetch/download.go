@@ -248,9 +248,9 @@ func (d *download) diskFailure(err error) error {
 	} else if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return &Halt{fmt.Errorf("low disk space: %w", err)}
 	}
-	if inPath := (*fs.PathError)(nil); errors.As(err, &inPath) {
+	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inPath.Err
-	} else if inLink := (*os.LinkError)(nil); errors.As(err, &inLink) {
+	} else if inLink, ok := errors.AsType[*os.LinkError](err); ok {
 		err = inLink.Err
 	}
 	return failure(Limit, d.call.URL, "cannot write %s: %v", d.call.SaveTo, err)

@@ -32,8 +32,7 @@ func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, st
 	entry := &cache.Entry{Method: call.Method, URL: h.url.String()}
 	for {
 		crawlDelay, err := f.checkRobots(ctx, call, h.url, h.afterPublic)
-		var refusal *Error
-		if errors.As(err, &refusal) && refusal.Kind == Robots && len(entry.Redirects) > 0 {
+		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Kind == Robots && len(entry.Redirects) > 0 {
 			return nil, f.halt(call, key, entry, err)
 		} else if err != nil {
 			return nil, err
@@ -161,7 +160,7 @@ func (f *Fetcher) acquire(call *Call, url *weburl.URL, crawlDelay time.Duration,
 		Delay: delay, FromRobots: crawlDelay > f.Delay.Min, Adapts: f.Delay.Max > 0,
 		Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience, Since: f.Opened,
 	})
-	if deferral := (*polite.Deferral)(nil); errors.As(err, &deferral) {
+	if deferral, ok := errors.AsType[*polite.Deferral](err); ok {
 		deferral.Host = url.Host
 	}
 	if errors.Is(err, polite.ErrOpen) {
@@ -273,8 +272,7 @@ func (f *Fetcher) statusFailure(call *Call, url *weburl.URL, status int) *Error 
 
 // limitRepeats withdraws the retry of a request that may have had its effect.
 func (f *Fetcher) limitRepeats(call *Call, err error) error {
-	var failed *Error
-	if errors.As(err, &failed) && !f.Policy(call.Request).MayRepeat(call.Method, failed.Status) {
+	if failed, ok := errors.AsType[*Error](err); ok && !f.Policy(call.Request).MayRepeat(call.Method, failed.Status) {
 		failed.Retryable = false
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/fetch/proxy"
+	"scrape/runtime/fetch/retry"
 	"scrape/runtime/web/weburl"
 )
 
@@ -98,7 +99,7 @@ func (f *Fetcher) exchangeByAnyRoute(ctx context.Context, h *hop, permit *polite
 		case h.publicOnly && looksPrivate(h.url.Host):
 			return nil, failure(Limit, h.url, "refused: %v", errPrivateAddress)
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := retry.Sleep(ctx, wait); err != nil {
 			return nil, err
 		}
 		begun := time.Now()
@@ -122,7 +123,7 @@ func (f *Fetcher) exchangeByAnyRoute(ctx context.Context, h *hop, permit *polite
 func (f *Fetcher) secondOpinion(
 	ctx context.Context, h *hop, permit *polite.Permit, second *proxy.Proxy, benchFirst func(), first *answer, firstErr error,
 ) (*answer, error) {
-	if err := sleep(ctx, permit.Resend()); err != nil {
+	if err := retry.Sleep(ctx, permit.Resend()); err != nil {
 		return nil, err
 	}
 	begun := time.Now()
@@ -141,17 +142,5 @@ func (f *Fetcher) secondOpinion(
 func (f *Fetcher) bench(failed *proxy.Proxy, begun time.Time, fault string) {
 	if f.proxies.Failed(failed, begun, fault) {
 		f.Log.Warn("a proxy has failed, and is benched", "proxy", failed.Name(), "error", fault)
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	if duration <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

@@ -55,7 +55,7 @@ func (f *Fetcher) render(ctx context.Context, call *Call, key cache.Key, stale *
 		}
 	}
 	response, err := f.fromNetwork(ctx, &plain, key, nil)
-	if failed := (*Error)(nil); errors.As(err, &failed) && failed.Response != nil {
+	if failed, ok := errors.AsType[*Error](err); ok && failed.Response != nil {
 		return f.conclude(call, key, failed.Response, err)
 	} else if err != nil {
 		return nil, err

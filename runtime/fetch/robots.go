@@ -90,8 +90,7 @@ func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, af
 		return rules, nil
 	}
 	entry, err := f.downloadRobots(ctx, call, request.URL, afterPublic, crawlDelay)
-	var failed *Error
-	if errors.As(err, &failed) && failed.Kind != Breaker {
+	if failed, ok := errors.AsType[*Error](err); ok && failed.Kind != Breaker {
 		failed.URL, failed.Cause = url.String(), failed.Cause+" (robots.txt)"
 	}
 	if err == nil && !f.NoCache {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"scrape/runtime/fetch/polite"
+	"scrape/runtime/fetch/retry"
 	"scrape/runtime/web/weburl"
 )
 
@@ -92,10 +93,7 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 		GetConn: func(string) {
 			// net/http silently repeats a request when a reused connection dies; the repeat must keep the delay.
 			if written.Swap(false) && deadline.Stop() {
-				select {
-				case <-time.After(permit.Resend()):
-				case <-ctx.Done():
-				}
+				_ = retry.Sleep(ctx, permit.Resend()) // the request meets the same end
 				deadline.Reset(h.timeout)
 			}
 		},

@@ -88,8 +88,8 @@ func TestTrainAndUseAModel(t *testing.T) {
 	p.run(0, "-a", "model=jobs.model").prints(`{"type":"ROLE","text":"Harbour Pilot"}`, `{"type":"PAY","text":"$88,000"}`)
 
 	model := p.read("jobs.model")
-	Must(t, os.Mkdir(filepath.Join(p.dir, "unwritten.model.part"), 0o777))
-	p.do(2, "train", "pages", "-o", "unwritten.model", "--folds", "0").says("unwritten.model.part")
+	Must(t, os.Mkdir(filepath.Join(p.dir, "unwritten.model.tmp"), 0o777))
+	p.do(2, "train", "pages", "-o", "unwritten.model", "--folds", "0").says("unwritten.model.tmp")
 	_, err := os.Stat(filepath.Join(p.dir, "unwritten.model"))
 	Equal(t, "what a failed write has put in place", errors.Unwrap(err), error(syscall.ENOENT))
 	p.write("newer.model", strings.Replace(model, "model 1", "model 2", 1))

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"scrape/cache/atomicfile"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/site"
 )
@@ -133,15 +134,7 @@ func replaceJSON[T any](path string, value T) error {
 	} else if err := site.MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	file, err := os.Create(path + ".tmp")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(path+".tmp", path)
+	return atomicfile.Write(path, content, true)
 }
 
 func (l *ledger) last() *Run {

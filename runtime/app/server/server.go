@@ -24,6 +24,7 @@ import (
 	"scrape/luabind"
 	"scrape/runtime/app"
 	"scrape/runtime/engine/site"
+	"scrape/runtime/fetch/retry"
 	"scrape/runtime/fetch/team"
 )
 
@@ -94,11 +95,7 @@ func Serve(ctx context.Context, listener net.Listener, opts Options) (err error)
 
 // sleep reports whether ctx has lasted.
 func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+	return retry.Sleep(ctx, duration) == nil
 }
 
 func (s *server) ownFolder() string { return filepath.Join(s.root, ".commands", "serve") }

@@ -125,7 +125,7 @@ func sameFile(a, b scriptFile) bool {
 }
 
 func faultText(err error) string {
-	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
+	if inScript, ok := errors.AsType[*task.ScriptError](err); ok {
 		return cleanLines(strings.TrimSpace(inScript.Message + "\n" + inScript.Detail))
 	} else if err != nil {
 		return cleanLines(err.Error())

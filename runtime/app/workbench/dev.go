@@ -90,7 +90,7 @@ func (d *Dev) explore(ctx context.Context, narrow *sample) bool {
 
 func (b *Bench) showError(err error) {
 	b.sayIn(terminal.Red, "%s", err)
-	if inScript := (*task.ScriptError)(nil); errors.As(err, &inScript) {
+	if inScript, ok := errors.AsType[*task.ScriptError](err); ok {
 		for line := range strings.Lines(inScript.Detail) {
 			b.say("%s", strings.TrimRight(line, "\n"))
 		}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"scrape/cache"
+	"scrape/cache/atomicfile"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/charset"
@@ -165,7 +166,7 @@ func (r *recording) write(folder string, previous *recording) error {
 		files[response.File] = response.body
 	}
 	for name, content := range files {
-		if err := replaceFile(filepath.Join(folder, name), content); err != nil {
+		if err := atomicfile.Write(filepath.Join(folder, name), content, false); err != nil {
 			return err
 		}
 	}
@@ -176,7 +177,7 @@ func (r *recording) write(folder string, previous *recording) error {
 	if err := encoder.Encode(r); err != nil {
 		return err
 	}
-	if err := replaceFile(filepath.Join(folder, manifestName), manifest.Bytes()); err != nil || previous == nil {
+	if err := atomicfile.Write(filepath.Join(folder, manifestName), manifest.Bytes(), false); err != nil || previous == nil {
 		return err
 	}
 	for _, response := range previous.responses() {
@@ -185,13 +186,6 @@ func (r *recording) write(folder string, previous *recording) error {
 		}
 	}
 	return nil
-}
-
-func replaceFile(path string, content []byte) error {
-	if err := os.WriteFile(path+".part", content, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(path+".part", path)
 }
 
 // fileName names a body for its handler, its contents and its type.

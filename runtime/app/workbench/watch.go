@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"time"
+
+	"scrape/runtime/fetch/retry"
 )
 
 // watcher notices saves by reading the files again and again. They are few and small, and unlike the system's
@@ -38,10 +40,8 @@ func (w *watcher) poll() (changed bool) {
 // awaitSave returns once a file has changed and settled, or ctx has ended.
 func (w *watcher) awaitSave(ctx context.Context) {
 	for !w.poll() {
-		select {
-		case <-ctx.Done():
+		if retry.Sleep(ctx, pollEvery) != nil {
 			return
-		case <-time.After(pollEvery):
 		}
 	}
 	for time.Sleep(settleTime); w.poll() && ctx.Err() == nil; {

@@ -8,6 +8,7 @@ import (
 
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/task"
+	"scrape/runtime/fetch/retry"
 	"scrape/runtime/store"
 	"scrape/runtime/store/postgres"
 )
@@ -50,10 +51,8 @@ func (c *Cluster) Spread(ctx context.Context, held store.Run, parts *engine.Part
 // watch returns nil once the run has no more to do. maxWait is how long all its hosts may be waiting.
 func (c *Cluster) watch(ctx context.Context, request postgres.RequestID, maxWait time.Duration, onProgress func()) error {
 	for {
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := retry.Sleep(ctx, 100*time.Millisecond); err != nil {
+			return err
 		}
 		standing, err := c.db.Standing(request, maxWait)
 		onProgress()

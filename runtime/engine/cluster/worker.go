@@ -12,6 +12,7 @@ import (
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/script"
 	"scrape/runtime/engine/site"
+	"scrape/runtime/fetch/retry"
 	"scrape/runtime/store"
 	"scrape/runtime/store/postgres"
 )
@@ -68,10 +69,7 @@ func (c *Cluster) Work(ctx context.Context, opts engine.Options, load Loader) er
 				})
 			}
 		}
-		select {
-		case <-time.After(250 * time.Millisecond):
-		case <-ctx.Done():
-		}
+		_ = retry.Sleep(ctx, 250*time.Millisecond) // the next round returns the cause
 	}
 }
 

@@ -94,7 +94,7 @@ func (r *pageRun) runTask(spec task.Spec, function func(*task.Task) error) (isCo
 	t := r.tasks.New(spec)
 	defer t.Close()
 	raised = function(t)
-	if stop := (*task.Stop)(nil); errors.As(raised, &stop) {
+	if stop, ok := errors.AsType[*task.Stop](raised); ok {
 		_ = t.Interrupt(stop)
 	} else if raised == nil {
 		t.PassOnLateChoices()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"scrape/runtime/fetch/retry"
 	"scrape/runtime/store"
 )
 
@@ -49,11 +50,8 @@ func NewShutdown(ctx context.Context) (s *Shutdown, release func()) {
 		if errors.Is(s.Cause(), store.ErrFenced) { // nothing more could be committed
 			grace = 0
 		}
-		select {
-		case <-time.After(grace):
-			abort(s.Cause())
-		case <-s.Aborting.Done():
-		}
+		_ = retry.Sleep(s.Aborting, grace) // then the work is over
+		abort(s.Cause())
 	}()
 	return s, func() {
 		abort(nil)

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"scrape/runtime/fetch/retry"
+
 	"github.com/chromedp/chromedp"
 )
 
@@ -207,9 +209,6 @@ func (b *Browser) Render(ctx context.Context, job Job) (*Result, error) {
 		return result, err
 	}
 	// Its death shows in a call a moment before it does in the context.
-	select {
-	case <-process.Done():
-	case <-time.After(200 * time.Millisecond):
-	}
+	_ = retry.Sleep(process, 200*time.Millisecond)
 	return nil, fmt.Errorf("%w (%.200v)", ErrCrashed, err) //nolint:errorlint // the cause must not pass for the caller's own
 }

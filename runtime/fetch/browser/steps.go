@@ -1,12 +1,13 @@
 package browser
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
+
+	"scrape/runtime/fetch/retry"
 
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -98,10 +99,8 @@ func (t *tab) poll(what, expression string, willDo func(value []byte) bool) erro
 		} else if err == nil && willDo(value) {
 			return nil
 		}
-		select {
-		case <-time.After(pollEvery):
-		case <-t.ctx.Done():
-			return context.Cause(t.ctx)
+		if err := retry.Sleep(t.ctx, pollEvery); err != nil {
+			return err
 		}
 	}
 }

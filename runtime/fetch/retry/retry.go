@@ -2,6 +2,7 @@
 package retry
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -62,4 +63,13 @@ func (p Policy) RetriesStatus(status int) bool {
 func (p Policy) MayRepeat(method string, status int) bool {
 	unsafe := method == http.MethodPost || method == http.MethodPatch
 	return !unsafe || p.Post || status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+}
+
+// Sleep waits for a time, or returns the cause if ctx ends first.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
 }

@@ -17,6 +17,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"scrape/runtime/fetch/retry"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -146,13 +148,7 @@ func (db *DB) Do(attempt func(ctx context.Context) error) error {
 }
 
 // sleep reports whether the database is still wanted.
-func (db *DB) sleep(duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-	case <-db.ctx.Done():
-	}
-	return db.ctx.Err() == nil
-}
+func (db *DB) sleep(duration time.Duration) bool { return retry.Sleep(db.ctx, duration) == nil }
 
 // values are a statement's arguments, or the variables for a row.
 type values = []any

@@ -36,7 +36,7 @@ func checkVersion(version int) error {
 func (db *DB) version() (version int, err error) {
 	err = db.Pool.QueryRow(db.ctx, "SELECT version FROM "+Schema+".version").Scan(&version)
 	const undefinedTable = "42P01"
-	if refusal := (*pgconn.PgError)(nil); errors.As(err, &refusal) && refusal.Code == undefinedTable {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == undefinedTable {
 		return 0, nil
 	} else if err != nil {
 		return 0, err

@@ -150,7 +150,7 @@ func readXML(in io.Reader, visit func(Entry) error) error {
 }
 
 func malformed(err error) error {
-	if syntax := (*xml.SyntaxError)(nil); errors.As(err, &syntax) {
+	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 		return fmt.Errorf("the sitemap is cut or malformed at line %d: %s", syntax.Line, syntax.Msg)
 	}
 	return err

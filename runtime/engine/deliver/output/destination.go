@@ -145,7 +145,7 @@ func Open(target Target) (*Destination, error) {
 	d.format, _ = target.format()
 	out, err := d.open()
 	if err != nil {
-		if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
+		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathError.Err
 		}
 		return nil, fmt.Errorf("cannot write %s: %w", target.File, err)

@@ -100,8 +100,7 @@ func (d *Domains) resend(ctx context.Context, call *fetch.Call, s *step, withOpe
 
 // asPreludeFailure keeps an earlier request's refusal from being taken for the page's own.
 func asPreludeFailure(err error) error {
-	var failed *fetch.Error
-	if errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*fetch.Error](err); ok {
 		failed.Response, failed.Cause = nil, failed.Cause+" (an earlier request, sent again for its effect)"
 		if failed.Kind == fetch.Robots {
 			failed.Kind = fetch.Limit
