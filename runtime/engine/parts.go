@@ -127,7 +127,8 @@ func (p *Parts) outcomes(run store.Run) frontier.Outcomes {
 // Crawler returns one that works on run, which in a cluster is a lease.
 func (p *Parts) Crawler(run store.Run, coordinator task.Coordinator, shutdown *task.Shutdown) *crawl.Crawler {
 	return &crawl.Crawler{
-		Script: p.Script, Tasks: p.tasks(run, coordinator, shutdown), Queue: run, Outcomes: p.outcomes(run), Limits: p.limits, OnItems: p.onItems,
+		Script: p.Script, Tasks: p.tasks(run, coordinator, shutdown), Queue: run, Outcomes: p.outcomes(run), Limits: p.limits,
+		PageLimit: p.Plan.PageLimit, OnItems: p.onItems,
 	}
 }
 

@@ -173,7 +173,7 @@ func (r *Runner) driveScript(shutdown *task.Shutdown) (err error) {
 	}
 	crawler := r.parts.Crawler(r.run, r.parts.Local, shutdown)
 	crawler.Tasks.Frontier.LooksCached = r.parts.Fetcher.LooksCached
-	return crawler.Crawl(r.run, r.plan.PageLimit, max(1, fetch.MaxSockets()/(1+r.opts.Beside)))
+	return crawler.Crawl(r.run, max(1, fetch.MaxSockets()/(1+r.opts.Beside)))
 }
 
 // explainStop turns the faults that need no repair, only room or a reader, into a Stop.

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Command bench measures scrape beside Colly and Scrapy, on sites that it makes and serves with nginx on loopback.
-// Run it from the top of the project; docs/performance.md describes the workloads.
+// Run it from the top of the project; docs/figures.md describes the workloads.
 package main
 
 import (

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -32,19 +33,22 @@ func (p *project) withStore(args []string) []string {
 	return slices.Concat(args, []string{"--store", strings.Replace(url, "/postgres?", "/"+name+"?", 1)})
 }
 
-// TestOneMachinesTestsOnPostgreSQL leaves out those about a site's folder, other commands, or clusters.
+// TestOneMachinesTestsOnPostgreSQL runs them all under SCRAPE_LONG=1, apart from those about a site's folder, other
+// commands, or clusters. CI runs a part of them by setting SCRAPE_TEST_ON_POSTGRESQL to a pattern.
 func TestOneMachinesTestsOnPostgreSQL(t *testing.T) {
 	const others = "PostgreSQL|Cluster|Pruning|KilledAtRandom|Damage|Hostile|Team|Personal|CommandLine|Snippet|Tutorial|Mistake|Dashboard|" +
 		"ManyRuns|Disk|Terminal|Shell|Dev|Get|Record|Prox|LargeDown|Browser|Examples|FolderOfFormat1|Repair"
-	if !Long() {
+	chosen := os.Getenv("SCRAPE_TEST_ON_POSTGRESQL")
+	if !Long() && chosen == "" {
 		t.Skip("it runs under SCRAPE_LONG=1")
 	}
-	tests := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=8m", "-test.parallel=4", "-test.skip="+others)
+	tests := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=8m", "-test.parallel=4", "-test.run="+chosen, "-test.skip="+others)
 	tests.Env = append(os.Environ(), "SCRAPE_LONG=", storeVariable+"="+Postgres(t).URL)
 	out, err := tests.CombinedOutput()
-	t.Log(strings.Count(string(out), "\n--- PASS"), "have passed")
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	passed := strings.Count(string(out), "\n--- PASS")
+	t.Log(passed, "have passed")
+	if err != nil || passed == 0 {
+		t.Fatalf("%v\n%s", err, regexp.MustCompile(`(?m)^ *(=== (RUN|PAUSE|CONT)|--- PASS).*\n`).ReplaceAll(out, nil))
 	}
 }
 

@@ -24,6 +24,8 @@ type Crawler struct {
 	Queue    store.Queue
 	Outcomes frontier.Outcomes
 	Limits   *Limits
+	// PageLimit is the most pages of the whole run, or 0. In a cluster the Queue holds to it.
+	PageLimit int
 	// OnItems is called when items have been committed.
 	OnItems func()
 }
@@ -67,14 +69,14 @@ func (all HostRecords) Learn(meta store.RunMeta) {
 	all[meta.Name] = record
 }
 
-// Crawl works on all hosts, with at most maxWorking pages in flight, until the frontier is empty or the run has had
-// pageLimit pages, if that is not 0. It returns nil when the run is finished, or else what stopped it.
-func (c *Crawler) Crawl(run store.View, pageLimit, maxWorking int) error {
+// Crawl works on all hosts, with at most maxWorking pages in flight, until the frontier is empty or the page limit is
+// reached. It returns nil when the run is finished, or else what stopped it.
+func (c *Crawler) Crawl(run store.View, maxWorking int) error {
 	s, err := c.newScheduler("", maxWorking)
 	if err != nil {
 		return err
 	}
-	s.budget.pages, s.budget.limit = int(run.Totals().Pages), pageLimit
+	s.budget.pages, s.budget.limit = int(run.Totals().Pages), c.PageLimit
 	known := HostRecords{}
 	for _, kind := range []string{answeredMeta, hostPagesMeta} {
 		if err := run.EachMeta(kind, func(host, value string) { known.Learn(store.RunMeta{Kind: kind, Name: host, Value: value}) }); err != nil {

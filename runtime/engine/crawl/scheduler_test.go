@@ -182,5 +182,5 @@ func (r unreadableRun) Lanes() ([]store.Lane, error) {
 func TestNoPageStartsIfTheGuideDoesNotLoad(t *testing.T) {
 	run, site := unreadableRun{t: t}, &settings.Settings{Order: settings.Yield}
 	crawler := &crawl.Crawler{Tasks: &task.Factory{Settings: site, Records: run}, Queue: run}
-	Equal(t, "why it has stopped", crawler.Crawl(run, 0, 1), errUnreadable)
+	Equal(t, "why it has stopped", crawler.Crawl(run, 1), errUnreadable)
 }

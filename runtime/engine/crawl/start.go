@@ -92,7 +92,7 @@ func (s *Scheduler) stall(l *lane) {
 // withinLimits reports whether the page limits leave room for another of the lane's pages.
 func (s *Scheduler) withinLimits(l *lane) bool {
 	perHost := s.settings.MaxPagesPerHost
-	if l.id.Host == "" || (s.budget.limit == 0 && perHost == 0) {
+	if l.id.Host == "" || (s.crawler.PageLimit == 0 && perHost == 0) {
 		return true
 	}
 	// Cached pages have the first call on a limit, so that a second run takes the pages that the first did.

@@ -1,8 +1,9 @@
 // Package dom parses HTML and XML, and selects and reads its nodes.
 //
-// Selectors are matched here, and cascadia is given only the pseudo-classes that look at one element, because it
-// lacks what people paste from browsers (a leading ">", :scope, :is, :where, :has(> p), [id=5]) and takes
-// quadratic time for :nth-child and "~". Text is gathered here because goquery's includes scripts and glues
+// Searches go through goquery, with our own Matcher. cascadia, its usual one, is given only the pseudo-classes that it
+// gets right: it lacks what people paste from browsers (a leading ">", :scope, :is, :where, :has(> p), [id=5]), takes
+// quadratic time for :nth-child and "~", and is slower on the rest; cascadia_test.go shows both.
+// Text is gathered here because goquery's includes scripts and glues
 // blocks together. XPath is evaluated here because antchfx/xpath differed from libxml2 on a third of the
 // expressions probed, in the order of results and in position() and last() among others.
 package dom
