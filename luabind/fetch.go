@@ -221,12 +221,3 @@ func sleep(c *call) int {
 	c.check(err)
 	return 0
 }
-
-func robotsAllowed(c *call) int {
-	url, task := c.url(c.arg(1)), c.task()
-	var allowed bool
-	var err error
-	c.in.waiting(func() { allowed, err = task.Allowed(url) })
-	c.check(err)
-	return c.give(lua.LBool(allowed))
-}

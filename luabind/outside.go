@@ -95,16 +95,16 @@ func (in *instance) readsFile(path string) {
 
 // changesFile comes before the change. makesWhole says that nothing of the file's old contents stays.
 func (in *instance) changesFile(L *lua.LState, path string, makesWhole bool) {
-	if isInput, isNews := in.script.inputs.writeFile(path, makesWhole); isInput {
-		in.beforeEffect(L, isNews)
+	if isInput, isFirstWrite := in.script.inputs.writeFile(path, makesWhole); isInput {
+		in.beforeEffect(L, isFirstWrite)
 	}
 }
 
-func (in *instance) beforeEffect(L *lua.LState, isNews bool) {
+func (in *instance) beforeEffect(L *lua.LState, isFirstWrite bool) {
 	if in.task == nil {
 		return
 	}
-	if err := in.task.BeforeEffect(isNews); err != nil {
+	if err := in.task.BeforeEffect(isFirstWrite); err != nil {
 		in.cancel(err)
 		lua51.Poll(L)
 	}

@@ -15,7 +15,7 @@ import (
 	"scrape/runtime/fetch/retry"
 )
 
-// loop is one call of retry, the for-catch loop.
+// loop is one call of retry, the retry loop.
 type loop struct {
 	*call
 	policy retry.Policy

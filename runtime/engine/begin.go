@@ -75,10 +75,10 @@ func (r *Runner) newSpec() store.RunSpec {
 // chooseStep also prepares the last run or the spec for that step.
 func (r *Runner) chooseStep(last store.Run, spec *store.RunSpec) (nextStep, error) {
 	opts, info, totals := r.opts, last.Info(), last.Totals()
-	form, formErr := script.FormOf(last)
+	version, versionErr := script.VersionOf(last)
 	verdict, verdictErr := health.VerdictOn(last)
 	isOther, identityErr := r.identity.differsFrom(last)
-	if err := cmp.Or(formErr, verdictErr, identityErr); err != nil {
+	if err := cmp.Or(versionErr, verdictErr, identityErr); err != nil {
 		return 0, err
 	}
 	isUnfinished := info.Finished.IsZero()
@@ -88,13 +88,13 @@ func (r *Runner) chooseStep(last store.Run, spec *store.RunSpec) (nextStep, erro
 			return 0, err
 		}
 	}
-	change, mayCarryOn := form.Change(r.script.Files()), !spec.Trial && !opts.Fresh
+	change, mayCarryOn := version.Change(r.script.Files()), !spec.Trial && !opts.Fresh
 	if isOther {
 		change = "the identity has changed"
 	}
 	switch {
 	case mayCarryOn && (opts.RetryFailed || (isUnfinished && (change == "" || opts.Resume))):
-		return r.carryOn(last, spec, form, change != "")
+		return r.carryOn(last, spec, version, change != "")
 	case mayCarryOn && opts.Accept && len(verdict.Doubts) > 0 && change == "" && !opts.Refresh:
 		opts.Log.Info("taking the last run as good")
 		r.start.onlyDelivers = true
@@ -115,24 +115,24 @@ func (r *Runner) chooseStep(last store.Run, spec *store.RunSpec) (nextStep, erro
 }
 
 // carryOn resumes a crawl, or sets up a plain script's replay. The script as it is now becomes the run's.
-func (r *Runner) carryOn(run store.Run, spec *store.RunSpec, form script.Form, isChanged bool) (step nextStep, err error) {
+func (r *Runner) carryOn(run store.Run, spec *store.RunSpec, version script.Version, isChanged bool) (step nextStep, err error) {
 	log, info, totals := r.opts.Log, run.Info(), run.Totals()
 	if info.Plain != spec.Info.Plain {
 		return 0, errors.New("the script has gained or lost all its handlers, so its last run cannot be carried on; run it without --resume or --retry-failed")
 	}
 	r.start.repeatsItems = totals.Items > 0
-	for name, hash := range form.Inputs {
+	for name, hash := range version.Inputs {
 		if hash != script.OwnFile && isChanged {
-			form.Inputs[name] = r.script.Files().HashInput(name)
+			version.Inputs[name] = r.script.Files().HashInput(name)
 		}
 	}
-	spec.First.Meta = append(spec.First.Meta, store.MetaOf(script.InputMeta, form.Inputs)...)
+	spec.First.Meta = append(spec.First.Meta, store.MetaOf(script.InputMeta, version.Inputs)...)
 	switch {
 	case info.Plain:
 		log.Info("resuming the last run by replaying its recorded requests", "items", totals.Items)
 		spec.Replay, spec.Info = true, info
 		spec.Info.Finished, spec.Info.Verdict = time.Time{}, nil
-		r.start.suspect, err = plain.PrepareReplay(run, spec.First, plain.Replay{Form: form, IsEdited: isChanged, RetriesFailure: r.opts.RetryFailed})
+		r.start.suspect, err = plain.PrepareReplay(run, spec.First, plain.Replay{Version: version, IsEdited: isChanged, RetriesFailure: r.opts.RetryFailed})
 		return replacing, err
 	case r.opts.RetryFailed:
 		log.Info("resuming the last run for its failed pages", "failed", totals.Failed, "queued", totals.Queued)

@@ -41,7 +41,7 @@ func identify(meta store.SiteMeta, site *settings.Settings, files script.Files) 
 	if err != nil {
 		return id, err
 	}
-	if i := slices.IndexFunc(accounts, func(a account) bool { return script.Form{Inputs: a.Inputs}.Change(files) == "" }); i >= 0 {
+	if i := slices.IndexFunc(accounts, func(a account) bool { return script.Version{Inputs: a.Inputs}.Change(files) == "" }); i >= 0 {
 		id.account = accounts[i].Name
 	} else if len(accounts) > 0 {
 		present := map[string]string{}

@@ -50,7 +50,7 @@ func (r *Runner) startHosts() (hosts []string) {
 		hosts = append(hosts, frontier.WithoutWWW(url.Host))
 	}
 	if hosts == nil {
-		r.parts.recorder.hearScript()
+		r.parts.recorder.takeScriptNews()
 		hosts = r.parts.Own.InURLs()
 	}
 	return slices.Compact(slices.Sorted(slices.Values(hosts)))

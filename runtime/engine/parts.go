@@ -44,12 +44,12 @@ type Parts struct {
 }
 
 func newParts(s script.Script, opts *Options, plan *Plan) *Parts {
-	news := &store.MetaQueue{}
-	own := frontier.NewOwnHosts(opts.Args, plan.Settings, news)
+	pending := &store.MetaQueue{}
+	own := frontier.NewOwnHosts(opts.Args, plan.Settings, pending)
 	return &Parts{
 		Options: opts, Plan: plan, Script: s, Own: own, Local: task.NewLocal(),
-		recorder:  &recorder{files: s.Files(), plan: plan, own: own, news: news, site: opts.Site.Store},
-		selectors: health.NewSelectorLog(s.Files().Sources(), news),
+		recorder:  &recorder{files: s.Files(), plan: plan, own: own, pending: pending, site: opts.Site.Store},
+		selectors: health.NewSelectorLog(s.Files().Sources(), pending),
 		problems:  &task.ProblemLog{Log: opts.Log}, limits: crawl.NewLimits(), onItems: func() {},
 	}
 }
@@ -85,7 +85,7 @@ func (p *Parts) open(run store.Run, identity string, now time.Time, saveLoginInp
 		return err
 	}
 	p.Domains = &choice.Domains{Fetcher: p.Fetcher, Meta: opts.Site.Store, Log: opts.Log, Run: info.Started.UnixMicro()}
-	p.frontier = &frontier.Frontier{Settings: site, Scope: p.Scope, Run: run, News: p.recorder.news, ByDepth: info.ByDepth}
+	p.frontier = &frontier.Frontier{Settings: site, Scope: p.Scope, Run: run, Pending: p.recorder.pending, ByDepth: info.ByDepth}
 	p.logins = task.NewLogins(saveLoginInputs)
 	if err := p.Own.Load(run); err != nil {
 		return err

@@ -15,16 +15,16 @@ import (
 // recorder completes each commit on its way to the store. It adds what has been learnt since the last one, whatever
 // became of the tasks that learnt it; gives the items their keys; and keeps a sample within its size.
 type recorder struct {
-	files script.Files
-	plan  *Plan
-	own   *frontier.OwnHosts
-	news  *store.MetaQueue
-	site  store.SiteMeta
+	files   script.Files
+	plan    *Plan
+	own     *frontier.OwnHosts
+	pending *store.MetaQueue
+	site    store.SiteMeta
 	// skipsInputs keeps the files and variables that the script reads out of the run.
 	skipsInputs bool
 
-	// hearing is held while the script's news are taken in, so that nobody asks for its hosts in between.
-	hearing sync.Mutex
+	// taking is held while the script's news are taken in, so that nobody asks for its hosts in between.
+	taking sync.Mutex
 	// mu is held until a commit is submitted, so that commits reach the store in the order in which they were completed.
 	mu              sync.Mutex
 	sourcesRecorded int
@@ -45,27 +45,27 @@ func (r *recorder) writer(run store.Writer) store.Writer {
 		if sources := r.files.Sources(); len(sources) > r.sourcesRecorded { // the script has required more files
 			c.Meta, r.sourcesRecorded = append(c.Meta, store.MetaOf(script.SourceMeta, sources)...), len(sources)
 		}
-		r.hearScript()
-		c.Meta, c.Visits = append(c.Meta, r.news.Take()...), r.sampler.choose(r.plan.Sample, c.Visits)
+		r.takeScriptNews()
+		c.Meta, c.Visits = append(c.Meta, r.pending.Take()...), r.sampler.choose(r.plan.Sample, c.Visits)
 		return run.Commit(c)
 	})
 }
 
-// flush commits the news that no commit has taken.
+// flush commits the pending RunMeta that no commit has taken.
 func (r *recorder) flush(run store.Writer) error {
-	if news := r.news.Take(); len(news) > 0 {
-		return store.Write(r.writer(run), &store.Commit{Meta: news})
+	if pending := r.pending.Take(); len(pending) > 0 {
+		return store.Write(r.writer(run), &store.Commit{Meta: pending})
 	}
 	return nil
 }
 
-// hearScript takes in what the script has read and mentioned since it was last asked.
-func (r *recorder) hearScript() {
-	r.hearing.Lock()
-	defer r.hearing.Unlock()
+// takeScriptNews takes in what the script has read and mentioned since it was last asked.
+func (r *recorder) takeScriptNews() {
+	r.taking.Lock()
+	defer r.taking.Unlock()
 	inputs, mentions := r.files.TakeNews()
 	if !r.skipsInputs {
-		r.news.Add(store.MetaOf(script.InputMeta, inputs)...)
+		r.pending.Add(store.MetaOf(script.InputMeta, inputs)...)
 	}
 	for name := range inputs {
 		if variable, isVariable := strings.CutPrefix(name, script.VariableInput); isVariable {
@@ -82,6 +82,6 @@ func (r *recorder) isOwn(url *weburl.URL) bool {
 	if r.own.Contains(url) {
 		return true
 	}
-	r.hearScript() // it may just have required a file
+	r.takeScriptNews() // it may just have required a file
 	return r.own.Contains(url)
 }

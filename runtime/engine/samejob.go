@@ -8,7 +8,7 @@ import (
 	"scrape/runtime/store"
 )
 
-// sameJobGrace is how long a page, and a new form of the job, count as just fetched.
+// sameJobGrace is how long a page, and a new version of the job, count as just fetched.
 const sameJobGrace = 2 * time.Minute
 
 // jobMeta is the kind of SiteMeta that holds each variant's lastJob.
@@ -17,9 +17,9 @@ const jobMeta = "job"
 // lastJob is the last finished run of a variant. Whoever runs the same job again wants today's data, and whoever has
 // changed it wants the cached pages.
 type lastJob struct {
-	script.Form
+	script.Version
 	Format string `json:"format"`
-	// Since is when a run of this form first finished.
+	// Since is when a run of this version first finished.
 	Since     time.Time `json:"since"`
 	InDoubt   bool      `json:"in_doubt"`
 	HasFailed bool      `json:"failed"`
@@ -58,12 +58,12 @@ func (r *Runner) chooseFreshness(info *store.Info) error {
 
 // saveJob records a run that has finished.
 func (r *Runner) saveJob(summary *Summary) error {
-	form, formErr := script.FormOf(r.run)
+	version, versionErr := script.VersionOf(r.run)
 	last, isSame, lastErr := r.lastJob()
-	if err := cmp.Or(formErr, lastErr); err != nil {
+	if err := cmp.Or(versionErr, lastErr); err != nil {
 		return err
 	}
-	job := lastJob{form, r.opts.Output.FormatName(), time.Now(), summary.InDoubt(), summary.Failed > 0}
+	job := lastJob{version, r.opts.Output.FormatName(), time.Now(), summary.InDoubt(), summary.Failed > 0}
 	if isSame {
 		job.Since = last.Since
 	}

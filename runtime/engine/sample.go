@@ -27,7 +27,7 @@ type Sample struct {
 	NeedsSecrets bool
 }
 
-// Piecemeal returns the Sample for a run that is one part of a longer talk with a site, and has no limits.
+// Piecemeal returns the Sample for a run that is one of a series, as in the shell, and has no limits.
 func Piecemeal() *Sample {
 	return &Sample{Cached: math.MaxInt, Fetched: math.MaxInt, Waits: true, IsPiecemeal: true}
 }

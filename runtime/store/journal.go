@@ -11,6 +11,7 @@ const (
 	PauseRecord   = 'p' // nth: when it ends
 	LookUpRecord  = 'c' // nth look into the cache, request key: its outcome
 	NetworkRecord = 'n' // nth question whether a request needs the network: the answer
+	AllowedRecord = 'a' // nth question to robots.txt, request key: the answer
 	ProbeRecord   = 'b' // nth look at an open breaker: present if its probe was due
 	EffectRecord  = 'e' // present once the script may have noted elsewhere what it has done
 	ItemRecord    = 'i' // nth: an item from before the replay; for 0, their count

@@ -123,7 +123,7 @@ func (r *pageRun) commitTask(t *task.Task) {
 	}
 	r.crawler.Outcomes.Note(c, r.page, frontier.Result{HasFailed: hasFailed, HasFailedFetch: r.report.HasFailedFetch, HasQueued: r.report.HasQueued})
 	if r.report.HasFailedFetch || (hasFailed && c.Failure == nil) {
-		r.tasks.Frontier.News.AddOnce(health.AbsorbedMeta, "", func() string { return "" })
+		r.tasks.Frontier.Pending.AddOnce(health.AbsorbedMeta, "", func() string { return "" })
 	}
 	r.depths.hasQueuedLinks = !hasFailed
 	if r.depths.isLinksOnly && !hasFailed {

@@ -39,7 +39,7 @@ type flight struct {
 	isPage, hasSteppedAside bool
 }
 
-// event is a pageRun's news for the scheduler.
+// event is a pageRun's message to the scheduler.
 type event struct {
 	flight *flight
 	// result is nil where the page has only stepped aside, which it does at most once.
@@ -84,8 +84,8 @@ func (s *Scheduler) loop(ticks <-chan time.Time, isOver func() (bool, error)) er
 			due = timer.C
 		}
 		select {
-		case news := <-s.events:
-			s.take(news)
+		case e := <-s.events:
+			s.take(e)
 			for len(s.events) > 0 {
 				s.take(<-s.events)
 			}
@@ -111,9 +111,9 @@ func (s *Scheduler) wakeDue() {
 	}
 }
 
-// take updates the counts with a page's news, and starts whatever that makes room for.
-func (s *Scheduler) take(news event) {
-	f, l := news.flight, news.flight.lane
+// take updates the counts with a page's event, and starts whatever that makes room for.
+func (s *Scheduler) take(e event) {
+	f, l := e.flight, e.flight.lane
 	if f.hasSteppedAside {
 		l.waiting--
 	} else {
@@ -122,11 +122,11 @@ func (s *Scheduler) take(news event) {
 			s.cachedWorking--
 		}
 	}
-	if news.result == nil {
+	if e.result == nil {
 		f.hasSteppedAside = true
 		l.waiting++
 	} else {
-		s.settle(f, news.result)
+		s.settle(f, e.result)
 	}
 	for _, each := range l.host.lanes {
 		if each != nil && (each == l || s.settings.MaxPagesPerHost > 0) {

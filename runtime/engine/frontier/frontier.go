@@ -34,8 +34,8 @@ type Frontier struct {
 		HasSeen(id store.Fingerprint) bool
 		store.Records
 	}
-	// News takes what is to be recorded whatever becomes of the task that learnt it.
-	News *store.MetaQueue
+	// Pending takes what is to be recorded whatever becomes of the task that learnt it.
+	Pending *store.MetaQueue
 	// LooksCached chooses a page's lane. It is nil where the lanes are chosen when the page is committed.
 	LooksCached func(request *fetch.Request, key cache.Key) bool
 	// ByDepth says that a page is queued again whenever a shorter path leads to it, so that under max_depth the pages
@@ -47,7 +47,7 @@ type Frontier struct {
 
 // NoteSkip keeps a URL for a reason to skip, for the summary.
 func (f *Frontier) NoteSkip(reason, url string) {
-	f.News.AddOnce(exampleMeta, reason, func() string { return secret.Mask(url) })
+	f.Pending.AddOnce(exampleMeta, reason, func() string { return secret.Mask(url) })
 }
 
 // SkipExamples returns the URLs that NoteSkip has kept, by their reasons.
@@ -84,20 +84,20 @@ func (f *Frontier) entryOf(p *QueuedPage, key cache.Key) store.Entry {
 	return p.Entry(f.LooksCached != nil && (p.MayBeMedia || f.LooksCached(p.Request, key)), f.Settings.Order)
 }
 
-// ClaimIDs returns the ids under which a page may be claimed, once its redirects have led to a final URL. It is to be
-// handled under the first that is free. There are two for a start page with data, whose every row is handled; what is
-// added to c is to be committed with the page.
+// ClaimIDs returns the ids under which a page may be claimed, so that of the links that redirect to one final URL only
+// the first is handled. It is to be handled under the first id that is free. A start page with data has an id for that
+// data, since start's visits are each handled. What is added to c is to be committed with the page.
 func (f *Frontier) ClaimIDs(p *QueuedPage, final *weburl.URL, c *store.Commit) ([]store.Fingerprint, error) {
 	id := p.idAt(f.ignoringTracking(p.At(final), p.sessions).Key())
 	if !p.IsStart || p.Data == nil {
 		return []store.Fingerprint{id}, nil
 	}
-	ofRow := store.NewFingerprint(id, string(p.Data))
+	withData := store.NewFingerprint(id, string(p.Data))
 	switch isOther, isFirst, err := f.hasOtherData(id, p.Data, c); {
 	case isOther:
-		return []store.Fingerprint{ofRow}, err
+		return []store.Fingerprint{withData}, err
 	case isFirst:
-		return []store.Fingerprint{id, ofRow}, err
+		return []store.Fingerprint{id, withData}, err
 	default:
 		return []store.Fingerprint{id}, err
 	}

@@ -22,8 +22,8 @@ const (
 // before it had read a page. Any other was named by a page or a redirect, and gets no secrets. It is safe for
 // concurrent use.
 type OwnHosts struct {
-	// news takes what is to be recorded with the run.
-	news *store.MetaQueue
+	// pending takes what is to be recorded with the run.
+	pending *store.MetaQueue
 
 	mu sync.RWMutex
 	// patterns are origins, which for http include https; hosts, which with no port stand for all; and "*.host".
@@ -33,8 +33,8 @@ type OwnHosts struct {
 }
 
 // NewOwnHosts returns those that the arguments and the settings name.
-func NewOwnHosts(args map[string]string, site *settings.Settings, news *store.MetaQueue) *OwnHosts {
-	o := &OwnHosts{news: news, patterns: map[string]bool{}}
+func NewOwnHosts(args map[string]string, site *settings.Settings, pending *store.MetaQueue) *OwnHosts {
+	o := &OwnHosts{pending: pending, patterns: map[string]bool{}}
 	for _, value := range args {
 		for _, pattern := range hostsIn(value) {
 			o.add(pattern)
@@ -84,7 +84,7 @@ func (o *OwnHosts) add(pattern string) bool {
 
 func (o *OwnHosts) record(pattern string) {
 	if o.add(pattern) {
-		o.news.Add(store.RunMeta{Kind: ownMeta, Name: pattern})
+		o.pending.Add(store.RunMeta{Kind: ownMeta, Name: pattern})
 	}
 }
 
@@ -120,7 +120,7 @@ func (o *OwnHosts) InURLs() (hosts []string) {
 // NoteRead is told of each response before the script has it.
 func (o *OwnHosts) NoteRead(response *fetch.Response) {
 	if response.Public && !o.hasReadPublic.Swap(true) {
-		o.news.Add(store.RunMeta{Kind: publicMeta})
+		o.pending.Add(store.RunMeta{Kind: publicMeta})
 	}
 }
 
@@ -135,7 +135,7 @@ var (
 	writtenHost = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^((?:[\pL\d-]+\.)+[\pL\d-]+|localhost|\[[\da-f:]+\])(:\d*)?(?:/|$)`)
 	})
-	// classSelector reads like a host that anybody could register, as a.link and div.news do.
+	// classSelector reads like a host that anybody could register, as a.link and div.pending do.
 	classSelector = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(a|p|div|span|li|ul|ol|h\d|td|tr|table|img|form|input|button|nav|article|section|main)\.[\w-]+$`)
 	})

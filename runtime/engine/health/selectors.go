@@ -51,8 +51,8 @@ func (s Selectors) Warnings() (lines []string) {
 type SelectorLog struct {
 	// kind is that of the RunMeta that holds the Selectors. It names the script's files, so that an edit, which moves
 	// lines, starts the log anew.
-	kind string
-	news *store.MetaQueue
+	kind    string
+	pending *store.MetaQueue
 
 	mu      sync.Mutex
 	known   Selectors
@@ -61,10 +61,10 @@ type SelectorLog struct {
 
 const matchedMark = "matched"
 
-// NewSelectorLog returns an empty log for a script with these sources. What it learns goes to news.
-func NewSelectorLog(sources map[string]string, news *store.MetaQueue) *SelectorLog {
+// NewSelectorLog returns an empty log for a script with these sources. What it learns is added to pending.
+func NewSelectorLog(sources map[string]string, pending *store.MetaQueue) *SelectorLog {
 	files, _ := json.Marshal(sources) // strings cannot fail
-	return &SelectorLog{kind: "selectors " + codec.Hash(files), news: news, known: Selectors{}}
+	return &SelectorLog{kind: "selectors " + codec.Hash(files), pending: pending, known: Selectors{}}
 }
 
 // Load replaces the log's Selectors by those that a run has recorded.
@@ -93,7 +93,7 @@ func (l *SelectorLog) Note(use SelectorUse, matched bool) {
 	if matched {
 		meta.Value = matchedMark
 	}
-	l.news.Add(meta)
+	l.pending.Add(meta)
 }
 
 // All returns a copy of what is known.

@@ -92,8 +92,8 @@ func (c *carrier) countRequest() store.Record {
 // hasLeftNothingOut holds for a replay with no file of its own that has made as many requests, and emitted as many
 // items, as the run before it. Those may then differ in any way, as by a random id. It is called under the lock.
 func (c *carrier) hasLeftNothingOut() (bool, error) {
-	form, err := script.FormOf(c.driver.Run)
-	if err != nil || c.items != c.copied || form.HasOwnFile() {
+	version, err := script.VersionOf(c.driver.Run)
+	if err != nil || c.items != c.copied || version.HasOwnFile() {
 		return false, err
 	}
 	record, err := c.driver.Tasks.Records.Journal([]byte{store.CountRecord})

@@ -15,7 +15,8 @@ import (
 // wraps the live one: each answer is recorded before the script has it, and the nth question of a kind gets the nth
 // recorded answer.
 type journal struct {
-	task.Source
+	// live is not embedded, so that a new method of Source does not compile until it is dealt with here.
+	live    task.Source
 	driver  *Driver
 	carrier *carrier
 	// receipts are those of the commits that nobody waits for.
@@ -56,7 +57,7 @@ func (j *journal) awaitReceipts(t *task.Task) (failed error) {
 }
 
 func (j *journal) Wrap(live task.Source) task.Source {
-	j.Source = live
+	j.live = live
 	return j
 }
 
@@ -110,19 +111,19 @@ func (j *journal) Pause(pause task.Pause) error {
 	}
 	if len(record) > 0 {
 		pause.Length, pause.Retry = min(pause.Length, time.Until(codec.NewDecoder(record).Time())), nil
-		return j.Source.Pause(pause)
+		return j.live.Pause(pause)
 	}
 	var end codec.Encoder
 	end.Time(time.Now().Add(pause.Length))
 	if err := j.record(key, end); err != nil {
 		return err
 	}
-	return j.Source.Pause(pause)
+	return j.live.Pause(pause)
 }
 
 // Breaker makes an open breaker's probe due at the same call in a replay, in which no time passes.
 func (j *journal) Breaker(name string) (polite.Circuit, error) {
-	circuit, err := j.Source.Breaker(name)
+	circuit, err := j.live.Breaker(name)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +152,7 @@ func (j *journal) Cached(request *fetch.Request) (*fetch.Response, error) {
 		recorded, err := decodeOutcome(request, record)
 		return recorded.response, err
 	}
-	stored, err := j.Source.Cached(request)
+	stored, err := j.live.Cached(request)
 	if err != nil {
 		return nil, err
 	}
@@ -159,24 +160,39 @@ func (j *journal) Cached(request *fetch.Request) (*fetch.Response, error) {
 }
 
 func (j *journal) NeedsNetwork(call *task.Call) (bool, error) {
-	key, record, err := j.next(store.NetworkRecord)
+	return j.yesOrNo(store.NetworkRecord, call, j.live.NeedsNetwork)
+}
+
+func (j *journal) Allowed(call *task.Call) (bool, error) {
+	key := call.Key()
+	return j.yesOrNo(store.AllowedRecord, call, j.live.Allowed, key[:]...)
+}
+
+// yesOrNo gives the recorded answer to a question, or asks it and records that. A failure is not recorded.
+func (j *journal) yesOrNo(kind byte, call *task.Call, ask func(*task.Call) (bool, error), suffix ...byte) (bool, error) {
+	key, record, err := j.next(kind, suffix...)
 	if len(record) > 0 || err != nil {
 		return codec.NewDecoder(record).Bool(), err
 	}
-	isNeeded, err := j.Source.NeedsNetwork(call)
+	answer, err := ask(call)
 	if err != nil {
 		return false, err
 	}
-	var answer codec.Encoder
-	answer.Bool(isNeeded)
-	return isNeeded, j.record(key, answer)
+	var encoded codec.Encoder
+	encoded.Bool(answer)
+	return answer, j.record(key, encoded)
 }
 
+func (j *journal) Evict(request *fetch.Request) error { return j.live.Evict(request) }
+
+// State needs no record, since a replay starts from the state that the run did.
+func (j *journal) State(key string) ([]byte, error) { return j.live.State(key) }
+
 // BeforeEffect waits until the items so far are stored, and marks the run as one whose replay may leave them out.
-func (j *journal) BeforeEffect(isNews bool) error {
+func (j *journal) BeforeEffect(isFirstWrite bool) error {
 	wasFlushed := j.isFlushed
 	j.isFlushed = true
-	if wasFlushed && !isNews {
+	if wasFlushed && !isFirstWrite {
 		return nil
 	}
 	return j.record([]byte{store.EffectRecord}, []byte{1})

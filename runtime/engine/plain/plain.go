@@ -26,7 +26,7 @@ type Driver struct {
 	IsResumable bool
 	// HasRoom reports whether the page limits allow a request after so many.
 	HasRoom func(request *fetch.Request, pages int) bool
-	// Suspect is from PrepareReplay.
+	// Suspect is the journal key of a request to make anew, because the script has raised on its response, or nil.
 	Suspect []byte
 	// OnItems is called when items may have been committed.
 	OnItems func()

@@ -11,8 +11,8 @@ import (
 
 // Replay describes the run that is to replay an earlier one.
 type Replay struct {
-	// Form is the earlier run's, and IsEdited says that the script has changed since.
-	Form     script.Form
+	// Version is the earlier run's, and IsEdited says that the script has changed since.
+	Version  script.Version
 	IsEdited bool
 	// RetriesFailure makes anew the request or loop at which the script raised.
 	RetriesFailure bool
@@ -51,7 +51,7 @@ func prepareCarrying(last store.Run, first *store.Commit, replay Replay) error {
 	switch err := cmp.Or(effectErr, copyErr, metaErr); {
 	case err != nil:
 		return err
-	case len(effect) == 0 && last.Info().Format != 0, replay.IsEdited && !replay.Form.HasOwnFile():
+	case len(effect) == 0 && last.Info().Format != 0, replay.IsEdited && !replay.Version.HasOwnFile():
 		first.Journal = append(first.Journal, store.Record{Key: copiedCountKey()})
 		return nil
 	case len(copied) > 0 && len(caughtUp) == 0: // the last run was a replay that had not got past the earlier copy

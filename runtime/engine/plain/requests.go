@@ -71,7 +71,7 @@ func (j *journal) outcomeOf(call *task.Call, key []byte) (result outcome, err er
 	if err := j.carrier.catchUp(); err != nil {
 		return result, err
 	}
-	result.response, err = j.Source.Fetch(call)()
+	result.response, err = j.live.Fetch(call)()
 	if errors.As(err, &result.failure) {
 		result.response = result.failure.Response
 	} else if err != nil {

@@ -41,8 +41,9 @@ type Factory struct {
 type Rules struct {
 	// RefetchErrors passes over a 404 or 410 that an earlier process has cached.
 	RefetchErrors bool
-	// IsPiecemeal says that the run is one part of a longer talk with the site, as a statement in the shell is. Its
-	// choices then last and join no key, and it may have read pages before it began.
+	// IsPiecemeal says that the run is one of a series that the user sees as a whole, as each statement in the shell is.
+	// A cookie that one run sets is then left for the next, no request counts as a choice, and the script may hold text
+	// from an earlier run's pages.
 	IsPiecemeal bool
 	// SkipsWaits reports whether a script's waits are skipped just now.
 	SkipsWaits func() bool
@@ -105,7 +106,7 @@ func (f *Factory) New(spec Spec) *Task {
 	from := spec.From
 	t := f.newTask(spec, f.Domains.NewHistory(spec.Inherited, choice.Role{
 		IsIgnored:  f.Rules.IsPiecemeal,
-		SetsScene:  from == nil || from.Request == nil || from.IsStart,
+		IsOpening:  from == nil || from.Request == nil || from.IsStart,
 		IsFollowed: from != nil && from.Followed,
 	}))
 	t.trace = f.NewTrace(from, spec.Page)

@@ -7,10 +7,10 @@ import (
 	"scrape/runtime/fetch"
 )
 
-// attemptMark is where the task's effects stood when an attempt of a for-catch loop began.
+// attemptMark is where the task's effects stood when an attempt of a retry loop began.
 type attemptMark struct{ number, items, visits, changes int }
 
-// BeginAttempt opens an attempt of a for-catch loop, counted from 1. Attempts nest.
+// BeginAttempt opens an attempt of a retry loop, counted from 1. Attempts nest.
 func (t *Task) BeginAttempt(number int) {
 	if number == 1 {
 		t.beginStep()

@@ -35,7 +35,7 @@ type Source interface {
 	Pause(pause Pause) error
 	Breaker(name string) (polite.Circuit, error)
 	// BeforeEffect stores what must be safe before the script changes something outside; see Task.BeforeEffect.
-	BeforeEffect(isNews bool) error
+	BeforeEffect(isFirstWrite bool) error
 }
 
 // Completion waits for the outcome of a request.
@@ -52,7 +52,7 @@ type Call struct {
 	// RequestKey and Nth identify it within its task: Nth counts the identical requests from 1.
 	RequestKey cache.Key
 	Nth        int
-	// InLoop says that it is made within a for-catch loop.
+	// InLoop says that it is made within a retry loop.
 	InLoop bool
 
 	// A Source sets these. Counts are added to the run's, and IsReplayed says that the outcome is a journal's.

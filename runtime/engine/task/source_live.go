@@ -112,8 +112,8 @@ func (l *live) Breaker(name string) (polite.Circuit, error) {
 }
 
 // BeforeEffect needs only an empty commit, to which the writer adds the script's new inputs.
-func (l *live) BeforeEffect(isNews bool) error {
-	if !isNews {
+func (l *live) BeforeEffect(isFirstWrite bool) error {
+	if !isFirstWrite {
 		return nil
 	}
 	return store.Write(l.factory.Writer, &store.Commit{})

@@ -78,8 +78,7 @@ func (r *recorded) take(method string, request *fetch.Request) (*Exchange, *fetc
 
 // missing returns the error for a request that was not recorded.
 func (r *recorded) missing(request *fetch.Request) error {
-	isRequest := func(x *Exchange) bool { return x.Method != lookUpMethod && x.Method != robotsMethod }
-	if r.trace.Limited && !slices.ContainsFunc(r.unused, isRequest) {
+	if r.trace.Limited && !slices.ContainsFunc(r.unused, (*Exchange).isRequest) {
 		return ErrPageLimit
 	}
 	return &fetch.Error{Kind: fetch.Offline, URL: weburl.Redact(request.URL.String()), Cause: "not among the recorded requests"}

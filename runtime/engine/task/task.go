@@ -38,7 +38,7 @@ type Task struct {
 	// batch is nil where the task can queue nothing.
 	batch   *frontier.Batch
 	history *choice.History
-	// attempts are the open ones of for-catch loops, the innermost last.
+	// attempts are the open ones of retry loops, the innermost last.
 	attempts []attemptMark
 	repeats  repeatCounter
 	trace    *Trace
@@ -153,9 +153,11 @@ func (t *Task) Breaker(name string) (polite.Circuit, error) {
 }
 
 // BeforeEffect comes before the script changes a file that it has read, or runs a command. What it has emitted is
-// stored first, since it may be about to note that as done. isNews says that the script is about to write one of its
+// stored first, since it may be about to note that as done. isFirstWrite says that the script is about to write one of its
 // inputs for the first time.
-func (t *Task) BeforeEffect(isNews bool) error { return t.interruptIf(t.source.BeforeEffect(isNews)) }
+func (t *Task) BeforeEffect(isFirstWrite bool) error {
+	return t.interruptIf(t.source.BeforeEffect(isFirstWrite))
+}
 
 // NoteSelector records that a selector has been tried, whatever becomes of the task. One report of a use's miss
 // and one of its match are enough.

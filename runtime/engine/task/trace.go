@@ -53,6 +53,8 @@ const (
 	robotsMethod = "ALLOWED"
 )
 
+func (x *Exchange) isRequest() bool { return x.Method != lookUpMethod && x.Method != robotsMethod }
+
 // Link is a page that a script asked to have queued.
 type Link struct{ Handler, URL string }
 
@@ -107,5 +109,5 @@ func (t *Trace) wrap(source Source) Source {
 	if t == nil {
 		return source
 	}
-	return &traced{Source: source, trace: t}
+	return &traced{inner: source, trace: t}
 }

@@ -1,4 +1,4 @@
-// Package retry holds the one retry policy that the engine and the scripts' for-catch loop share.
+// Package retry holds the one retry policy that the engine and the scripts' retry loop share.
 package retry
 
 import (

@@ -17,7 +17,7 @@ type choice struct {
 
 // chain is the choices made on one domain. It is a value: a change leaves copies as they were.
 type chain struct {
-	// sum stands for all that made has held, of which it keeps those that may have to be sent again.
+	// sum is a hash of all the choices so far. made lists only those that may have to be sent again.
 	sum  cache.Key
 	made []choice
 	// isCut says that made has lost some that still count.

@@ -54,7 +54,7 @@ type domainState struct {
 	isRead bool
 	// login numbers the one under which the choices were made.
 	login int
-	// entered names the cookies whose entrances need no further look.
+	// entered names the cookies that are known to be in the jar, or whose entrance has been fetched again.
 	entered []string
 
 	// users counts the requests under way, and waiting those that need other choices.

@@ -40,8 +40,9 @@ type History struct {
 type Role struct {
 	// IsIgnored keeps no history.
 	IsIgnored bool
-	// SetsScene holds for a plain script, for start and for a start page's handler.
-	SetsScene bool
+	// IsOpening holds for a plain script, for start and for a start page's handler. That is where scripts make their
+	// choices, so fewer signs are needed there to take a request for one.
+	IsOpening bool
 	// IsFollowed says that the task's page was queued by follow.
 	IsFollowed bool
 }
@@ -86,7 +87,7 @@ func (h *History) set(domain string, changed domainHistory) {
 	h.own[domain] = changed
 }
 
-// BeginAttempt opens an attempt of a for-catch loop. The history must be settled.
+// BeginAttempt opens an attempt of a retry loop. The history must be settled.
 func (h *History) BeginAttempt() { h.marks = append(h.marks, len(h.undo)) }
 
 // EndAttempt closes the innermost attempt, and forgets its requests if it failed: the next attempt's then get the same

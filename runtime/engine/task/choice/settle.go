@@ -85,7 +85,7 @@ func (h *History) settle(u unsettledStep, use Use, isAlone bool) error {
 	switch {
 	case h.role.isChoice(u, use, isAlone):
 		d.choices, d.last = d.choices.with(s), nil
-	case h.role.SetsScene && echoes:
+	case h.role.IsOpening && echoes:
 		d.choices, d.last = d.choices.withEcho(s), s
 	default:
 		d = d.withOrdinary(s, !u.isQueued && (echoes || (!s.isGet() && s.cookies.Any())))
@@ -113,17 +113,17 @@ func (r Role) isChoice(u unsettledStep, use Use, isAlone bool) bool {
 	switch {
 	case u.isQueued && r.IsFollowed: // the site chose the link, not the script
 		return false
-	case !r.SetsScene && !s.isGet() && !s.request.Repeats():
+	case !r.IsOpening && !s.isGet() && !s.request.Repeats():
 		return false
 	case logsIn, sets && u.response.IsReceipt():
 		return true
-	case u.isQueued && !r.SetsScene:
+	case u.isQueued && !r.IsOpening:
 		return echoes && !use.IsRead
-	case sets && !use.IsRead, r.SetsScene && !s.isGet() && echoes:
+	case sets && !use.IsRead, r.IsOpening && !s.isGet() && echoes:
 		return true
 	}
 	// The server alone may have noted it. In a later handler, a look at the status is more likely a check of a link.
-	return s.cookies.WereSent && !use.IsRead && !u.isQueued && isAlone && (r.SetsScene || (s.isGet() && !use.IsTouched))
+	return s.cookies.WereSent && !use.IsRead && !u.isQueued && isAlone && (r.IsOpening || (s.isGet() && !use.IsTouched))
 }
 
 // withOrdinary adds a step that is no choice. counts says whether it may have changed the session all the same.

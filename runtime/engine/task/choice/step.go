@@ -25,9 +25,14 @@ const (
 )
 
 // step is a request that a task has made, as far as later ones may depend on it.
+//
+// Two patterns need its links to earlier steps. A form's POST depends on its opener, the page that showed the form and
+// gave its tokens. And a server may keep a cursor in the session: one POST, the starter, begins a search, and each
+// identical "next" POST after it moves on by a page.
 type step struct {
 	request *fetch.Request
-	// key identifies the request apart from its form's tokens, and mark together with its opener.
+	// key identifies the request apart from its form's tokens. mark is what it adds to the cache keys of later
+	// requests: its key, joined with its opener's if that involved cookies.
 	key, mark cache.Key
 	cookies   cache.Cookies
 	origin    origin

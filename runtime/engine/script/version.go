@@ -7,33 +7,33 @@ import (
 	"scrape/runtime/store"
 )
 
-// The kinds of RunMeta that hold a run's Form. Each is named for a file or variable, and has its hash.
+// The kinds of RunMeta that hold a run's Version. Each is named for a file or variable, and has its hash.
 const (
 	SourceMeta = "source"
 	InputMeta  = "input"
 )
 
-// Form is a script as a run found it: its files, and the other files and variables that it read.
-type Form struct {
+// Version is a script as a run found it: its files, and the other files and variables that it read.
+type Version struct {
 	Sources map[string]string `json:"sources"`
 	Inputs  map[string]string `json:"inputs"`
 }
 
-// FormOf returns the form that a run has recorded.
-func FormOf(run store.View) (form Form, err error) {
-	if form.Sources, err = store.ReadMeta(run, SourceMeta); err == nil {
-		form.Inputs, err = store.ReadMeta(run, InputMeta)
+// VersionOf returns the version that a run has recorded.
+func VersionOf(run store.View) (version Version, err error) {
+	if version.Sources, err = store.ReadMeta(run, SourceMeta); err == nil {
+		version.Inputs, err = store.ReadMeta(run, InputMeta)
 	}
-	return form, err
+	return version, err
 }
 
 // HasOwnFile reports whether the script writes a file that it reads.
-func (f Form) HasOwnFile() bool {
+func (f Version) HasOwnFile() bool {
 	return slices.Contains(slices.Collect(maps.Values(f.Inputs)), OwnFile)
 }
 
-// Change says how a script's files now differ from the form, as in "the script was edited", or returns "".
-func (f Form) Change(now Files) string {
+// Change says how a script's files now differ from the version, as in "the script was edited", or returns "".
+func (f Version) Change(now Files) string {
 	if edited := f.EditedSource(now); edited != "" {
 		return edited + " was edited"
 	}
@@ -48,8 +48,8 @@ func (f Form) Change(now Files) string {
 	return ""
 }
 
-// EditedSource names a file of the script that is no longer as in the form, or returns "".
-func (f Form) EditedSource(now Files) string {
+// EditedSource names a file of the script that is no longer as in the version, or returns "".
+func (f Version) EditedSource(now Files) string {
 	loaded := now.Sources()
 	for _, path := range slices.Sorted(maps.Keys(f.Sources)) {
 		hash, isLoaded := loaded[path]

@@ -44,3 +44,13 @@ func TestWaitsAreSkippedOffline(t *testing.T) {
 		Equal(t, "the time offline", w.Run(script, func(opts *engine.Options) { opts.Offline = true }).Elapsed, 0)
 	})
 }
+
+func TestReplayGetsWhatRobotsSaidBefore(t *testing.T) {
+	sim.Test(t, func(t *testing.T, w *sim.World) {
+		server := w.Serve(nil).SetRobots("User-agent: *\nDisallow: /a")
+		const script = `site { max_time = 60, cache = false } emit { h = tostring(robots.allowed("$1/a")) } sleep(90)`
+		Holds(t, fmt.Sprint(w.Run(script).Stopped), "max_time")
+		server.SetRobots("")
+		Equal(t, "the resumed run's item", w.Run(script).Values, "false")
+	})
+}
