@@ -90,7 +90,7 @@ func (fs *Files) Check(vm *lua51.VM) (*Report, error) {
 		}
 	}
 	if !k.computesHandlers {
-		k.findings = append(k.findings, fs.CheckHandlers(slices.Sorted(maps.Keys(k.handlers)), k.hasStart, k.hasStartURLs)...)
+		k.findings = append(k.findings, fs.CheckHandlers(slices.Sorted(maps.Keys(k.handlers)), k.hasStart || len(k.handlers) == 0, k.hasStartURLs)...)
 	}
 	slices.SortStableFunc(k.findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.Source, b.Source), a.Line-b.Line) })
 	return &Report{

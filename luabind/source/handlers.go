@@ -9,11 +9,11 @@ import (
 )
 
 // CheckHandlers finds the handlers that the script needs or names, and does not define. hasStart says that it has
-// start URLs or a start function.
+// start URLs or a start function, or needs none.
 func (fs *Files) CheckHandlers(handlers []string, hasStart, hasStartURLs bool) (found []Finding) {
 	here := lua51.Position{Source: fs.Main.Name, Line: max(1, fs.Main.siteLine)}
 	switch {
-	case !hasStart && len(handlers) > 0:
+	case !hasStart:
 		found = append(found, Finding{here, `the script has handlers but nowhere to start; add site { start = "https://..." }`})
 	case hasStartURLs && !slices.Contains(handlers, "start"):
 		hint := ""

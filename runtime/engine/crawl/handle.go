@@ -117,10 +117,11 @@ func (r *pageRun) runTask(spec task.Spec, function func(*task.Task) error) (isCo
 
 func (r *pageRun) commitTask(t *task.Task) {
 	c, hasFailed := t.TakePending(), r.failure != nil
-	r.report = t.Report()
-	if r.page.Sitemap != nil { // no function of the script has run
-		r.report.Trace = nil
+	report := t.Report()
+	if r.page.Sitemap != nil { // it is no page of the script's, and has a trace only if it has failed
+		report.Trace = r.report.Trace
 	}
+	r.report = report
 	r.crawler.Outcomes.Note(c, r.page, frontier.Result{HasFailed: hasFailed, HasFailedFetch: r.report.HasFailedFetch, HasQueued: r.report.HasQueued})
 	if r.report.HasFailedFetch || (hasFailed && c.Failure == nil) {
 		r.tasks.Frontier.Pending.AddOnce(health.AbsorbedMeta, "", func() string { return "" })

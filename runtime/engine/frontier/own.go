@@ -35,13 +35,11 @@ type OwnHosts struct {
 // NewOwnHosts returns those that the arguments and the settings name.
 func NewOwnHosts(args map[string]string, site *settings.Settings, pending *store.MetaQueue) *OwnHosts {
 	o := &OwnHosts{pending: pending, patterns: map[string]bool{}}
-	for _, value := range args {
-		for _, pattern := range hostsIn(value) {
-			o.add(pattern)
-		}
+	for _, url := range site.Start { // these are recorded, for the pages that are still queued after an edit of start
+		o.AddOrigin(url)
 	}
-	for _, url := range site.Start {
-		o.add(originPattern(url))
+	for _, value := range args {
+		o.AddMentioned(value)
 	}
 	for _, host := range site.Hosts {
 		if host != "*" {

@@ -14,6 +14,7 @@ import (
 // Fetch gives the nth identical request the nth recorded outcome, or fetches and records it.
 func (j *journal) Fetch(call *task.Call) task.Completion {
 	if err := j.admit(call.Request); err != nil {
+		call.IsBeyondLimit = true
 		return task.Completed(nil, err)
 	}
 	key := append(codec.Encoder{store.RequestRecord}, call.RequestKey[:]...)

@@ -115,7 +115,7 @@ func (t *Task) fetchAll(requests []*fetch.Request, isRefetch bool) ([]*Page, []e
 func (t *Task) receive(call *Call, response *fetch.Response, err error) *Page {
 	t.pending.Counts.Add(call.Counts)
 	if err != nil {
-		t.report.HasFailedFetch = true
+		t.report.HasFailedFetch = t.report.HasFailedFetch || !call.IsBeyondLimit
 		t.history.Drop(call.prelude)
 		return nil
 	}

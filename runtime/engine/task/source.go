@@ -55,9 +55,10 @@ type Call struct {
 	// InLoop says that it is made within a retry loop.
 	InLoop bool
 
-	// A Source sets these. Counts are added to the run's, and IsReplayed says that the outcome is a journal's.
-	Counts     store.Counts
-	IsReplayed bool
+	// A Source sets these. Counts are added to the run's, IsReplayed says that the outcome is a journal's, and
+	// IsBeyondLimit that a page limit has refused the request, which is no failure of the site's.
+	Counts                    store.Counts
+	IsReplayed, IsBeyondLimit bool
 
 	attempts int
 	prelude  choice.Prelude

@@ -54,3 +54,27 @@ func TestReplayGetsWhatRobotsSaidBefore(t *testing.T) {
 		Equal(t, "the resumed run's item", w.Run(script).Values, "false")
 	})
 }
+
+func TestPageLimitIsNoFailure(t *testing.T) {
+	for _, limit := range []string{"max_pages = 2", "max_pages_per_host = 2"} {
+		sim.Test(t, func(t *testing.T, w *sim.World) {
+			w.Serve(func(http.ResponseWriter, *http.Request, Hit) string { return "" })
+			const loop = ` for i = 1, 8 do if fetch.try("$1/" .. i) then emit {} end end`
+			w.Run(loop)
+			run := w.Run("site { " + limit + " }" + loop)
+			Equal(t, "items and doubts with "+limit, fmt.Sprint(run.Items, run.Doubts), "2 []")
+		})
+	}
+}
+
+func TestQueuedPagesKeepTheHeadersAfterAnEditOfStart(t *testing.T) {
+	sim.Test(t, func(t *testing.T, w *sim.World) {
+		w.Serve(func(_ http.ResponseWriter, _ *http.Request, hit Hit) string {
+			return "<h1>" + hit.Header.Get("X-Key") + "</h1>" + Links("/a", "/b")
+		})
+		w.Serve(nil)
+		w.Run(`site { start = "$1/", headers = { ["X-Key"] = "k" }, max_time = 0.5 }` + followAll)
+		resumed := w.Run(`site { start = "$2/", headers = { ["X-Key"] = "k" } }`+followAll, func(opts *engine.Options) { opts.Resume = true })
+		Equal(t, "what the pages were sent", resumed.Values, "k k k")
+	})
+}
