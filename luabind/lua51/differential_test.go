@@ -72,7 +72,7 @@ func (g generator) some(most int, choices ...string) (text string) {
 }
 
 func TestPatternsAgainstTheReference(t *testing.T) {
-	compare(t, Size(5000, 50_000), func(g generator) string {
+	compare(t, Sizes(1000, 5000, 50_000), func(g generator) string {
 		text := g.some(12, "a", "a", "b", "B", "1", " ", "-", "(", ")", "]", ".", "%", "_", `\n`, `\200`, `\0`)
 		pattern := g.some(6, "a", "b", ".", "%a", "%d", "%s", "%W", "%p", "%u", "%x", "%z", "%c", "%.", "%%", "*", "*", "+", "-", "?",
 			"(", ")", "()", "(.)", "(%w+)", "(.-)", "^", "$", "[ab]", "[^a]", "[%w-_]", "[a-]", "[]]", "[^]]", "[a-b-.]", "[%a-z]",
@@ -88,7 +88,7 @@ func TestPatternsAgainstTheReference(t *testing.T) {
 }
 
 func TestFormatsAgainstTheReference(t *testing.T) {
-	compare(t, Size(5000, 50_000), func(g generator) string {
+	compare(t, Sizes(1000, 5000, 50_000), func(g generator) string {
 		number := g.pick("0", "1", "-1", "255", "3.7", "-0.5", "2.5", "1e-5", "99999.95", "1234567.891", "1/3", "1e13", `"12"`, `" 0x1f "`,
 			fmt.Sprint(g.NormFloat64()*1000), fmt.Sprintf("%.3fe%d", g.Float64(), g.IntN(24)-12))
 		directive := "%" + g.some(2, "-", "+", " ", "#", "0") + g.pick("", "", "1", "8", "20") + g.pick("", "", ".", ".0", ".2", ".10")

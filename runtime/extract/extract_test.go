@@ -102,7 +102,7 @@ func TestEveryPageOfTheCorpus(t *testing.T) {
 	files, err := filepath.Glob(filepath.Join(filepath.Dir(Corpus(t, "article")), "*", "pages", "*.gz"))
 	Must(t, err)
 	Equal(t, "has pages", len(files) > 900, true)
-	for i := 0; i < len(files); i += Size(10, 1) {
+	for i := 0; i < len(files); i += Sizes(50, 10, 1) {
 		extractAll(t, files[i], string(Gunzip(t, files[i])))
 	}
 }

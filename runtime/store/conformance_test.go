@@ -99,7 +99,7 @@ func itemsOf(t *testing.T, run store.View, from int64) (items []string) {
 // than a lane keeps in memory.
 func frontierAgainstAModel(t *testing.T, s store.Store) {
 	property := rapid.Custom(func(r *rapid.T) []int { return rapid.SliceOfN(rapid.IntRange(0, 99), 150, 150).Draw(r, "steps") })
-	for seed := range Size(2, 10) {
+	for seed := range Sizes(1, 2, 10) {
 		run, err := s.Begin(store.RunSpec{First: &store.Commit{}})
 		Must(t, err)
 		lane, serial := store.Lane{Host: "h"}, 0

@@ -26,6 +26,25 @@ func Size(small, full int) int {
 	return small
 }
 
+// Thorough reports whether a run may take longer than someone would wait for it: under CI=true or SCRAPE_LONG=1.
+func Thorough() bool { return Long() || os.Getenv("CI") == "true" }
+
+// Sizes is Size for a slow test, with a third size for a run that is not Thorough.
+func Sizes(quick, small, full int) int {
+	if Thorough() {
+		return Size(small, full)
+	}
+	return quick
+}
+
+// Slow skips a test that has no quick form, unless the run is Thorough.
+func Slow(t testing.TB) {
+	t.Helper()
+	if !Thorough() {
+		t.Skip("slow: it runs under CI=true or SCRAPE_LONG=1")
+	}
+}
+
 // Missing skips the test for want of something, or fails it under CI=true.
 func Missing(t testing.TB, what string) {
 	t.Helper()

@@ -55,6 +55,7 @@ function on.page(page)
 end`
 
 func TestClusterOutlastsItsWorkersAndItsDatabase(t *testing.T) {
+	Slow(t) // it waits for real leases to lapse
 	pages, delay := Size(24, 400), time.Duration(Size(1000, 400))*time.Millisecond
 	servers, hosts := manyHosts(t, 50, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string { return Heading(hit) })
 	db, p := Postgres(t), newProject(t, fmt.Sprintf(chainedHosts, hosts, pages))
@@ -173,6 +174,7 @@ function on.page(page) require("parsers." .. args.parser)(page) end`)
 
 // Two commands, each with its own site, stand for two machines at one host.
 func TestClusterSharesAHostsDelayPauseAndBreaker(t *testing.T) {
+	Slow(t)
 	db := Postgres(t)
 	var requests atomic.Int64
 	host := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {

@@ -177,6 +177,7 @@ func TestExamples(t *testing.T) {
 	}
 	for _, name := range scripts.Names() {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			if name == "render" {
 				Tool(t, "chromium")
 			}

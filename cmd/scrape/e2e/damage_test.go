@@ -59,7 +59,7 @@ func TestDamagedStoresGiveNoWrongItem(t *testing.T) {
 		site := filepath.Join(p.dir, ".scrape", "site")
 		files := readStores(t, site)
 		for damaged, original := range files {
-			for round := range Size(2, 12) {
+			for round := range Sizes(1, 2, 12) {
 				if len(original) == 0 {
 					break
 				}

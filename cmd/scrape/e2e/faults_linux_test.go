@@ -17,6 +17,7 @@ import (
 )
 
 func TestHostilePagesAndRunawayScriptsEndOnlyTheirPage(t *testing.T) {
+	Slow(t)
 	var member bytes.Buffer
 	packer := gzip.NewWriter(&member)
 	_, _ = packer.Write(make([]byte, 10<<20))

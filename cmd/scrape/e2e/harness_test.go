@@ -5,10 +5,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -25,12 +27,15 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	if !Thorough() {
+		_ = flag.Set("test.parallel", fmt.Sprint(2*runtime.GOMAXPROCS(0))) // most tests wait half of their time
+	}
 	dir, err := os.MkdirTemp("", "scrape-test")
 	if err != nil {
 		panic(err)
 	}
 	binary = filepath.Join(dir, "scrape")
-	args := []string{"build", "-o", binary}
+	args := []string{"build", "-ldflags=-w", "-o", binary}
 	if isRaceBuild() {
 		args = append(args, "-race")
 	}

@@ -38,7 +38,7 @@ while number do
 end`
 
 func TestKilledAtRandomMoments(t *testing.T) {
-	pages, kills := Size(1000, 5000), Size(15, 50)
+	pages, kills := Sizes(400, 1000, 5000), Sizes(5, 15, 50)
 	for _, c := range []struct{ name, script, output string }{
 		{"crawl to JSON Lines", killedCrawl, "out.jsonl"}, {"crawl to CSV", killedCrawl, "out.csv"},
 		{"plain to JSON Lines", killedPlain, "out.jsonl"}, {"plain to CSV", killedPlain, "out.csv"},

@@ -158,7 +158,7 @@ func (u *modelUser) editSelector(t *rapid.T) {
 func TestCacheNeverChangesTheAnswer(t *testing.T) {
 	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	for name, value := range map[string]int{"rapid.seed": 1, "rapid.checks": Size(12, 150)} {
+	for name, value := range map[string]int{"rapid.seed": 1, "rapid.checks": Sizes(4, 12, 150)} {
 		if !given[name] {
 			Must(t, flag.Set(name, fmt.Sprint(value)))
 		}

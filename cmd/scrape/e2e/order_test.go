@@ -51,6 +51,7 @@ func requestsFor(server *Server, hasItem func(target string) bool) int {
 }
 
 func TestYieldOrderFindsItemsSooner(t *testing.T) {
+	Slow(t)
 	t.Parallel()
 	needed := map[string]int{}
 	for _, order := range []string{"breadth", "yield"} {
@@ -63,6 +64,7 @@ func TestYieldOrderFindsItemsSooner(t *testing.T) {
 }
 
 func TestYieldOrderOnPythonDocumentation(t *testing.T) {
+	Slow(t)
 	needed := map[string]int{}
 	for _, order := range []string{"breadth", "yield", "importance"}[:Size(2, 3)] {
 		server := pythonManual(t)

@@ -78,6 +78,7 @@ end`, server)
 }
 
 func TestBrowserIsRestartedAndNeverOutlivesTheRun(t *testing.T) {
+	Slow(t)
 	Tool(t, "chromium")
 	server := Serve(t, func(_ http.ResponseWriter, r *http.Request, hit Hit) string {
 		if hit.Target == "/api" && hit.Nth <= 2 {

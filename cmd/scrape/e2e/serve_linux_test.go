@@ -41,6 +41,7 @@ func (f footprint) max(g footprint) footprint {
 
 // TestManyRunsLeaveTheServerFlat compares the peaks of the second and the last quarter of the runs.
 func TestManyRunsLeaveTheServerFlat(t *testing.T) {
+	Slow(t)
 	runs := int64(Size(60, 2000))
 	site := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string {
 		return Heading(hit) + Links("/1", "/2") + fmt.Sprintf("%x", hit.At.UnixNano()) + strings.Repeat(hit.At.String(), 100)

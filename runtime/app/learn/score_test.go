@@ -29,6 +29,7 @@ func (f *Field) apply(scope dom.Node) string {
 // TestScore learns from three pages of a site, with the first value of each field, and tries the fields that have one
 // value on up to 20 others. At full size it does so for the first three pages, the next three, and the three after.
 func TestScore(t *testing.T) {
+	Slow(t)
 	sites := map[string][]labelledPage{}
 	for _, c := range Cases[labelledPage](t, "wrapper") {
 		if len(sites[c.Group]) < 23 {

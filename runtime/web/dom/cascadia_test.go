@@ -47,14 +47,17 @@ func BenchmarkAgainstCascadia(b *testing.B) {
 			theirs := cascadia.MustCompile(css)
 			var own, other time.Duration
 			for b.Loop() {
+				// Each has a pass of its own, so that neither finds a page in the processor's cache.
+				begun := time.Now()
 				for _, root := range roots {
 					root.doc.walked = 0
-					begun := time.Now()
 					root.Select(ours)
-					between := time.Now()
-					root.selection().FindMatcher(theirs)
-					own, other = own+between.Sub(begun), other+time.Since(between)
 				}
+				between := time.Now()
+				for _, root := range roots {
+					root.selection().FindMatcher(theirs)
+				}
+				own, other = own+between.Sub(begun), other+time.Since(between)
 			}
 			b.ReportMetric(float64(other)/float64(own), "times-as-fast")
 		})

@@ -124,7 +124,7 @@ func soup(random *rand.Rand) string {
 }
 
 func TestTagSoupGivesTheSameTrees(t *testing.T) {
-	random, count, served := rand.New(rand.NewPCG(1, 2)), Size(60_000, 3_000_000), 0
+	random, count, served := rand.New(rand.NewPCG(1, 2)), Sizes(10_000, 60_000, 3_000_000), 0
 	for range count {
 		if markup := soup(random); compare(t, markup, markup) {
 			served++
