@@ -1,6 +1,6 @@
 // Package htmltree builds the tree that x/net/html builds with scripting off, several times faster, or declines.
 //
-// It exists because that parser took 70% of a crawl's time, most of it in copying strings and allocating nodes.
+// It exists because that parser's copying of strings and allocating of nodes would be most of a run's time (docs/figures.md).
 // Here nodes come from slabs, and their strings are slices of the source. What real pages seldom hold is declined:
 // NUL bytes, framesets, MathML, table parts directly in a template, and nesting near x/net/html's limit. Where
 // that parser departs from the HTML standard, this one follows it; a fuzz test holds the two together.
