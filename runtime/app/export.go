@@ -42,7 +42,7 @@ func (p Place) Export(path string, question inspect.Question, target output.Targ
 		done.Withheld = status.Verdict.Withheld
 	}
 	target.File = strings.ReplaceAll(target.File, "{site}", name)
-	done.File, done.Items = target.File, int64(spool.Count())
+	done.File, done.Items = target.File, spool.Count()
 	done.Written, err = spool.Deliver(target, done.Withheld == "" || !status.Exported.IsZero())
 	return done, err
 }
