@@ -33,19 +33,16 @@ the last save, and the selectors that never matched.`,
 			if _, err := app.Locate(args[0], f.dir); err != nil {
 				return err
 			}
-			s, err := f.begin(options, slog.LevelWarn)
-			if err != nil {
-				return err
-			}
-			defer s.end()
-			const fetched = 5
-			dev := &workbench.Dev{
-				Bench: s.bench(args[0]), Size: engine.Sample{Cached: pages, Fetched: min(pages, fetched)},
-				Width: func() int { return terminal.Width(os.Stdout) }, Redraws: terminal.Is(os.Stdout) && !f.log.verbose,
-			}
-			ctx := untilInterrupted(s.Options.Log)
-			dev.Watch(ctx)
-			return context.Cause(ctx)
+			return f.inSession(options, slog.LevelWarn, func(s *session) error {
+				const fetched = 5
+				dev := &workbench.Dev{
+					Bench: s.bench(args[0]), Size: engine.Sample{Cached: pages, Fetched: min(pages, fetched)},
+					Width: func() int { return terminal.Width(os.Stdout) }, Redraws: terminal.Is(os.Stdout) && !f.log.verbose,
+				}
+				ctx := untilInterrupted(s.Options.Log)
+				dev.Watch(ctx)
+				return context.Cause(ctx)
+			})
 		},
 	})
 	command.Flags().IntVar(&pages, "pages", 100, "take at most so many `PAGES` for each handler")

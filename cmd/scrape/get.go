@@ -87,21 +87,18 @@ func (f *getFlags) get(urls []string) error {
 	if err := cmp.Or(f.Check(), f.Output.Check()); err != nil {
 		return err
 	}
-	s, err := f.begin(f.Options, slog.LevelInfo)
-	if err != nil {
-		return err
-	}
-	defer s.end()
-	job, err := s.DownloadJob(lines, f.folder, f.article)
-	if err != nil {
-		return err
-	}
-	job.Options.Output.Stdout = s.stdout
-	s.retryAdvice = "The same command tries again what has failed, and keeps the rest."
-	code := s.runAll(untilInterrupted(s.Options.Log), []*app.Job{job})
-	if bad := slices.DeleteFunc(lines, func(line urllist.Line) bool { return line.Err == nil }); len(bad) > 0 && code <= exitFailures {
-		s.Options.Log.Error(fmt.Sprintf("lines with no usable URL: %d, the first at %s", len(bad), bad[0].Place))
-		code = exitFailures
-	}
-	return exit(code)
+	return f.inSession(f.Options, slog.LevelInfo, func(s *session) error {
+		job, err := s.DownloadJob(lines, f.folder, f.article)
+		if err != nil {
+			return err
+		}
+		job.Options.Output.Stdout = s.stdout
+		s.retryAdvice = "The same command tries again what has failed, and keeps the rest."
+		code := s.runAll(untilInterrupted(s.Options.Log), []*app.Job{job})
+		if bad := slices.DeleteFunc(lines, func(line urllist.Line) bool { return line.Err == nil }); len(bad) > 0 && code <= exitFailures {
+			s.Options.Log.Error(fmt.Sprintf("lines with no usable URL: %d, the first at %s", len(bad), bad[0].Place))
+			code = exitFailures
+		}
+		return exit(code)
+	})
 }

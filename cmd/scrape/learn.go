@@ -43,15 +43,12 @@ good run again.`,
 			if err := f.Check(); err != nil {
 				return err
 			}
-			s, err := f.begin(f.Options, slog.LevelWarn)
-			if err != nil {
-				return err
-			}
-			defer s.end()
-			if f.repair != "" {
-				return s.repair(untilInterrupted(s.Options.Log), f.repair)
-			}
-			return f.learn(untilInterrupted(s.Options.Log), s, args)
+			return f.inSession(f.Options, slog.LevelWarn, func(s *session) error {
+				if f.repair != "" {
+					return s.repair(untilInterrupted(s.Options.Log), f.repair)
+				}
+				return f.learn(untilInterrupted(s.Options.Log), s, args)
+			})
 		},
 	}
 	flags := command.Flags()

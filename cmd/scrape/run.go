@@ -78,32 +78,29 @@ func (f *runFlags) run(paths []string) error {
 	if err != nil {
 		return err
 	}
-	s, err := f.begin(f.Options, slog.LevelInfo)
-	if err != nil {
-		return err
-	}
-	defer s.end()
-	if err := f.join(s); err != nil {
-		return err
-	}
-	if f.teamCache != "" {
-		if err := s.UseTeamCache(f.teamCache, os.Getenv(tokenVariable)); err != nil {
-			return fmt.Errorf("--cache: %w", err)
+	return f.inSession(f.Options, slog.LevelInfo, func(s *session) error {
+		if err := f.join(s); err != nil {
+			return err
 		}
-	}
-	ctx := untilInterrupted(s.Options.Log)
-	defer s.GiveUpAfter(ctx)()
-	jobs, free, err := s.Load(ctx, compiled, func(opts *engine.Options) {
-		opts.Output.Stdout = s.stdout
-		if len(compiled) > 1 {
-			s.share(opts)
+		if f.teamCache != "" {
+			if err := s.UseTeamCache(f.teamCache, os.Getenv(tokenVariable)); err != nil {
+				return fmt.Errorf("--cache: %w", err)
+			}
 		}
+		ctx := untilInterrupted(s.Options.Log)
+		defer s.GiveUpAfter(ctx)()
+		jobs, free, err := s.Load(ctx, compiled, func(opts *engine.Options) {
+			opts.Output.Stdout = s.stdout
+			if len(compiled) > 1 {
+				s.share(opts)
+			}
+		})
+		defer free()
+		if err != nil {
+			return err
+		}
+		return exit(s.runAll(ctx, jobs))
 	})
-	defer free()
-	if err != nil {
-		return err
-	}
-	return exit(s.runAll(ctx, jobs))
 }
 
 // runAll runs jobs side by side, and returns the highest of their exit codes.

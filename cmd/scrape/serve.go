@@ -104,21 +104,18 @@ func (f *serveFlags) serve(dir string) error {
 	if err := f.check(dir); err != nil {
 		return err
 	}
-	s, err := f.begin(engine.Options{}, slog.LevelInfo)
-	if err != nil {
-		return err
-	}
-	defer s.end()
-	listener, err := f.open()
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	if err := f.join(s); err != nil {
-		return err
-	}
-	f.Dir, f.Session = dir, s.Session
-	ctx := untilInterrupted(s.Options.Log)
-	defer s.GiveUpAfter(ctx)()
-	return server.Serve(ctx, listener, f.Options)
+	return f.inSession(engine.Options{}, slog.LevelInfo, func(s *session) error {
+		listener, err := f.open()
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
+		if err := f.join(s); err != nil {
+			return err
+		}
+		f.Dir, f.Session = dir, s.Session
+		ctx := untilInterrupted(s.Options.Log)
+		defer s.GiveUpAfter(ctx)()
+		return server.Serve(ctx, listener, f.Options)
+	})
 }

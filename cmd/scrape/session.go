@@ -73,8 +73,7 @@ type session struct {
 	log            logFlags
 	stdout, stderr io.Writer
 	// status is nil unless progress is drawn.
-	status   *terminal.StatusLine
-	closeLog func()
+	status *terminal.StatusLine
 	// lines and progress join the items and the progress of several runs.
 	lines    output.SharedLines
 	progress sync.Map
@@ -82,12 +81,12 @@ type session struct {
 	retryAdvice, doubtAdvice string
 }
 
-// begin opens a session, which must be ended. Its console shows records from least on, unless a flag says otherwise.
-func (f *scriptFlags) begin(options engine.Options, least slog.Level) (s *session, err error) {
-	s = &session{Session: &app.Session{Options: options, Dir: f.dir, Overrides: f.overrides}, log: f.log, stdout: os.Stdout, stderr: os.Stderr, retryAdvice: "Add --retry-failed to try only what failed again."}
+// inSession opens a session for the length of a command. Its console shows records from least on, unless a flag says otherwise.
+func (f *scriptFlags) inSession(options engine.Options, least slog.Level, command func(*session) error) (err error) {
+	s := &session{Session: &app.Session{Options: options, Dir: f.dir, Overrides: f.overrides}, log: f.log, stdout: os.Stdout, stderr: os.Stderr, retryAdvice: "Add --retry-failed to try only what failed again."}
 	s.doubtAdvice = "The run is in doubt, so it replaces nothing; if its result is right, add --accept."
 	if s.Options.Args, err = readArgs(f.args); err != nil {
-		return nil, err
+		return err
 	}
 	if terminal.Is(os.Stderr) && !f.log.quiet && !f.log.isJSON() {
 		s.status = terminal.NewStatusLine(os.Stderr)
@@ -97,12 +96,16 @@ func (f *scriptFlags) begin(options engine.Options, least slog.Level) (s *sessio
 		}
 		s.Options.ShowProgress = func(p engine.Progress) { s.status.Show(progressLine(p)) }
 	}
-	if s.Options.Log, s.closeLog, err = f.log.open(s.stderr, least); err != nil {
-		return nil, err
+	log, closeLog, err := f.log.open(s.stderr, least)
+	if err != nil {
+		return err
 	}
-	s.Stderr = s.stderr
+	defer closeLog()
+	defer s.clearStatus()
+	s.Options.Log, s.Stderr = log, s.stderr
 	s.Open()
-	return s, nil
+	defer s.Close()
+	return command(s)
 }
 
 // share makes a run one of several: its records name its site, and its progress is added to theirs.
@@ -128,12 +131,6 @@ func (s *session) clearStatus() {
 	if s.status != nil {
 		s.status.Show("")
 	}
-}
-
-func (s *session) end() {
-	s.Close()
-	s.clearStatus()
-	s.closeLog()
 }
 
 // tell writes a line of a report, which may hold a page's text.

@@ -37,26 +37,23 @@ statement is run and each expression's value is printed; an error makes the exit
 			if err := options.Check(); err != nil {
 				return err
 			}
-			s, err := f.begin(options, slog.LevelWarn)
-			if err != nil {
-				return err
-			}
-			defer s.end()
-			out := s.stdout
-			if terminal.Is(os.Stdout) {
-				out = terminal.Harmless(out)
-			}
-			shell, folder, err := s.OpenShell(script, out, s.clearStatus)
-			if err != nil {
-				return err
-			}
-			prompt := &prompt{shell: shell, history: filepath.Join(folder, "history")}
-			if len(args) == 1 {
-				if err := prompt.open(args[0]); err != nil {
+			return f.inSession(options, slog.LevelWarn, func(s *session) error {
+				out := s.stdout
+				if terminal.Is(os.Stdout) {
+					out = terminal.Harmless(out)
+				}
+				shell, folder, err := s.OpenShell(script, out, s.clearStatus)
+				if err != nil {
 					return err
 				}
-			}
-			return prompt.loop()
+				prompt := &prompt{shell: shell, history: filepath.Join(folder, "history")}
+				if len(args) == 1 {
+					if err := prompt.open(args[0]); err != nil {
+						return err
+					}
+				}
+				return prompt.loop()
+			})
 		},
 	}
 	command.Flags().SortFlags = false

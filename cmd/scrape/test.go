@@ -40,22 +40,20 @@ Exit codes: 0 passed; 1 failed; 2 wrong usage, or the script does not load.`,
 			if _, err := app.Locate(args[0], f.dir); err != nil {
 				return err
 			}
-			s, err := f.begin(engine.Options{}, slog.LevelWarn)
-			if err != nil {
+			return f.inSession(engine.Options{}, slog.LevelWarn, func(s *session) error {
+				ctx, bench := untilInterrupted(s.Options.Log), s.bench(args[0])
+				var passed bool
+				var err error
+				if record {
+					passed, err = bench.Record(ctx, pages)
+				} else {
+					passed, err = bench.Test(ctx, update)
+				}
+				if err == nil && !passed {
+					return exit(exitFailures)
+				}
 				return err
-			}
-			defer s.end()
-			ctx, bench := untilInterrupted(s.Options.Log), s.bench(args[0])
-			var passed bool
-			if record {
-				passed, err = bench.Record(ctx, pages)
-			} else {
-				passed, err = bench.Test(ctx, update)
-			}
-			if err == nil && !passed {
-				return exit(exitFailures)
-			}
-			return err
+			})
 		},
 	})
 	command.Flags().BoolVar(&record, "record", false, "save pages and their items as the tests")

@@ -65,46 +65,43 @@ func (f *trainFlags) train(dir string) error {
 	if err := f.check(dir); err != nil {
 		return err
 	}
-	s, err := f.begin(engine.Options{}, slog.LevelInfo)
-	if err != nil {
-		return err
-	}
-	defer s.end()
-	if f.Samples, err = entity.ReadFolder(dir); err != nil {
-		return err
-	}
-	sites, marked, unmarked := map[string]bool{}, 0, 0
-	for _, sample := range f.Samples {
-		count := len(sample.Entities())
-		sites[sample.Site], marked, unmarked = true, marked+count, unmarked+1-min(count, 1)
-	}
-	const manySites = 6
-	f.MinSites = cmp.Or(f.MinSites, min(1+len(sites)/manySites, 2))
-	if f.MinSites > len(sites) {
-		return fmt.Errorf("--min-sites is %d, and the pages are from %d", f.MinSites, len(sites))
-	}
-	log, tenths := s.Options.Log, 0
-	log.Info("training", "pages", len(f.Samples), "sites", len(sites), "entities", marked, "unmarked_pages", unmarked)
-	f.Progress = func(share float64) {
-		if line := fmt.Sprintf("training: %.0f%%", 100*share); s.status != nil {
-			s.status.Show(line)
-		} else if int(10*share) > tenths {
-			tenths = int(10 * share)
-			log.Info(line)
+	return f.inSession(engine.Options{}, slog.LevelInfo, func(s *session) (err error) {
+		if f.Samples, err = entity.ReadFolder(dir); err != nil {
+			return err
 		}
-	}
-	model, scores, err := f.Run(untilInterrupted(log))
-	if err != nil {
+		sites, marked, unmarked := map[string]bool{}, 0, 0
+		for _, sample := range f.Samples {
+			count := len(sample.Entities())
+			sites[sample.Site], marked, unmarked = true, marked+count, unmarked+1-min(count, 1)
+		}
+		const manySites = 6
+		f.MinSites = cmp.Or(f.MinSites, min(1+len(sites)/manySites, 2))
+		if f.MinSites > len(sites) {
+			return fmt.Errorf("--min-sites is %d, and the pages are from %d", f.MinSites, len(sites))
+		}
+		log, tenths := s.Options.Log, 0
+		log.Info("training", "pages", len(f.Samples), "sites", len(sites), "entities", marked, "unmarked_pages", unmarked)
+		f.Progress = func(share float64) {
+			if line := fmt.Sprintf("training: %.0f%%", 100*share); s.status != nil {
+				s.status.Show(line)
+			} else if int(10*share) > tenths {
+				tenths = int(10 * share)
+				log.Info(line)
+			}
+		}
+		model, scores, err := f.Run(untilInterrupted(log))
+		if err != nil {
+			return err
+		}
+		if err := atomicfile.Write(f.output, model.Save(), true); err != nil {
+			return err
+		}
+		log.Info("the model is in " + f.output)
+		if len(scores) > 0 {
+			_, err = fmt.Fprint(s.stdout, scores)
+		} else if f.Folds > 0 {
+			log.Warn("there are no scores, since all pages are from one site")
+		}
 		return err
-	}
-	if err := atomicfile.Write(f.output, model.Save(), true); err != nil {
-		return err
-	}
-	log.Info("the model is in " + f.output)
-	if len(scores) > 0 {
-		_, err = fmt.Fprint(s.stdout, scores)
-	} else if f.Folds > 0 {
-		log.Warn("there are no scores, since all pages are from one site")
-	}
-	return err
+	})
 }

@@ -37,15 +37,12 @@ func (f *workerFlags) work() error {
 	if f.store == "" {
 		return errors.New("worker needs a database: --store postgres://user@host/database")
 	}
-	s, err := f.begin(engine.Options{}, slog.LevelInfo)
-	if err != nil {
-		return err
-	}
-	defer s.end()
-	if err := f.join(s); err != nil {
-		return err
-	}
-	ctx := untilInterrupted(s.Options.Log)
-	defer s.GiveUpAfter(ctx)()
-	return s.Work(ctx)
+	return f.inSession(engine.Options{}, slog.LevelInfo, func(s *session) error {
+		if err := f.join(s); err != nil {
+			return err
+		}
+		ctx := untilInterrupted(s.Options.Log)
+		defer s.GiveUpAfter(ctx)()
+		return s.Work(ctx)
+	})
 }
