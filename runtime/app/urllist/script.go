@@ -3,6 +3,8 @@ package urllist
 import (
 	"errors"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 	"scrape/runtime/engine/script"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/task"
+	"scrape/runtime/extract/article"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/jsontext"
 	"scrape/runtime/web/weburl"
@@ -115,4 +118,29 @@ func (s *Script) emit(t *task.Task, url string, status int, outcome, text string
 		}
 	}
 	return t.Emit(output.Item(append(object, '}'), columns))
+}
+
+var articleColumns = []string{"title", "author", "date", "lang", "text", "markdown"}
+
+// articleOf reads a saved page, and returns the values of articleColumns, or nothing for a file with no article.
+func (s *Script) articleOf(page *task.Page) ([]string, error) {
+	file, kind := page.File(), strings.ToLower(page.Header.Get("Content-Type"))
+	if !strings.Contains(kind, "html") && !strings.Contains(filepath.Ext(file.Path), "htm") {
+		return nil, nil
+	} else if file.Size > s.settings.MaxBody {
+		return nil, errors.New("it is saved, but too large to take an article from (max_body)")
+	}
+	var err error
+	saved := *page.Entry
+	if saved.Body, err = os.ReadFile(file.Path); err != nil {
+		return nil, err
+	}
+	response := fetch.NewResponse(page.Request, &saved, true)
+	defer response.Recycle()
+	document, err := response.Document()
+	if err != nil {
+		return nil, err
+	}
+	a, _ := article.Read(document.Root())
+	return []string{a.Title, a.Author, a.Date, a.Lang, a.Text, a.Markdown}, nil
 }
