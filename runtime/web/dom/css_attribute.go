@@ -24,7 +24,7 @@ var caselessAttributes = strings.Fields(`accept accept-charset align alink axis 
 	type valign valuetype vlink`)
 
 // attribute reads what follows a "[".
-func (p *cssParser) attribute() (test, error) {
+func (p *cssParser) attribute(step *compound) (test, error) {
 	p.skipSpace()
 	name := p.name()
 	for name != "" && !strings.HasPrefix(p.text[p.at:], "|=") && (p.take('|') || p.take(':')) {
@@ -63,6 +63,9 @@ func (p *cssParser) attribute() (test, error) {
 		return nil, p.unexpected()
 	}
 	lowerWant := strings.ToLower(want)
+	if operator == "=" {
+		step.indexKeys = append(step.indexKeys, indexKey{property{kind: byAttribute, name: name}, lowerWant})
+	}
 	return func(q *query, n *html.Node) bool {
 		value, found := q.doc.attribute(n, name)
 		if !found {

@@ -26,9 +26,11 @@ type compound struct {
 	id              string
 	classes         []string
 	tests           []test
-	combinator      byte // ' ', '>', '+' or '~'
-	before          *compound
-	isScope         bool // it has :scope
+	// indexKeys are those that its tests imply.
+	indexKeys  []indexKey
+	combinator byte // ' ', '>', '+' or '~'
+	before     *compound
+	isScope    bool // it has :scope
 }
 
 type test func(q *query, n *html.Node) bool

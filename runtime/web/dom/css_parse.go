@@ -175,7 +175,7 @@ func (p *cssParser) compound() (*compound, error) {
 		case p.take('.'):
 			next, err = p.class(step)
 		case p.take('['):
-			next, err = p.attribute()
+			next, err = p.attribute(step)
 		case p.take(':'):
 			next, err = p.pseudoClass(step)
 		case p.at == start:

@@ -37,7 +37,7 @@ func (p *cssParser) pseudoClass(step *compound) (test, error) {
 	case "text":
 		return parenthesised(p, func() (test, error) { return p.byText(func(text, want string) bool { return text == want }) })
 	case "nth-child", "nth-last-child", "nth-of-type", "nth-last-of-type":
-		return parenthesised(p, func() (test, error) { return p.nth(fromEnd, ofType) })
+		return parenthesised(p, func() (test, error) { return p.nth(step, fromEnd, ofType) })
 	case "first-child", "last-child", "first-of-type", "last-of-type":
 		return func(q *query, n *html.Node) bool { return q.doc.place(n, fromEnd, ofType) == 1 }, nil
 	case "only-child", "only-of-type":
@@ -145,7 +145,7 @@ func isEmpty(_ *query, n *html.Node) bool {
 }
 
 // nth reads "an+b", with "of selector" after it for the child forms.
-func (p *cssParser) nth(fromEnd, ofType bool) (test, error) {
+func (p *cssParser) nth(owner *compound, fromEnd, ofType bool) (test, error) {
 	length := strings.IndexByte(p.text[p.at:], ')')
 	if length < 0 {
 		return nil, errors.New("a parenthesis is not closed")
@@ -163,6 +163,9 @@ func (p *cssParser) nth(fromEnd, ofType bool) (test, error) {
 		return (place-offset)%step == 0 && (place-offset)/step >= 0
 	}
 	if !filtered {
+		if step == 0 {
+			owner.indexKeys = append(owner.indexKeys, indexKey{property{kind: byPlace, fromEnd: fromEnd, ofType: ofType}, strconv.Itoa(offset)})
+		}
 		return func(q *query, n *html.Node) bool { return fits(q.doc.place(n, fromEnd, ofType)) }, nil
 	}
 	p.at += len(" of ")

@@ -16,10 +16,13 @@ func (n Node) SelectFirst(selector *Selector) iter.Seq[Node] { return n.find(sel
 
 func (n Node) find(selector *Selector, most int) iter.Seq[Node] {
 	root := n.node
-	if selector.leavesScope && root.Parent != nil {
+	candidates := n.candidates(selector)
+	if candidates != nil { // goquery calls a Matcher for each child of the root
+		root = n.doc.root
+	} else if selector.leavesScope && root.Parent != nil {
 		root = root.Parent
 	}
-	return n.each(selectionOf(root).FindMatcher(&matcher{query{doc: n.doc, scope: n.node}, selector, most}))
+	return n.each(selectionOf(root).FindMatcher(&matcher{query{doc: n.doc, scope: n.node}, selector, most, candidates}))
 }
 
 // Closest returns the nearest of n and its ancestors that matches.
@@ -33,6 +36,8 @@ type matcher struct {
 	selector *Selector
 	// room is how many more matches are wanted.
 	room int
+	// candidates, if set, include all the matches.
+	candidates iter.Seq[*html.Node]
 }
 
 func (m *matcher) Match(n *html.Node) bool { return m.matchesAny(m.selector.list, n) }
@@ -46,10 +51,24 @@ func (m *matcher) Filter(nodes []*html.Node) (found []*html.Node) {
 	return found
 }
 
+// matchCandidates finds nothing when it is called again.
+func (m *matcher) matchCandidates() (found []*html.Node) {
+	for n := range m.candidates {
+		if m.Match(n) {
+			found = append(found, n)
+		}
+		if len(found) == m.room {
+			break
+		}
+	}
+	m.candidates = func(func(*html.Node) bool) {}
+	return found
+}
+
 // MatchAll searches root and what is under it, apart from the contents of templates.
 func (m *matcher) MatchAll(root *html.Node) (found []*html.Node) {
-	if candidates, isIndexed := (Node{m.doc, m.scope}).candidates(m.selector); isIndexed { // root is then the whole page
-		return m.Filter(candidates)
+	if m.candidates != nil {
+		return m.matchCandidates()
 	}
 	sieve := m.selector.sieve()
 	for at := root; at != nil && m.room > 0; {
