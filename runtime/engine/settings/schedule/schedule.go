@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zones of their own
@@ -84,15 +85,29 @@ func readCron(fields []string) (s *Schedule, err error) {
 	return s, nil
 }
 
-// sundayAsZero rewrites the 7 that crontabs allow, and the library does not.
+// sundayAsZero rewrites the 7 that crontabs allow, and the library does not. A part that names it becomes a list of days.
 func sundayAsZero(days string) string {
+	names := strings.Fields("sun mon tue wed thu fri sat")
 	parts := strings.Split(days, ",")
 	for i, part := range parts {
-		if from, isRange := strings.CutSuffix(part, "-7"); isRange {
-			parts[i] = from + "-6,0"
-		} else if part == "7" {
-			parts[i] = "0"
+		span, stepText, hasStep := strings.Cut(strings.ToLower(part), "/")
+		first, last, _ := strings.Cut(span, "-")
+		from, err := strconv.Atoi(first)
+		if err != nil {
+			from = slices.Index(names, first)
 		}
+		step := 1
+		if hasStep {
+			step, _ = strconv.Atoi(stepText) // the library says what is wrong with it
+		}
+		if endsOnSeven := span == "7" || last == "7" || (last == "sun" && from > 0); !endsOnSeven || from < 0 || from > 7 || step < 1 {
+			continue
+		}
+		var list []string
+		for day := from; day <= 7; day += min(step, 8) {
+			list = append(list, strconv.Itoa(day%7))
+		}
+		parts[i] = strings.Join(list, ",")
 	}
 	return strings.Join(parts, ",")
 }
