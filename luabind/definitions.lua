@@ -24,7 +24,7 @@
 ---@field schedule? scrape.Duration|false For serve: a duration, or a cron line such as "30 3 * * * Europe/Oslo".
 ---@field output? string For serve: the items' file, with {site}, {date} and {time}.
 ---@field notify? string|string[] For serve: webhooks that are told of failures and recoveries.
----@field keep? scrape.KeepSettings For serve: what is kept of past runs.
+---@field keep? scrape.KeepSettings What is kept of past runs.
 ---@field blocked? fun(page: scrape.Page): any True for a block page that is sent as 200.
 ---@field failed? fun(request: scrape.FailedRequest, err: scrape.Error): boolean? Told of a page that has failed for good; true says that it is handled.
 ---@field login? fun(): { headers: table<string, string> }? Logs in, before the first request that needs the network and again when logged out. The headers go to the script's own hosts.
@@ -45,6 +45,7 @@
 ---@field max_robots? scrape.Size The default is 512 KB.
 ---@field max_redirects? integer The default is 20.
 ---@field reset? boolean Allows handlers to change top-level variables, though each change is lost after its page.
+---@field max_memory? scrape.Size What one handler, or a plain script, may hold. The default is a quarter of the available memory.
 ---@field max_compute? scrape.Duration The script's own computing between two fetches. The default is 60 s.
 
 ---@class (exact) scrape.RetrySettings
@@ -67,6 +68,7 @@
 ---@field share? boolean False keeps the site's pages out of the team cache, and true shares them despite its cookies.
 
 ---@class (exact) scrape.KeepSettings
+---@field args? integer How many sets of -a values keep their items in any case. The default is 3.
 ---@field runs? integer How many records of past runs; 100 by default.
 ---@field outputs? integer How many output files; all by default.
 ---@field cache? scrape.Duration How long a page stays cached without being fetched; 30 days by default.

@@ -36,6 +36,8 @@ type instance struct {
 	metatables struct{ page, node, form, headers, failure, breaker *lua.LTable }
 	pristine   []tableSnapshot
 	uses       int
+	// isHolding says that it is among the holdings.
+	isHolding bool
 	// noted holds the selectors that the engine has been told of, and how many of their first matches.
 	noted map[health.SelectorUse]int
 	// shell is set for the instance behind a prompt.
@@ -79,7 +81,7 @@ func instanceOf(L *lua.LState) *instance { return lua51.Of(L).Owner.(*instance) 
 
 func (s *Script) newInstance() *instance {
 	in := &instance{VM: lua51.New(s.Stderr), script: s, modules: map[*lua.LTable]string{}, noted: map[health.SelectorUse]int{}}
-	in.Owner = in
+	in.Owner, in.AfterCollection = in, in.checkMemory
 	if s.Now != nil {
 		in.Now, in.Seed = s.Now, func() uint64 { return uint64(s.Now().Unix()) }
 	}
@@ -131,6 +133,7 @@ func (in *instance) run(ctx context.Context, t *task.Task, body func() error) er
 	in.watch(ctx)
 	defer in.Reset()
 	defer in.unwatch()
+	defer in.forgetHolding()
 	if _, err := in.call(in.L.NewFunctionFromProto(in.script.files.Main.Proto)); err != nil {
 		return err
 	}
@@ -150,7 +153,11 @@ func (in *instance) call(function lua.LValue, args ...lua.LValue) (lua.LValue, e
 
 func (in *instance) explain(raised *lua51.Error) error {
 	in.lastError = raised
+	var tooMuch *memoryError
 	switch cause := context.Cause(in.ctx); {
+	case errors.As(cause, &tooMuch):
+		raised.Value, in.uses = lua.LString(tooMuch.Error()), maxUses // its threads may still lead to what it held
+		return in.scriptError(raised, true)
 	case errors.Is(cause, errTooLong):
 		raised.Value = lua.LString(fmt.Sprintf("the script computed for more than %s without a fetch (max_compute)", in.script.settings.MaxCompute))
 		return in.scriptError(raised, true)

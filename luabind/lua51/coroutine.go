@@ -10,6 +10,7 @@ import (
 // onError. One that is dead is no longer in the VM's map.
 type coroutine struct {
 	thread *lua.LState
+	body   *lua.LFunction
 	// active is set while it is running or has resumed another.
 	active bool
 	// values pass in both directions.
@@ -61,7 +62,7 @@ func checkThread(L *lua.LState) *lua.LState {
 }
 
 func (vm *VM) newCoroutine(body *lua.LFunction) *lua.LState {
-	co := &coroutine{thread: vm.newThread()}
+	co := &coroutine{thread: vm.newThread(), body: body}
 	resume, stop := iter.Pull(func(yield func(struct{}) bool) {
 		co.yield = yield
 		co.values, co.err, _ = vm.callOn(co.thread, body, co.values)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
@@ -33,13 +34,17 @@ type VM struct {
 	LookupEnv func(name string) (string, bool)
 	// Seed starts math.random where a script does not.
 	Seed func() uint64
+	// AfterCollection, if set, is called between two instructions, with the size of the process's live heap.
+	AfterCollection func(live int64)
+	collections     int64
 
 	ctx  context.Context
 	done <-chan struct{}
 
-	idle       []*lua.LState
-	nesting    int
-	trampoline *lua.LFunction
+	// calling are the threads of the calls under way, and idle those that wait for one.
+	calling, idle []*lua.LState
+	nesting       int
+	trampoline    *lua.LFunction
 	// raising is on its way to onError, and raised from there to Call.
 	raising, raised *Error
 	// handling is the error whose xpcall handler is running.
@@ -104,9 +109,16 @@ type threadContext struct{ vm *VM }
 var errInterrupted = errors.New("interrupted")
 
 func (c threadContext) Deadline() (time.Time, bool) { return time.Time{}, false }
-func (c threadContext) Done() <-chan struct{}       { return c.vm.done }
 func (c threadContext) Err() error                  { return errInterrupted }
 func (c threadContext) Value(any) any               { return nil }
+
+// Done is called before each instruction.
+func (c threadContext) Done() <-chan struct{} {
+	if c.vm.collections != collections.Load() {
+		c.vm.noticeCollection()
+	}
+	return c.vm.done
+}
 
 // Of returns the VM of a running thread.
 func Of(L *lua.LState) *VM { return L.Context().(threadContext).vm }
@@ -139,7 +151,9 @@ func (vm *VM) Call(function lua.LValue, args ...lua.LValue) ([]lua.LValue, *Erro
 	} else {
 		thread = vm.newThread()
 	}
+	vm.calling = append(vm.calling, thread)
 	results, err, sound := vm.callOn(thread, function, args)
+	vm.calling = slices.DeleteFunc(vm.calling, func(each *lua.LState) bool { return each == thread })
 	if sound {
 		vm.idle = append(vm.idle, thread)
 	}

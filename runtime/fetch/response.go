@@ -75,6 +75,9 @@ func (r *Response) Document() (document *dom.Document, err error) {
 	return r.document, err
 }
 
+// Parsed returns the Document if that has been made, or else nil.
+func (r *Response) Parsed() *dom.Document { return r.document }
+
 // Recycle gives up the parsed body, whose nodes must not be used again.
 func (r *Response) Recycle() {
 	if r.document != nil {

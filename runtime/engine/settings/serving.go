@@ -21,6 +21,8 @@ type Serving struct {
 	// KeepRuns counts the records of past runs, and KeepOutputs their files, or is 0 for all of those.
 	KeepRuns, KeepOutputs int
 	KeepCache             time.Duration
+	// KeepArgs counts the sets of arguments whose runs stay in any case. Every run acts on it.
+	KeepArgs int
 }
 
 func (s *Serving) fields() option.Fields {
@@ -30,6 +32,7 @@ func (s *Serving) fields() option.Fields {
 		"notify":   option.To(&s.Notify, option.ListOf(webhook)),
 		"keep": option.Fields{
 			"runs":    option.To(&s.KeepRuns, option.AtLeast(1)),
+			"args":    option.To(&s.KeepArgs, option.AtLeast(1)),
 			"outputs": option.To(&s.KeepOutputs, option.AtLeast(1)),
 			"cache":   option.To(&s.KeepCache, option.PositiveDuration),
 		}.Apply,

@@ -46,6 +46,8 @@ type Settings struct {
 	Order                               Order
 	// MaxCompute bounds a script's own computing between two fetches.
 	MaxCompute time.Duration
+	// MaxMemory bounds what one call of the script holds, or is 0 for a share of the machine's.
+	MaxMemory int64
 
 	Expect  Expectation
 	Serving Serving
@@ -82,7 +84,7 @@ func Default(folder string) *Settings {
 			MaxBody: 64 << 20, MaxRobots: 512 << 10, MaxRedirects: 20,
 		},
 		MaxDepth: -1, MaxCompute: time.Minute, Folder: folder,
-		Serving: Serving{KeepRuns: 100, KeepCache: 30 * 24 * time.Hour},
+		Serving: Serving{KeepArgs: 3, KeepRuns: 100, KeepCache: 30 * 24 * time.Hour},
 	}
 }
 
@@ -154,6 +156,7 @@ func (s *Settings) fields() option.Fields {
 		"max_body":      option.To(&s.MaxBody, option.Size),
 		"max_robots":    option.To(&s.MaxRobots, option.Size),
 		"max_redirects": option.To(&s.MaxRedirects, option.AtLeast(0)),
+		"max_memory":    option.To(&s.MaxMemory, option.Size),
 		"max_compute":   option.To(&s.MaxCompute, option.PositiveDuration),
 	}
 	maps.Copy(fields, s.Serving.fields())

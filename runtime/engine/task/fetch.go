@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"scrape/cache"
@@ -116,6 +117,7 @@ func (t *Task) receive(call *Call, response *fetch.Response, err error) *Page {
 	t.pending.Counts.Add(call.Counts)
 	if err != nil {
 		t.report.HasFailedFetch = t.report.HasFailedFetch || !call.IsBeyondLimit
+		errors.As(err, &t.report.LastFailure)
 		t.history.Drop(call.prelude)
 		return nil
 	}

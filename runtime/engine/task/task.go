@@ -10,6 +10,7 @@ import (
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/health"
 	"scrape/runtime/engine/task/choice"
+	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 	"scrape/runtime/web/weburl"
@@ -53,6 +54,8 @@ type Task struct {
 type Report struct {
 	// HasQueued and HasFailedFetch tell whether its items, and the pages behind it, are all there are.
 	HasQueued, HasFailedFetch bool
+	// LastFailure is that of the latest of its requests that has failed, or nil.
+	LastFailure *fetch.Error
 	// UsedCache says that one of the script's own requests was answered by the cache.
 	UsedCache bool
 	// Links identifies all the pages that it has asked for, where their importance counts.
@@ -118,6 +121,24 @@ func (t *Task) TakePending() *store.Commit {
 	t.trace.addItems(c.Items)
 	t.pending = store.Commit{}
 	return &c
+}
+
+// Buffered returns about how much memory the task's effects take until they are committed.
+func (t *Task) Buffered() (size int64) {
+	const perVisit, perChange = 256, 64
+	for _, item := range t.pending.Items {
+		size += int64(cap(item) + perChange)
+	}
+	for i := range t.pending.Visits {
+		size += int64(cap(t.pending.Visits[i].Entry.Payload) + perVisit)
+	}
+	for _, change := range t.state.log {
+		size += int64(len(change.key) + len(change.previous) + perChange)
+	}
+	for _, value := range t.state.values {
+		size += int64(len(value) + perChange)
+	}
+	return size
 }
 
 // Report returns what the task has done so far.

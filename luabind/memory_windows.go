@@ -1,0 +1,5 @@
+package luabind
+
+import "math"
+
+func dataLimit() uint64 { return math.MaxUint64 }
