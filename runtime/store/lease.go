@@ -8,6 +8,9 @@ import (
 // ErrFenced refuses the commits of a process whose work has been handed to another.
 var ErrFenced = errors.New("this work has been handed to another process")
 
+// StateLock names the lock of a run's state. A commit that changes state under it is fenced if it has been lost.
+const StateLock = "state"
+
 // Lease is a Run for the holder of one host's two lanes, where many processes work on the run. Take gives only that
 // host's entries, receipts name only its lanes, and commits fail with ErrFenced once another has them.
 type Lease interface {

@@ -30,7 +30,7 @@ func (c coordinator) LockState(ctx context.Context) (func(), error) {
 	if err != nil {
 		return nil, err
 	}
-	_, unlockEverywhere, err := c.lock(ctx, "state")
+	_, unlockEverywhere, err := c.lock(ctx, store.StateLock)
 	if err != nil {
 		unlockHere()
 		return nil, err

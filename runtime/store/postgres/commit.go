@@ -8,19 +8,14 @@ import (
 	"scrape/runtime/store"
 )
 
-const (
-	// maxGroup and maxGroupSize bound the commits that are written together.
-	maxGroup, maxGroupSize = 256, 8 << 20
-	maxSeen                = 1 << 17
-	applyCommits           = "SELECT * FROM apply_commits($1, $2, $3, $4, $5)"
-)
-
 // commit is a store.Commit as apply_commits reads it. It repeats no visit, key, RunMeta or record.
 type commit struct {
 	Host   *string `json:"host,omitempty"`
 	Fence  int64   `json:"fence,omitempty"`
 	Epoch  int64   `json:"epoch"`
 	Serial int64   `json:"serial"`
+	// Holder is the member that must have the state's lock, or 0.
+	Holder int64 `json:"holder,omitempty"`
 
 	Done      int64             `json:"done,omitempty"`
 	Claim     []byte            `json:"claim,omitempty"`
@@ -38,6 +33,9 @@ type commit struct {
 
 	size int
 }
+
+// elementSize is about what JSON adds to each entry, item or record.
+const elementSize = 100
 
 type entry struct {
 	Mark   []byte `json:"mark,omitempty"`
@@ -102,11 +100,11 @@ func encodeCommit(c *store.Commit) *commit {
 	for _, visit := range c.Visits {
 		if e := encodeEntry(&visit.Entry); isNewVisit(visit.ID) {
 			e.Mark, e.Skip = visit.ID[:], visit.Skip
-			out.Entries, out.size = append(out.Entries, e), out.size+len(e.Payload)
+			out.Entries, out.size = append(out.Entries, e), out.size+len(e.Payload)+elementSize
 		}
 	}
 	for i, emitted := range c.Items {
-		out.size += len(emitted)
+		out.size += len(emitted) + elementSize
 		if c.Keys == nil {
 			out.Items = append(out.Items, item{Item: emitted})
 		} else if isNewKey(c.Keys[i]) {
@@ -114,11 +112,11 @@ func encodeCommit(c *store.Commit) *commit {
 		}
 	}
 	for key, value := range c.State {
-		out.State, out.size = append(out.State, record{hashOf(key), value}), out.size+len(value)
+		out.State, out.size = append(out.State, record{hashOf(key), value}), out.size+len(value)+elementSize
 	}
 	for _, r := range slices.Backward(c.Journal) {
 		if isNewRecord(string(r.Key)) {
-			out.Journal, out.size = append(out.Journal, record(r)), out.size+len(r.Value)
+			out.Journal, out.size = append(out.Journal, record(r)), out.size+len(r.Value)+elementSize
 		}
 	}
 	for _, f := range slices.Backward(c.Meta) {
@@ -133,92 +131,34 @@ func encodeCommit(c *store.Commit) *commit {
 	return out
 }
 
-type submission struct {
-	*store.Commit
-	from    *Run
-	encoded *commit
-	receipt chan store.Receipt
-}
-
-// Commit implements store.Run.
-func (r *Run) Commit(c *store.Commit) <-chan store.Receipt {
-	s := &submission{c, r, encodeCommit(c), make(chan store.Receipt, 1)}
-	r.pending.Add(1)
-	r.submitted <- s
-	return s.receipt
-}
-
-// write is the process's one writer for a run. It takes what all its leases have submitted meanwhile as one group.
-func (r *shared) write() {
-	defer close(r.stopped)
-	for next := range r.submitted {
-		var group []*submission
-		for size := 0; ; next = <-r.submitted {
-			if next.from.broken != nil {
-				r.settle(next, "", nil)
-			} else {
-				group, size = append(group, next), size+next.encoded.size
-			}
-			if len(r.submitted) == 0 || len(group) == maxGroup || size > maxGroupSize {
-				break
-			}
+// split returns commits of about a size that together have this one's effect. The first decides whether the others apply.
+func (c *commit) split(size int) []*commit {
+	first := *c
+	first.Entries, first.Items, first.State, first.Journal, first.Emitted, first.size = nil, nil, nil, nil, c.Emitted-len(c.Items), 0
+	parts := []*commit{&first}
+	partFor := func(length int) *commit {
+		if parts[len(parts)-1].size > size {
+			parts = append(parts, &commit{Host: c.Host, Fence: c.Fence, Epoch: c.Epoch, Serial: c.Serial + int64(len(parts)), Holder: c.Holder, Page: c.Page})
 		}
-		r.writeGroup(group)
+		part := parts[len(parts)-1]
+		part.size += length + elementSize
+		return part
 	}
-}
-
-func (r *shared) writeGroup(group []*submission) {
-	if len(group) == 0 {
-		return
+	for _, e := range c.Entries {
+		part := partFor(len(e.Payload))
+		part.Entries = append(part.Entries, e)
 	}
-	commits := make([]*commit, len(group))
-	for i, s := range group {
-		s.from.serial++
-		commits[i], s.encoded.Serial, s.encoded.Epoch = s.encoded, s.from.serial, r.epoch
-		if s.from.lease != nil {
-			s.encoded.Host, s.encoded.Fence = &s.from.lease.host, s.from.lease.fence
-		}
+	for _, i := range c.Items {
+		part := partFor(len(i.Item))
+		part.Items, part.Emitted = append(part.Items, i), part.Emitted+1
 	}
-	var verdicts, hosts []string
-	var numbers []int64
-	run := r.current()
-	err := r.db.row(applyCommits, values{run.Namespace, run.Journal, run.Keyed, run.Layers[len(run.Layers)-1], commits}, values{&verdicts, &hosts, &numbers})
-	for i, s := range group {
-		if err != nil {
-			r.settle(s, "", err)
-		} else {
-			r.settle(s, verdicts[i], nil)
-		}
+	for _, r := range c.State {
+		part := partFor(len(r.Value))
+		part.State = append(part.State, r)
 	}
-	tickets := make([]Ticket, len(hosts))
-	for i, host := range hosts {
-		tickets[i] = Ticket{r.namespace, host, numbers[i]}
+	for _, r := range c.Journal {
+		part := partFor(len(r.Value))
+		part.Journal = append(part.Journal, r)
 	}
-	r.db.announce(tickets)
-}
-
-func (r *shared) settle(s *submission, verdict string, err error) {
-	defer s.from.pending.Done()
-	if verdict == "fenced" {
-		err = store.ErrFenced
-	}
-	if s.from.broken == nil {
-		s.from.broken = err
-	}
-	if s.Claim != nil {
-		s.from.Unclaim(*s.Claim)
-	}
-	r.mu.Lock()
-	if len(r.seen) > maxSeen {
-		clear(r.seen)
-	}
-	for i := 0; verdict == "applied" && i < len(s.Visits); i++ {
-		r.seen[s.Visits[i].ID] = true
-	}
-	r.mu.Unlock()
-	if s.from.broken != nil {
-		s.receipt <- store.Receipt{Err: s.from.broken}
-	} else {
-		s.receipt <- store.Receipt{Lanes: s.from.notice(s.encoded)}
-	}
+	return parts
 }

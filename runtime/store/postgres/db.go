@@ -1,6 +1,7 @@
 // Package postgres keeps sites' checkpoints, caches and host gates in PostgreSQL, for many processes at once.
 //
-// Whatever workers contend for is done in one statement, so that a paused process holds no lock. Every statement may
+// Whatever workers contend for is done in one statement, so that a paused process holds no lock; only a very large commit
+// takes a transaction. Every statement may
 // be repeated, and is while the server is away.
 package postgres
 
@@ -16,6 +17,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"scrape/runtime/fetch/retry"
 
@@ -44,6 +47,14 @@ type DB struct {
 	renewing sync.Map // the jobs in hand, as keys
 }
 
+// sessionSettings are statements, since a pooler refuses them as parameters of the connection. A plan is kept from when a
+// table was empty, so it must use the index that the table will need.
+const sessionSettings = `
+	SET search_path = ` + Schema + `; SET enable_seqscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
+	SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = '10s';
+	SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
+
 // Connect opens a database, and brings its schema up to date. No error holds the password.
 func Connect(url string, log *slog.Logger) (*DB, error) {
 	config, err := pgxpool.ParseConfig(url)
@@ -56,13 +67,9 @@ func Connect(url string, log *slog.Logger) (*DB, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
-	// A plan is kept from when a table was empty, so it must use the index that the table will need.
-	for name, value := range map[string]string{
-		"search_path": Schema, "application_name": "scrape", "enable_seqscan": "off", "jit": "off", "plan_cache_mode": "force_generic_plan",
-		"default_transaction_isolation":       "read committed",
-		"idle_in_transaction_session_timeout": "10s", "tcp_keepalives_idle": "10", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3",
-	} {
-		config.ConnConfig.RuntimeParams[name] = value
+	config.ConnConfig.RuntimeParams["application_name"], config.ConnConfig.RuntimeParams["client_encoding"] = "scrape", "UTF8"
+	config.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		return conn.Exec(ctx, sessionSettings).Close()
 	}
 	db := &DB{log: log}
 	db.ctx, db.giveUp = context.WithCancel(context.Background())
@@ -199,6 +206,19 @@ func inPages[T, C any](db *DB, sql string, cursor C, args values, visit func(row
 
 // lazily, as a statement's FROM, commits it without waiting for the disk. It is for what a crash may lose.
 const lazily = "set_config('synchronous_commit', 'off', true)"
+
+// asciiJSON escapes all other characters of a JSON text, so that a database in any encoding can hold it.
+func asciiJSON(text []byte) string {
+	var ascii []byte
+	for _, unit := range utf16.Encode([]rune(string(text))) {
+		if unit < utf8.RuneSelf {
+			ascii = append(ascii, byte(unit))
+		} else {
+			ascii = fmt.Appendf(ascii, `\u%04x`, unit)
+		}
+	}
+	return string(ascii)
+}
 
 func hashOf(name string) []byte {
 	sum := sha256.Sum256([]byte(name))

@@ -91,10 +91,7 @@ func (s *Site) Begin(spec store.RunSpec) (store.Run, error) {
 	l, err := s.amend(hashOf(spec.Variant), func(l *history, newNamespace func() store.Namespace, batch *pgx.Batch) error {
 		var toFold []store.Namespace
 		record, toFold = l.Begin(spec, newNamespace)
-		for _, layer := range toFold {
-			batch.Queue("INSERT INTO state SELECT $1, hash, value FROM state WHERE area = $2 ON CONFLICT (area, hash) DO UPDATE SET value = excluded.value", l.base, layer)
-			batch.Queue("DELETE FROM state WHERE area = $1 AND hash IN (SELECT hash FROM state WHERE area = $2 AND value IS NULL)", l.base, layer)
-		}
+		l.fold(toFold, batch)
 		first := encodeCommit(spec.First)
 		first.Epoch, first.Serial = s.epoch, 1
 		batch.Queue("INSERT INTO runs (area, site) VALUES ($1, $2)", record.Namespace, s.id)
@@ -108,6 +105,45 @@ func (s *Site) Begin(spec store.RunSpec) (store.Run, error) {
 		return nil, err
 	}
 	return s.openAsHolder(l, record)
+}
+
+// fold adds the statements that fold layers into the variant's state.
+func (l *history) fold(layers []store.Namespace, batch *pgx.Batch) {
+	for _, layer := range layers {
+		batch.Queue("INSERT INTO state SELECT $1, hash, value FROM state WHERE area = $2 ON CONFLICT (area, hash) DO UPDATE SET value = excluded.value", l.base, layer)
+		batch.Queue("DELETE FROM state WHERE area = $1 AND hash IN (SELECT hash FROM state WHERE area = $2 AND value IS NULL)", l.base, layer)
+	}
+}
+
+// Drop implements store.Store.
+func (s *Site) Drop(variant string) error {
+	l, err := s.amend(hashOf(variant), func(l *history, _ func() store.Namespace, batch *pgx.Batch) error {
+		l.fold(l.Settled, batch)
+		l.RunHistory = store.RunHistory{}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	_, err = s.db.exec("DELETE FROM lineages WHERE site = $1 AND variant = $2 AND record = '{}' AND NOT EXISTS (SELECT FROM state WHERE area = base)", s.id, l.variant)
+	if err != nil {
+		return err
+	}
+	return s.deleteDropped()
+}
+
+// Size implements store.Store.
+func (s *Site) Size(variant string) (size int64, err error) {
+	l, err := s.history(variant)
+	if err != nil {
+		return 0, err
+	}
+	err = s.db.row(`
+		SELECT coalesce(sum(size), 0) FROM (
+			SELECT octet_length(item) FROM items WHERE area = ANY ($1) UNION ALL
+			SELECT octet_length(value) FROM journal WHERE area = ANY ($1) UNION ALL SELECT 50 FROM marks WHERE area = ANY ($1)
+		) AS records(size)`, values{l.Namespaces()}, values{&size})
+	return size, err
 }
 
 // amend changes a history in one transaction with the statements that change adds, and fences the runs that it drops.
@@ -137,7 +173,7 @@ func (s *Site) amend(variant []byte, change func(l *history, newNamespace func()
 			}
 			record, _ = json.Marshal(l.RunHistory) // it was read from JSON
 			dropped := l.Dropped(before)
-			batch.Queue("INSERT INTO lineages VALUES ($1, $2, $3, $4) ON CONFLICT (site, variant) DO UPDATE SET record = $4", s.id, variant, l.base, string(record))
+			batch.Queue("INSERT INTO lineages VALUES ($1, $2, $3, $4) ON CONFLICT (site, variant) DO UPDATE SET record = $4", s.id, variant, l.base, asciiJSON(record))
 			batch.Queue("INSERT INTO dropped SELECT $1, unnest($2::bigint[])", s.id, dropped)
 			batch.Queue("DELETE FROM runs WHERE area = ANY ($1)", dropped)
 			batch.Queue("DELETE FROM orders WHERE area = ANY ($1)", dropped)

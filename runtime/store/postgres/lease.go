@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"scrape/runtime/store"
@@ -43,6 +44,8 @@ type Lease struct {
 	fence     int64
 	term      *term
 	isLimited bool
+	// locks has the names of those that it holds as its keys.
+	locks sync.Map
 }
 
 // Lease takes a host's lanes. It returns nil if the ticket is void.
@@ -105,15 +108,18 @@ func (l *Lease) News(visit func(store.RunMeta)) error {
 	return err
 }
 
-// Lock implements store.Lease.
+// Lock implements store.Lease. Taking and freeing wait for the disk: if a crash lost either, two would hold the lock, or
+// nobody could take it.
 func (l *Lease) Lock(done <-chan struct{}, name string) (int, func(int), error) {
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		var count *int
-		if err := l.db.row("SELECT take_lock($1, $2, $3) FROM "+lazily, values{l.namespace, name, l.term.member}, values{&count}); err != nil {
+		if err := l.db.row("SELECT take_lock($1, $2, $3)", values{l.namespace, name, l.term.member}, values{&count}); err != nil {
 			return 0, nil, err
 		} else if count != nil {
+			l.locks.Store(name, nil)
 			return *count, func(count int) { // if that fails, the lock ends with the process's lease
-				_, _ = l.db.exec("UPDATE locks SET member = NULL, count = $4 FROM "+lazily+" WHERE area = $1 AND name = $2 AND member = $3", l.namespace, name, l.term.member, count)
+				l.locks.Delete(name)
+				_, _ = l.db.exec("UPDATE locks SET member = NULL, count = $4 WHERE area = $1 AND name = $2 AND member = $3", l.namespace, name, l.term.member, count)
 			}, nil
 		}
 		select {

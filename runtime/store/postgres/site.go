@@ -150,3 +150,9 @@ func (s *Site) PutMeta(kind, name string, value []byte) error {
 		s.id, hashOf(kind), hashOf(name), []byte(name), value)
 	return err
 }
+
+// DropMeta implements store.Store.
+func (s *Site) DropMeta(kind, name string) error {
+	_, err := s.db.exec("DELETE FROM notes WHERE site = $1 AND kind = $2 AND hash = $3", s.id, hashOf(kind), hashOf(name))
+	return err
+}
