@@ -16,7 +16,7 @@ const DefaultMaxAge = 12 * time.Hour
 
 // Freshness says which cached responses a run accepts.
 type Freshness struct {
-	// Run stamps what is fetched.
+	// Run stamps what is fetched. A run that starts over on another's responses has that one's.
 	Run int64
 	// Started is when the run began, and Opened when this process took it up.
 	Started, Opened time.Time
@@ -67,22 +67,34 @@ func (f *Fetcher) isFresh(request *Request, stamp cache.Stamp) bool {
 	if request.MaxAge != nil {
 		maxAge = request.MaxAge
 	}
-	earlierRun := stamp.FetchedAt.Before(f.Started)
+	isOwn := stamp.Run == f.Run
 	switch {
 	case f.Offline:
 		return true
-	case f.Refresh && earlierRun:
+	case f.Refresh && !isOwn:
 		return false
 	case f.AnyAge:
 		return true
+	case !isOwn && isAhead(stamp.FetchedAt): // its age is unknown
+		return false
 	case maxAge == nil:
-		return !earlierRun || (!stamp.FetchedAt.Before(f.StaleBefore) && f.AsOf.Sub(f.Cache.RunEnd(stamp)) < DefaultMaxAge)
+		return isOwn || (!stamp.FetchedAt.Before(f.StaleBefore) && f.AsOf.Sub(f.runEnd(stamp)) < DefaultMaxAge)
 	case *maxAge == AutoAge:
-		return !earlierRun || f.AsOf.Sub(stamp.FetchedAt) < autoAge(stamp)
-	case earlierRun && f.AsOf.Before(f.Started):
+		return isOwn || f.AsOf.Sub(stamp.FetchedAt) < autoAge(stamp)
+	case stamp.FetchedAt.Before(f.Started) && f.AsOf.Before(f.Started):
 		return f.AsOf.Sub(stamp.FetchedAt) < *maxAge
 	}
-	return time.Since(stamp.FetchedAt) < *maxAge
+	return time.Since(stamp.FetchedAt).Abs() < *maxAge
+}
+
+// isAhead reports whether a time was noted before the clock was set back. Machines that share a cache differ a little.
+func isAhead(noted time.Time) bool { return time.Until(noted) > 5*time.Second }
+
+func (f *Fetcher) runEnd(stamp cache.Stamp) time.Time {
+	if end := f.Cache.RunEnd(stamp); !isAhead(end) {
+		return end
+	}
+	return stamp.FetchedAt
 }
 
 // LooksCached predicts, cheaply, whether a request will need no network.
@@ -112,6 +124,12 @@ func (f *Fetcher) Stored(request *Request) *Response {
 		return NewResponse(request, entry, true)
 	}
 	return nil
+}
+
+// HasStored reports whether the cache holds that very response.
+func (f *Fetcher) HasStored(response *Response) bool {
+	stamp, found := f.Cache.Stamp(f.keyOf(response.Request))
+	return found && stamp.FetchedAt.UnixMicro() == response.FetchedAt.UnixMicro() && isKept(response.Status)
 }
 
 func (f *Fetcher) lookUp(request *Request, key cache.Key) *cache.Entry {

@@ -24,6 +24,7 @@ type Network struct {
 	MaySend func() bool
 }
 
+// errLapsed ends an exchange before anything is sent. The request is to wait at its gate again, under the next lease.
 var errLapsed = errors.New("this process's lease has lapsed")
 
 type guardedConn struct {

@@ -36,6 +36,8 @@ type Error struct {
 	Retryable bool
 	// Response is the answer that had a failing status.
 	Response *Response
+	// BlockPage is the answer that the script has called one.
+	BlockPage *Response
 
 	// Host is the host that failed, which after a redirect may not be the request's.
 	Host string

@@ -312,3 +312,20 @@ func FuzzHeaders(f *testing.F) {
 		Equal(t, "within bounds", seconds >= 0 && pause <= longestPause, true)
 	})
 }
+
+func TestPagesFromBeforeTheClockWasSetBackAreStale(t *testing.T) {
+	now := time.Now()
+	for name, change := range map[string]func(*Options){
+		"by default":     func(*Options) {},
+		"with --refresh": func(o *Options) { o.Refresh = true },
+		"with a max_age": func(o *Options) { o.MaxAge = new(48 * time.Hour) },
+		"with auto":      func(o *Options) { o.MaxAge = new(AutoAge) },
+	} {
+		c := newClient(t, func(o *Options) { o.Run, o.Started, o.AsOf = 2, now.Add(-time.Minute), now.Add(-time.Minute) }, change)
+		Equal(t, "fresh "+name, c.isFresh(&Request{}, cache.Stamp{FetchedAt: now.Add(time.Hour), Run: 1}), false)
+		Equal(t, "the run's own page "+name, c.isFresh(&Request{}, cache.Stamp{FetchedAt: now.Add(time.Hour), Run: 2}), true)
+		Equal(t, "a page whose time has come meanwhile "+name, c.isFresh(&Request{}, cache.Stamp{FetchedAt: now, Since: now, Run: 1}), !c.Refresh)
+		Must(t, c.Cache.ExtendRun(3, now.Add(time.Hour)))
+		Equal(t, "an old page of a run that ended ahead "+name, c.isFresh(&Request{}, cache.Stamp{FetchedAt: now.Add(-72 * time.Hour), Since: now.Add(-73 * time.Hour), Run: 3}), false)
+	}
+}

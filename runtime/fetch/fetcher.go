@@ -92,27 +92,29 @@ type Options struct {
 	IsOwn func(*weburl.URL) bool
 	Cache cache.Store
 	// Shared may be nil.
-	Shared  Shared
-	Gates   *polite.Gates
-	Meta    SiteMeta
-	Network Network
-	Browser *browser.Browser
-	Log     *slog.Logger
+	Shared Shared
+	Gates  *polite.Gates
+	// Timetable may be nil.
+	Timetable *polite.Timetable
+	Meta      SiteMeta
+	Network   Network
+	Browser   *browser.Browser
+	Log       *slog.Logger
 }
 
 // Fetcher fetches for one run of a site. It is safe for concurrent use.
 type Fetcher struct {
 	Options
-	anywhere, publicOnly *http.Transport
-	headers              atomic.Pointer[siteHeaders]
-	jar                  jar
-	robots               sync.Map // origin: *robotsRecord
-	proxies              *proxy.Pool
-	hosts                sync.Map // those that the site has asked, as keys
-	naming               sync.Mutex
-	inFlight             keyLocks
-	requests             atomic.Int64
-	runExtended          atomic.Int64 // Unix seconds
+	transports  transports
+	headers     atomic.Pointer[siteHeaders]
+	jar         jar
+	robots      sync.Map // origin: *robotsRecord
+	proxies     *proxy.Pool
+	hosts       sync.Map // those that the site has asked, as keys
+	naming      sync.Mutex
+	inFlight    keyLocks
+	requests    atomic.Int64
+	runExtended atomic.Int64 // Unix seconds
 
 	salt, jarName string
 	allSalts      []string
@@ -127,7 +129,7 @@ type Fetcher struct {
 // New returns a Fetcher that carries on with the saved cookies and host timings.
 func New(opts Options) (*Fetcher, error) {
 	f := &Fetcher{Options: opts}
-	f.anywhere, f.publicOnly = newTransport(&f.Config, f.Network, false), newTransport(&f.Config, f.Network, true)
+	f.transports.anywhere, f.transports.publicOnly = newTransport(&f.Config, f.Network, false), newTransport(&f.Config, f.Network, true)
 	f.setHeaders(nil)
 	f.jar.domains = map[string][]Cookie{}
 	var err error
@@ -163,8 +165,8 @@ func RestoreTimings(meta SiteMeta, gates *polite.Gates) error {
 	return meta.EachMeta(timingMeta, func(host string, record []byte) {
 		in := codec.NewDecoder(record)
 		timing := polite.Timing{LastStart: in.Time(), PausedUntil: in.Time(), PausedBy: int(in.Int())}
-		if timing.LastStart.After(now) { // the clock was set back
-			timing.LastStart = now
+		if ahead := timing.LastStart.Sub(now); ahead > 0 { // the clock was set back
+			timing.LastStart, timing.PausedUntil = now, timing.PausedUntil.Add(-ahead)
 		}
 		gates.For(host).Advance(timing)
 	})
@@ -182,6 +184,13 @@ func (f *Fetcher) saveTiming(host string, gate *polite.Gate) error {
 	return f.Meta.PutMeta(timingMeta, host, record)
 }
 
+// Use notes that the site has pages of a host to fetch.
+func (f *Fetcher) Use(host string) {
+	if !f.Uses(host) {
+		f.hosts.Store(host, nil)
+	}
+}
+
 // Uses tells the site's hosts from those of other sites that share its gates.
 func (f *Fetcher) Uses(host string) bool {
 	_, isUsed := f.hosts.Load(host)
@@ -193,8 +202,7 @@ func (f *Fetcher) Requests() int64 { return f.requests.Load() }
 
 // Close drops the idle connections and notes the run's end in the cache.
 func (f *Fetcher) Close() error {
-	f.anywhere.CloseIdleConnections()
-	f.publicOnly.CloseIdleConnections()
+	f.transports.closeIdle()
 	if f.Offline {
 		return nil
 	}

@@ -38,7 +38,9 @@ func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, st
 			return nil, err
 		}
 		response, next, err := f.takeHop(ctx, call, h, crawlDelay, entry, stale)
-		if next == nil {
+		if errors.Is(err, errLapsed) {
+			continue
+		} else if next == nil {
 			return f.conclude(call, key, response, err)
 		}
 		entry.Redirects = append(entry.Redirects, next.url.String())
@@ -152,13 +154,11 @@ func sizeText(size int64) string {
 func (f *Fetcher) acquire(call *Call, url *weburl.URL, crawlDelay time.Duration, free bool) (*polite.Permit, error) {
 	delay := retry.Span{Min: max(f.Delay.Min, crawlDelay), Max: max(f.Delay.Max, crawlDelay)}
 	call.beforeWaiting(url.Host)
-	if !f.Uses(url.Host) {
-		f.hosts.Store(url.Host, nil)
-	}
+	f.Use(url.Host)
 	gate := f.Gates.For(url.Host)
 	permit, err := gate.Acquire(call.Waiting, polite.Ticket{
 		Delay: delay, FromRobots: crawlDelay > f.Delay.Min, Adapts: f.Delay.Max > 0,
-		Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience, Since: f.Opened,
+		Concurrency: f.Concurrency, Breaker: f.Breaker, Free: free, Patience: call.Patience, Since: f.Opened, Timetable: f.Timetable,
 	})
 	if deferral, ok := errors.AsType[*polite.Deferral](err); ok {
 		deferral.Host = url.Host
@@ -200,10 +200,9 @@ func (f *Fetcher) send(ctx context.Context, h *hop, permit *polite.Permit) (*ans
 			"took", time.Since(start).Round(time.Millisecond))
 	}
 	if pause := retryAfter(got); pause > 0 {
-		gate := f.Gates.For(h.url.Host)
-		gate.Advance(polite.Timing{PausedUntil: time.Now().Add(pause), PausedBy: got.status})
+		permit.Pause(time.Now().Add(pause), got.status)
 		f.Log.Warn("pausing the host, as its Retry-After asks", "host", h.url.Host, "status", got.status, "wait", pause)
-		return got, f.saveTiming(h.url.Host, gate)
+		return got, f.saveTiming(h.url.Host, f.Gates.For(h.url.Host))
 	}
 	return got, nil
 }
@@ -259,6 +258,7 @@ func (f *Fetcher) judge(call *Call, response *Response) error {
 	}
 	failed := failure(Blocked, response.Final, "a block page")
 	failed.Status, failed.Retryable, failed.Down, failed.unhealthy = status, true, true, true
+	failed.BlockPage = response
 	return failed
 }
 

@@ -72,7 +72,7 @@ func (f *Fetcher) robotsFor(ctx context.Context, call *Call, url *weburl.URL, af
 	if !f.NoCache {
 		entry := f.lookUp(request, key)
 		if entry != nil && (f.Offline ||
-			time.Since(entry.FetchedAt) < robotsMaxAge && (!f.Refresh || !entry.FetchedAt.Before(f.Started))) {
+			time.Since(entry.FetchedAt) < robotsMaxAge && !isAhead(entry.FetchedAt) && (!f.Refresh || entry.Run == f.Run)) {
 			return f.learnRobots(origin, entry), nil
 		} else if entry != nil {
 			crawlDelay = f.parseRobots(entry).CrawlDelay
@@ -163,5 +163,8 @@ func (f *Fetcher) askForRobots(ctx context.Context, call *Call, h *hop, crawlDel
 		outcome = polite.Failure
 	}
 	f.release(permit, h.url.Host, call.URL, outcome, err)
+	if errors.Is(err, errLapsed) {
+		return f.askForRobots(ctx, call, h, crawlDelay)
+	}
 	return got, err
 }

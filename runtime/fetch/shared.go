@@ -122,7 +122,9 @@ func (f *Fetcher) borrow(call *Call, key cache.Key, known *cache.Entry) (*cache.
 	if entry == nil || !entry.FetchedAt.After(after) {
 		return nil, nil
 	}
-	if runEnd.After(f.Cache.RunEnd(entry.Stamp)) {
+	if f.Refresh && !entry.FetchedAt.Before(f.Started) && !isAhead(entry.FetchedAt) { // it is as new as one of this run's own
+		entry.Run = f.Run
+	} else if runEnd.After(f.Cache.RunEnd(entry.Stamp)) {
 		if err := f.Cache.ExtendRun(entry.Run, runEnd); err != nil {
 			return nil, err
 		}

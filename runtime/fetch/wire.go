@@ -22,29 +22,6 @@ import (
 	"scrape/runtime/web/weburl"
 )
 
-// MaxSockets is how many requests may be under way at once. As many connections again may be idle, and the stores
-// need their files too.
-func MaxSockets() int { return max(8, min(2048, (openFileLimit()-128)/3)) }
-
-func newTransport(config *Config, network Network, publicOnly bool) *http.Transport {
-	return &http.Transport{
-		DialContext: func(ctx context.Context, _, hostPort string) (net.Conn, error) {
-			return network.connect(ctx, hostPort, publicOnly)
-		},
-		Proxy:                  proxyOf,
-		OnProxyConnectResponse: checkTunnel,
-		TLSClientConfig:        &tls.Config{RootCAs: config.RootCAs, InsecureSkipVerify: config.SkipTLSVerify},
-		ForceAttemptHTTP2:      true,
-		DisableCompression:     true,
-		MaxIdleConns:           max(MaxSockets()/2, config.Concurrency),
-		MaxIdleConnsPerHost:    max(2, config.Concurrency),
-		IdleConnTimeout:        90 * time.Second,
-		TLSHandshakeTimeout:    10 * time.Minute, // a request's own timeout comes first; this ends what it abandons
-		MaxResponseHeaderBytes: 1 << 20,
-		ReadBufferSize:         32 << 10,
-	}
-}
-
 // hop is one request on the wire.
 type hop struct {
 	method string
@@ -111,15 +88,19 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 			permit.Sent()
 		},
 	})
-	transport := f.anywhere
+	pool := poolKey{h.url.Host, h.publicOnly && through == nil}
+	transport := f.transports.get(pool)
+	defer func() {
+		if connected.Load() && errors.Is(context.Cause(ctx), errTimedOut) {
+			f.transports.renew(pool, transport)
+		}
+	}()
 	request := f.wireRequest(h)
 	if through != nil {
 		ctx = context.WithValue(ctx, proxyKey{}, through)
 		if h.url.Scheme == "http" && strings.HasPrefix(through.Scheme, "http") { // it is sent the whole URL
 			request.URL.Opaque = "//" + h.url.Host + h.url.Path
 		}
-	} else if h.publicOnly {
-		transport = f.publicOnly
 	}
 	f.requests.Add(1)
 	response, err := transport.RoundTrip(request.WithContext(ctx))

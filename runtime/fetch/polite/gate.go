@@ -78,6 +78,8 @@ type Ticket struct {
 	Patience time.Duration
 	// Since is when its run was taken up. A breaker that was given up on before then is tried afresh.
 	Since time.Time
+	// Timetable, if set, adds the requests and pauses of this machine's other processes.
+	Timetable *Timetable
 }
 
 // ErrOpen refuses a request that is not to wait for an open breaker.
@@ -153,6 +155,15 @@ func (g *Gate) Acquire(ctx context.Context, ticket Ticket) (*Permit, error) {
 	}
 	for ctx.Err() == nil {
 		permit, wait, err := g.try(ticket)
+		if permit != nil && ticket.Timetable != nil {
+			if mayStart, err := permit.awaitOthers(ctx); !mayStart {
+				permit.Release(Inconclusive, "")
+				if err != nil {
+					return nil, err
+				}
+				continue
+			}
+		}
 		if permit != nil || err != nil {
 			return permit, err
 		}
@@ -212,95 +223,11 @@ func (g *Gate) decide(ticket Ticket) (*Permit, time.Duration, error) {
 	}
 	g.active++
 	g.promisedUntil = time.Time{}
-	permit := &Permit{Pass: pass, gate: g, ticket: ticket}
+	permit := &Permit{Pass: pass, gate: g, ticket: ticket, gap: max(g.gap, ticket.Delay.Min)}
 	if !ticket.Free {
 		permit.startDelay()
 	}
 	return permit, 0, nil
-}
-
-// Permit is one request's hold on a gate.
-type Permit struct {
-	Pass
-	// Cause is for the holder to set, before it releases a failure.
-	Cause string
-	// Latency is the time to the answer's headers, and Overloaded says that it was a 429 or 503.
-	Latency    time.Duration
-	Overloaded bool
-	gate       *Gate
-	ticket     Ticket
-	member     int64
-}
-
-// HasLapsed reports whether other processes may have taken the holder for dead, so that it must send nothing.
-func (p *Permit) HasLapsed() bool {
-	return p.gate.remote != nil && (p.member == 0 || p.gate.remote.Member() != p.member)
-}
-
-func (p *Permit) startDelay() {
-	g := p.gate
-	g.timing.LastStart, g.gap, g.gapReason = time.Now(), p.ticket.Delay.Draw(), "delay"
-	if p.ticket.FromRobots {
-		g.gapReason = "Crawl-delay"
-	}
-	p.slowDown()
-}
-
-func (p *Permit) slowDown() {
-	if delay, reason := p.gate.pace.delay(p.ticket.Concurrency); p.ticket.Adapts && delay > p.gate.gap {
-		p.gate.gap, p.gate.gapReason = delay, reason
-	}
-}
-
-// Sent counts the delay from now: connecting takes time, and the host sees a request only once it is written.
-func (p *Permit) Sent() {
-	if !p.ticket.Free {
-		p.gate.Advance(Timing{LastStart: time.Now()})
-	}
-}
-
-// Resend takes the gate's next start for a repeat of this request, and returns how long to wait for it.
-func (p *Permit) Resend() time.Duration {
-	p.gate.mu.Lock()
-	defer p.gate.mu.Unlock()
-	_ = p.gate.update(func() bool { // if the shared gates fail, the permit lapses
-		p.gate.timing.LastStart = latest(time.Now(), p.gate.timing.LastStart.Add(max(p.gate.gap, p.ticket.Delay.Min)))
-		return true
-	})
-	return time.Until(p.gate.timing.LastStart)
-}
-
-// Release frees the host's slot and reports whether the outcome opened its breaker. A free request that failed
-// starts a delay after all, or its repeats would come back to back.
-func (p *Permit) Release(outcome Outcome, url string) (opened bool) {
-	g := p.gate
-	g.mu.Lock()
-	_ = g.update(func() bool { // if the shared gates fail, the slot is freed with the process's lease
-		opened = p.settle(outcome, url)
-		return true
-	})
-	g.mu.Unlock()
-	select {
-	case g.changed <- struct{}{}:
-	default:
-	}
-	return opened
-}
-
-func (p *Permit) settle(outcome Outcome, url string) (opened bool) {
-	g := p.gate
-	g.active--
-	if p.ticket.Free && outcome == Failure {
-		p.startDelay()
-	}
-	if p.ticket.Adapts && !p.ticket.Free {
-		g.pace.learn(p)
-		p.slowDown()
-	}
-	if outcome == Failure {
-		g.lastFailure = p.Cause
-	}
-	return g.Breaker.Record(p.Pass, outcome, url, p.ticket.Breaker)
 }
 
 func latest(a, b time.Time) time.Time {

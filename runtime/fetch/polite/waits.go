@@ -43,6 +43,8 @@ func (g *Gate) waitLocked(now time.Time) Wait {
 		return Wait{Until: g.timing.PausedUntil, Reason: strconv.Itoa(g.timing.PausedBy)}
 	case breaker.ProbeAt.After(now):
 		return Wait{Until: breaker.ProbeAt, Reason: "breaker open after " + g.lastFailure}
+	case breaker.Probing:
+		return Wait{Until: now.Add(time.Second), Reason: "breaker probing after " + g.lastFailure}
 	}
 	return Wait{Until: delayEnd, Reason: g.gapReason, Routine: true}
 }
