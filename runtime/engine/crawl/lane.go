@@ -28,8 +28,8 @@ type lane struct {
 	wakeAt time.Time
 	// heapIndex is -1 while the lane has no time to wake at.
 	heapIndex int
-	// isStalled says that the lane waits for a page of any other lane to finish.
-	isStalled bool
+	// isStalled says that the lane waits for a page of any other lane to make each kind of room.
+	isStalled [kindsOfRoom]bool
 	// isDrained says that the lane had no entry, due or not, when it was last asked.
 	isDrained bool
 }
@@ -42,6 +42,36 @@ type host struct {
 	unsettled int
 	// lanes are the one for the network and the one for cached pages. Either may be nil.
 	lanes [2]*lane
+}
+
+// room is something that all lanes share.
+type room int
+
+const (
+	// The page limit has room for a cached page, or for one that needs the network. Cached pages have the first call on it,
+	// so that a second run takes the pages that the first did.
+	roomForCached room = iota
+	roomForNetwork
+	// The process can take another page in flight.
+	roomInFlight
+	kindsOfRoom = iota
+)
+
+func (s *Scheduler) has(kind room) bool {
+	if kind == roomInFlight {
+		return s.working < s.maxWorking
+	}
+	return !s.budget.isTaken() && (kind == roomForCached || s.cachedWorking == 0)
+}
+
+// hasOrStalls reports whether there is room, and otherwise has the lane looked at again once there is.
+func (s *Scheduler) hasOrStalls(l *lane, kind room) bool {
+	if s.has(kind) {
+		return true
+	} else if !l.isStalled[kind] {
+		l.isStalled[kind], s.stalled[kind] = true, append(s.stalled[kind], l)
+	}
+	return false
 }
 
 // budget keeps a run within its page limit.

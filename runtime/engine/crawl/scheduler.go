@@ -19,9 +19,9 @@ type Scheduler struct {
 	ranking  *frontier.Ranking
 
 	hosts map[string]*host
-	// timers holds the lanes that wait for a time, and stalled those that wait for room, the longest first.
+	// timers holds the lanes that wait for a time, and stalled those that wait for each kind of room, the longest first.
 	timers  laneHeap
-	stalled []*lane
+	stalled [kindsOfRoom][]*lane
 	events  chan event
 	pool    pool
 	// closesAt is when a turn at a host is to end, or zero.
@@ -133,14 +133,13 @@ func (s *Scheduler) take(e event) {
 			s.fill(each)
 		}
 	}
-	// Lanes that stall again go to the back, so that each gets its turn.
-	for range len(s.stalled) {
-		if s.working >= s.maxWorking {
-			break
+	// Only lanes for which there is room are looked at, so that an event costs nothing for each one that waits.
+	for kind := range room(kindsOfRoom) {
+		for left := len(s.stalled[kind]); left > 0 && s.has(kind); left-- {
+			next := s.stalled[kind][0]
+			s.stalled[kind], next.isStalled[kind] = s.stalled[kind][1:], false
+			s.fill(next)
 		}
-		next := s.stalled[0]
-		s.stalled, next.isStalled = s.stalled[1:], false
-		s.fill(next)
 	}
 }
 

@@ -40,6 +40,7 @@ func (s *Scheduler) startNext(l *lane) (started bool, wakeAt time.Time) {
 			return false, time.Time{} // one probe at a time
 		}
 		if ready := l.host.gate.ReadyAt(s.settings.Breaker); ready.After(now) {
+			s.crawler.Tasks.Fetcher.Use(l.id.Host) // another site may be the cause, and this one is to say so
 			return false, ready
 		}
 	}
@@ -71,22 +72,12 @@ func (s *Scheduler) hasRoom(l *lane) bool {
 	if l.active >= width || l.waiting >= max(minWaiting, s.settings.Concurrency) || s.isFull(l.id.Host, l.host) {
 		return false
 	}
-	if s.working >= s.maxWorking {
-		s.stall(l)
-		return false
-	}
-	return true
+	return s.hasOrStalls(l, roomInFlight)
 }
 
 // isFull reports whether a host has had its max_pages_per_host. The host "" is the script's start.
 func (s *Scheduler) isFull(name string, h *host) bool {
 	return s.settings.MaxPagesPerHost > 0 && h.pages >= s.settings.MaxPagesPerHost && name != ""
-}
-
-func (s *Scheduler) stall(l *lane) {
-	if !l.isStalled {
-		l.isStalled, s.stalled = true, append(s.stalled, l)
-	}
 }
 
 // withinLimits reports whether the page limits leave room for another of the lane's pages.
@@ -95,12 +86,11 @@ func (s *Scheduler) withinLimits(l *lane) bool {
 	if l.id.Host == "" || (s.crawler.PageLimit == 0 && perHost == 0) {
 		return true
 	}
-	// Cached pages have the first call on a limit, so that a second run takes the pages that the first did.
-	if s.budget.isTaken() || (!l.id.Cached && s.cachedWorking > 0) {
-		s.stall(l)
-		return false
+	kind := roomForNetwork
+	if l.id.Cached {
+		kind = roomForCached
 	}
-	return perHost == 0 || l.host.pages+l.host.unsettled < perHost
+	return s.hasOrStalls(l, kind) && (perHost == 0 || l.host.pages+l.host.unsettled < perHost)
 }
 
 // start gives an entry to a pageRun. With a failure, that only records it.
