@@ -4,6 +4,8 @@ package cache
 
 import (
 	"encoding/binary"
+	"fmt"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -22,6 +24,7 @@ type Key [16]byte
 
 const (
 	responsePrefix = 'r' // Key: an Entry
+	headPrefix     = 'h' // Key: a later Entry with the same body, which is left out
 	aliasPrefix    = 'a' // Key: the Key of an Entry whose redirects end at this request
 	ownerKey       = 'o' // the identity that has adopted the cache
 	runPrefix      = 'e' // run: when it was last seen working
@@ -48,7 +51,10 @@ type Store interface {
 
 // Cache is an open response cache, safe for concurrent use.
 type Cache struct {
-	dir string
+	// SetAside is the damage for which Open has replaced the cache by what was readable of it, or nil.
+	SetAside error
+
+	opts kv.Options
 	// swapping is held for writing while a prune replaces db.
 	swapping sync.RWMutex
 	db       *kv.DB
@@ -58,28 +64,43 @@ type Cache struct {
 	runEnds map[int64]time.Time
 }
 
-// Open opens or creates the cache in dir.
+func optionsFor(dir string) kv.Options {
+	return kv.Options{Dir: dir, Kind: "cache", Version: FormatVersion, InlineBelow: 256, SyncEvery: 10 * time.Second, IsDisposable: true}
+}
+
+// Open opens or creates the cache in dir. A damaged one is set aside.
 func Open(dir string) (*Cache, error) {
-	if err := finishSwap(dir); err != nil {
-		return nil, err
+	db, err := kv.Open(optionsFor(dir))
+	var damage error
+	if kv.IsDamage(err) {
+		damage = fmt.Errorf("%w; its readable pages are kept, and the folder is set aside as %s", err, filepath.Base(dir)+kv.AsideSuffix)
+		if err = salvage(dir); err == nil {
+			db, err = kv.Open(optionsFor(dir))
+		}
 	}
-	db, err := openStore(dir)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{dir: dir, db: db, runEnds: map[int64]time.Time{}}
+	c := newCache(dir, db)
+	c.SetAside = damage
 	if db.IsNew() {
 		c.stored = new(kv.Filter)
-	}
-	if db.Fragmented() {
-		_, _ = c.prune(Policy{}) // only to make opening quick again; a lasting fault shows at the next write
 	}
 	return c, nil
 }
 
-func openStore(dir string) (*kv.DB, error) {
-	return kv.Open(kv.Options{Dir: dir, Kind: "cache", Version: FormatVersion, InlineBelow: 256, SyncEvery: 10 * time.Second})
+// OpenReadOnly is as kv.OpenReadOnly.
+func OpenReadOnly(dir string) (*Cache, error) {
+	db, err := kv.OpenReadOnly(optionsFor(dir))
+	return newCache(dir, db), err
 }
+
+func newCache(dir string, db *kv.DB) *Cache {
+	return &Cache{opts: optionsFor(dir), db: db, runEnds: map[int64]time.Time{}}
+}
+
+// Damage returns what a cache that is open only for reading has passed over, or nil.
+func (c *Cache) Damage() error { return c.db.Damage() }
 
 func (c *Cache) write(batch *kv.Batch) error {
 	c.swapping.RLock()
@@ -97,8 +118,8 @@ func (c *Cache) Close() error {
 // Get returns the entry for key, or nil. Where only an alias has the key, it returns the entry that the alias
 // names, and direct is false: the caller must check that the entry still ends where it expects.
 func (c *Cache) Get(key Key) (entry *Entry, direct bool, err error) {
-	direct, err = c.view(key, func(record []byte) (err error) {
-		entry, err = DecodeEntry(codec.NewDecoder(record))
+	direct, err = c.view(key, func(head, record []byte) (err error) {
+		entry, err = decodeParts(head, record)
 		return err
 	})
 	return entry, direct, err
@@ -106,8 +127,8 @@ func (c *Cache) Get(key Key) (entry *Entry, direct bool, err error) {
 
 // Stamp returns the stamp of the entry that Get would return, without unpacking it.
 func (c *Cache) Stamp(key Key) (stamp Stamp, found bool) {
-	_, err := c.view(key, func(record []byte) error {
-		stamp, found = DecodeStamp(codec.NewDecoder(record)), true
+	_, err := c.view(key, func(head, _ []byte) error {
+		stamp, found = DecodeStamp(codec.NewDecoder(head)), true
 		return nil
 	})
 	return stamp, found && err == nil
@@ -122,18 +143,22 @@ func (c *Cache) Stamps(keys ...Key) []Stamp {
 	return stamps
 }
 
-func (c *Cache) view(key Key, use func(record []byte) error) (direct bool, err error) {
+// view passes a response's record to use, with the one that has its present head.
+func (c *Cache) view(key Key, use func(head, record []byte) error) (direct bool, err error) {
 	if c.stored.Lacks(0, key) {
 		return false, nil
 	}
 	c.swapping.RLock()
 	defer c.swapping.RUnlock()
-	if direct, err = c.db.View(key.under(responsePrefix), use); direct || err != nil {
+	viewAt := func(key []byte) (bool, error) {
+		return c.db.View(append([]byte{responsePrefix}, key...), func(record []byte) error { return use(c.headOf(key, record), record) })
+	}
+	if direct, err = viewAt(key[:]); direct || err != nil {
 		return direct, err
 	}
 	target, found, err := c.db.Get(key.under(aliasPrefix))
 	if found && err == nil {
-		_, err = c.db.View(append([]byte{responsePrefix}, target...), use)
+		_, err = viewAt(target)
 	}
 	return false, err
 }
@@ -144,7 +169,7 @@ func (c *Cache) Put(key Key, entry *Entry, aliases ...Key) error {
 	record := codec.Encoder((*room)[:0])
 	entry.Encode(&record)
 	var batch kv.Batch
-	batch.Set(key.under(responsePrefix), record)
+	c.addResponse(&batch, key, entry, record)
 	*room = record
 	reuse(room)
 	c.stored.Add(0, key)
@@ -159,6 +184,7 @@ func (c *Cache) Put(key Key, entry *Entry, aliases ...Key) error {
 func (c *Cache) Delete(key Key) error {
 	var batch kv.Batch
 	batch.Delete(key.under(responsePrefix))
+	batch.Delete(key.under(headPrefix))
 	batch.Delete(key.under(aliasPrefix))
 	return c.write(&batch)
 }

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"bytes"
 	"errors"
 	"net/http"
 	"strings"
@@ -139,6 +140,21 @@ func decodeHead(in *codec.Decoder) (entry *Entry, packed []byte) {
 // DecodeEntry reads what Encode wrote, which must be the last thing in its record.
 func DecodeEntry(in *codec.Decoder) (*Entry, error) {
 	entry, packed := decodeHead(in)
+	return finishEntry(in, entry, packed)
+}
+
+// decodeParts takes the body from one stored entry, and the rest from another.
+func decodeParts(head, withBody []byte) (*Entry, error) {
+	in := codec.NewDecoder(head)
+	entry, packed := decodeHead(in)
+	if !bytes.Equal(head, withBody) {
+		_, packed = decodeHead(codec.NewDecoder(withBody))
+	}
+	return finishEntry(in, entry, packed)
+}
+
+// finishEntry reads what follows the body, and unpacks that.
+func finishEntry(in *codec.Decoder, entry *Entry, packed []byte) (*Entry, error) {
 	if in.More() {
 		entry.Withheld = in.Bool()
 		entry.Cookies = Cookies{OnRedirect: in.Bool(), WereSent: in.Bool(), Set: in.Texts(), Echoed: in.Texts(), InLinks: in.Texts()}

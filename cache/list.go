@@ -25,7 +25,8 @@ func (c *Cache) Each(visit func(Listing) error) error {
 	c.swapping.RLock()
 	defer c.swapping.RUnlock()
 	return c.db.Salvage([]byte{responsePrefix}, func(key, record []byte) error {
-		entry, packed := decodeHead(codec.NewDecoder(record))
+		entry, _ := decodeHead(codec.NewDecoder(c.headOf(key[1:], record)))
+		_, packed := decodeHead(codec.NewDecoder(record))
 		size, _ := s2.DecodedLen(packed) // the record has passed its checksum
 		return visit(Listing{Key(key[1:]), entry.Method, entry.URL, entry.FinalURL(), entry.Status, entry.FetchedAt, size})
 	})

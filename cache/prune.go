@@ -1,13 +1,10 @@
 package cache
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"time"
 
@@ -33,8 +30,7 @@ type Pruned struct {
 	Before, After int64
 }
 
-// Prune removes entries and gives their disk space back. It copies the rest into a new store, because Badger's own
-// collection frees only files that compaction has happened to touch. Other calls wait meanwhile.
+// Prune removes entries and gives their disk space back. It copies the rest into a new store, and other calls wait meanwhile.
 func (c *Cache) Prune(policy Policy) (Pruned, error) {
 	c.swapping.Lock()
 	defer c.swapping.Unlock()
@@ -74,7 +70,7 @@ func (c *Cache) prune(policy Policy) (Pruned, error) {
 			return result, err
 		}
 	}
-	err = c.copyInto(c.dir+newSuffix, func(stamp Stamp) bool {
+	countKept := func(stamp Stamp) bool {
 		keep := !c.expired(policy, stamp) && stamp.FetchedAt.After(cutoff)
 		if keep {
 			result.Kept++
@@ -82,11 +78,16 @@ func (c *Cache) prune(policy Policy) (Pruned, error) {
 			result.Removed++
 		}
 		return keep
-	})
-	if err != nil {
-		return result, errors.Join(fmt.Errorf("cannot prune the cache, which needs room for a copy of what stays: %w", err), os.RemoveAll(c.dir+newSuffix))
 	}
-	if err := c.swap(); err != nil {
+	isClosed, err := c.db.Rewrite(func(copier kv.Copier) error { return c.copyKept(copier, countKept) })
+	if !isClosed {
+		return result, fmt.Errorf("cannot prune the cache, which needs room for a copy of what stays: %w", err)
+	}
+	db, openErr := kv.Open(c.opts)
+	if openErr == nil {
+		c.db = db
+	}
+	if err := cmp.Or(err, openErr); err != nil {
 		return result, err
 	}
 	c.mu.Lock()
@@ -106,7 +107,7 @@ func (c *Cache) cutoff(policy Policy) (time.Time, error) {
 	type sized struct{ fetchedAt, size int64 }
 	var entries []sized
 	err := c.db.Salvage([]byte{responsePrefix}, func(key, record []byte) error {
-		if stamp := DecodeStamp(codec.NewDecoder(record)); !c.expired(policy, stamp) {
+		if stamp := c.stampOf(key, record); !c.expired(policy, stamp) {
 			entries = append(entries, sized{stamp.FetchedAt.UnixMicro(), kv.StoredSize(key, record)})
 		}
 		return nil
@@ -122,89 +123,61 @@ func (c *Cache) cutoff(policy Policy) (time.Time, error) {
 	return time.Time{}, err
 }
 
-// copyInto makes a closed store of the entries that are kept, with their aliases, their runs' ends and their owner.
-func (c *Cache) copyInto(dir string, keep func(Stamp) bool) (err error) {
-	into, err := openStore(dir)
+// copyKept copies the entries that are kept, with their heads, their aliases, their runs' ends and their owner.
+func (c *Cache) copyKept(copier kv.Copier, keep func(Stamp) bool) error {
+	runs := map[int64]bool{}
+	isKept := func(key []byte) bool {
+		kept, _ := copier.Into.Has(append([]byte{responsePrefix}, key...)) // a head or an alias only saves a request
+		return kept
+	}
+	for _, part := range []struct {
+		prefix byte
+		wanted func(key, record []byte) bool
+	}{
+		{responsePrefix, func(key, record []byte) bool {
+			stamp := c.stampOf(key, record)
+			kept := keep(stamp)
+			runs[stamp.Run] = runs[stamp.Run] || kept
+			return kept
+		}},
+		{headPrefix, func(key, _ []byte) bool { return isKept(key[1:]) }},
+		{aliasPrefix, func(_, target []byte) bool { return isKept(target) }},
+		{ownerKey, func(_, _ []byte) bool { return true }},
+		{runPrefix, func(key, _ []byte) bool { return runs[int64(binary.BigEndian.Uint64(key[1:]))] }},
+	} {
+		if err := copier.Copy([]byte{part.prefix}, part.wanted); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stampOf takes a response's key and record as they are stored.
+func (c *Cache) stampOf(key, record []byte) Stamp {
+	return DecodeStamp(codec.NewDecoder(c.headOf(key[1:], record)))
+}
+
+// Compact is kv.Compact for the cache in dir. It removes no page.
+func Compact(dir string) error {
+	return kv.Compact(optionsFor(dir), func(copier kv.Copier) error {
+		return newCache(dir, copier.From).copyKept(copier, func(Stamp) bool { return true })
+	})
+}
+
+// salvage replaces a damaged cache by its readable pages. Without its owner none is kept, since another identity would
+// adopt them.
+func salvage(dir string) error {
+	damaged, err := OpenReadOnly(dir)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, into.Close()) }()
-	// copyIf does nothing once err is set.
-	copyIf := func(prefix byte, wanted func(key, record []byte) bool) {
-		if err != nil {
-			return
-		}
-		var batch kv.Batch
-		err = c.db.Salvage([]byte{prefix}, func(key, record []byte) error {
-			if wanted(key, record) {
-				batch.Set(bytes.Clone(key), record)
-			}
-			const batchSize = 256 << 10
-			if batch.Size() < batchSize {
-				return nil
-			}
-			full := batch
-			batch = kv.Batch{}
-			return into.Write(&full)
-		})
-		if err == nil {
-			err = into.Write(&batch)
-		}
+	hasOwner, err := damaged.db.Has([]byte{ownerKey})
+	if err != nil {
+		return err
 	}
-	runs := map[int64]bool{}
-	copyIf(responsePrefix, func(_, record []byte) bool {
-		stamp := DecodeStamp(codec.NewDecoder(record))
-		kept := keep(stamp)
-		runs[stamp.Run] = runs[stamp.Run] || kept
-		return kept
-	})
-	copyIf(aliasPrefix, func(_, target []byte) bool {
-		kept, _ := into.Has(append([]byte{responsePrefix}, target...)) // an alias only saves a request
-		return kept
-	})
-	copyIf(ownerKey, func(_, _ []byte) bool { return true })
-	copyIf(runPrefix, func(key, _ []byte) bool { return runs[int64(binary.BigEndian.Uint64(key[1:]))] })
+	_, err = damaged.db.Rewrite(func(copier kv.Copier) error { return damaged.copyKept(copier, func(Stamp) bool { return hasOwner }) })
+	if _, isFull := errors.AsType[*kv.LowSpaceError](err); isFull {
+		_, err = damaged.db.Rewrite(func(kv.Copier) error { return nil })
+	}
 	return err
-}
-
-// The new store is whole by the time the old one is renamed, so a kill at any point leaves one or the other.
-const (
-	newSuffix = ".new"
-	oldSuffix = ".old"
-)
-
-func (c *Cache) swap() error {
-	err := c.db.Close()
-	if err == nil {
-		err = os.Rename(c.dir, c.dir+oldSuffix)
-	}
-	err = errors.Join(err, finishSwap(c.dir)) // after a fault too, it leaves one whole store
-	db, openErr := openStore(c.dir)
-	if openErr == nil {
-		c.db = db
-	}
-	return cmp.Or(err, openErr)
-}
-
-// finishSwap puts a whole new store in the old one's place, and removes what else a prune has left.
-func finishSwap(dir string) error {
-	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		if _, err := os.Stat(dir + oldSuffix); err == nil {
-			if err := os.Rename(dir+newSuffix, dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return errors.Join(os.RemoveAll(dir+newSuffix), os.RemoveAll(dir+oldSuffix))
-}
-
-// Clear empties the cache in dir without opening it, so that it works on a damaged one and on a full disk.
-func Clear(dir string) error {
-	if err := finishSwap(dir); err != nil {
-		return err
-	}
-	if err := os.Rename(dir, dir+oldSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return os.RemoveAll(dir + oldSuffix)
 }

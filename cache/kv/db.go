@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"scrape/cache/kv/disk"
+
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
 )
@@ -36,12 +38,22 @@ type Options struct {
 	InlineBelow int64
 	// SyncEvery bounds what a power cut loses; the default is a second. Writes wait during a sync.
 	SyncEvery time.Duration
+	// IsDisposable says that a damaged record may be dropped.
+	IsDisposable bool
+	// Advice ends the message of a DamageError.
+	Advice string
 }
 
-// DB is an open store. It is safe for concurrent use; keys that begin with a zero byte are its own.
+// ownPrefix begins the keys that a DB keeps for itself.
+const ownPrefix = 0
+
+// DB is an open store. It is safe for concurrent use.
 type DB struct {
-	opts   Options
+	opts Options
+	// Either badger is set, or for a store that is open only for reading, files.
 	badger *badger.DB
+	files  *disk.Store
+	damage error
 	space  spaceGuard
 	dirty  atomic.Bool
 	// version is the last given to a transaction.
@@ -49,7 +61,6 @@ type DB struct {
 	// looseTables were in level 0 on opening.
 	looseTables int
 	size        atomic.Int64
-	valueLogs   int64
 	closed      atomic.Bool
 	isNew       bool
 	stop        chan struct{}
@@ -58,10 +69,13 @@ type DB struct {
 
 // Open opens or creates a store. The caller must be the only process that uses the folder.
 func Open(opts Options) (*DB, error) {
+	if err := finishRewrite(opts.Dir); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(opts.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	db := &DB{opts: opts, space: spaceGuard{dir: opts.Dir}, stop: make(chan struct{}), done: make(chan struct{})}
+	db := &DB{opts: opts, space: spaceGuard{dir: opts.Dir}, stop: make(chan struct{}, 1), done: make(chan struct{})}
 	if err := db.space.measure(0); err != nil {
 		return nil, err
 	}
@@ -73,15 +87,14 @@ func Open(opts Options) (*DB, error) {
 		return nil, err
 	}
 	if db.badger, err = openBadger(opts, db.looseTables >= manyLooseTables); err != nil {
-		if errors.Is(err, os.ErrPermission) {
-			return nil, err
-		}
-		return nil, db.Damaged(firstLine(err))
+		return nil, fmt.Errorf("cannot open the %s in %s: %s", opts.Kind, opts.Dir, firstLine(err))
 	}
 	db.version.Store(db.badger.MaxVersion())
 	db.badger.SetDiscardTs(db.version.Load())
 	db.isNew = db.version.Load() == 0
-	if err = db.measureFiles(); err == nil {
+	used, err := measure(opts.Dir)
+	db.size.Store(used.records)
+	if err == nil {
 		err = db.establish(version)
 	}
 	if err == nil {
@@ -119,7 +132,7 @@ func openBadger(opts Options, mergeOnClose bool) (db *badger.DB, err error) {
 		WithValueLogFileSize(valueLogSize).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
-		WithChecksumVerificationMode(options.NoVerification)) // checkTables has done it
+		WithChecksumVerificationMode(options.NoVerification)) // prepareFiles has done it
 }
 
 // IsNew reports whether this Open created the store.
@@ -139,7 +152,7 @@ func (db *DB) update(change func(*badger.Txn) error) error {
 	return err
 }
 
-// maintain bounds what a power cut loses, and gives back the space of overwritten values.
+// maintain bounds what a power cut loses, and in a long run gives back the space of overwritten values.
 func (db *DB) maintain() {
 	defer close(db.done)
 	sync, collect := time.NewTicker(cmp.Or(db.opts.SyncEvery, time.Second)), time.NewTicker(collectEvery)
@@ -154,33 +167,48 @@ func (db *DB) maintain() {
 				_ = db.badger.Sync() // a failing disk shows at the next write
 			}
 		case <-collect.C:
-			_ = db.badger.RunValueLogGC(0.5) // an error means that there was nothing to collect
+			for len(db.stop) == 0 && CheckSpace(db.opts.Dir, valueLogSize) == nil && db.badger.RunValueLogGC(0.5) == nil {
+				db.dirty.Store(true)
+			}
 		}
 	}
 }
 
 // Close flushes and closes the store, unless that has been done.
 func (db *DB) Close() error {
-	if db.closed.Swap(true) {
+	if db.closed.Swap(true) || db.badger == nil {
 		return nil
 	}
-	close(db.stop)
+	db.stop <- struct{}{}
 	<-db.done
 	if err := db.badger.Close(); err != nil {
 		return fmt.Errorf("closing the %s: %w", db.opts.Kind, err)
+	}
+	if db.isNew {
+		if err := db.noteMeasured(); err != nil {
+			return err
+		}
 	}
 	return db.sealManifest()
 }
 
 // DamageError says that a store's files do not hold what was written to them.
-type DamageError struct{ Kind, Dir, Detail string }
+type DamageError struct {
+	opts   Options
+	detail string
+}
 
 func (e *DamageError) Error() string {
-	return fmt.Sprintf("the %s in %s is damaged (%s); restore that folder from a backup, or delete it to start it anew",
-		e.Kind, e.Dir, e.Detail)
+	return fmt.Sprintf("the %s in %s is damaged (%s)%s", e.opts.Kind, e.opts.Dir, e.detail, e.opts.Advice)
+}
+
+// IsDamage reports whether an error is a DamageError.
+func IsDamage(err error) bool {
+	var damage *DamageError
+	return errors.As(err, &damage)
 }
 
 // Damaged returns the DamageError for this store.
 func (db *DB) Damaged(detail string) error {
-	return &DamageError{Kind: db.opts.Kind, Dir: db.opts.Dir, Detail: detail}
+	return &DamageError{db.opts, detail}
 }

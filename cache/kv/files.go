@@ -1,181 +1,89 @@
 package kv
 
 import (
-	"bufio"
-	"encoding/binary"
+	"bytes"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/dgraph-io/badger/v4/fb"
-	"github.com/dgraph-io/badger/v4/pb"
-	"github.com/dgraph-io/badger/v4/y"
-	"google.golang.org/protobuf/proto"
+
+	"scrape/cache/kv/disk"
 )
 
-// The CLOSED file holds the checksum of Badger's manifest from a clean close until the next open. Badger takes a
-// cut manifest for an interrupted write, and deletes the tables that it no longer lists.
-const closedFile = "CLOSED"
-
-// logHeaderSize is the size of the header with which Badger starts its write-ahead and value logs.
-const logHeaderSize = 20
-
-// prepareFiles removes what a kill during open or close leaves behind, and finds the damage on which Badger
-// would panic or lose records silently.
+// prepareFiles finds the damage on which Badger would fail, panic or lose records silently. Only these checks call a
+// store damaged: Badger's own errors do not tell damage from a lack of memory or file descriptors.
 func (db *DB) prepareFiles() error {
-	if err := db.checkManifestSeal(); err != nil {
+	listing, err := disk.List(db.opts.Dir)
+	if err != nil {
 		return err
+	} else if listing.Damage != "" {
+		return db.Damaged(listing.Damage)
+	}
+	db.looseTables = listing.Loose
+	for _, name := range listing.Tables {
+		if isWhole, err := disk.IsWholeTable(filepath.Join(db.opts.Dir, name)); err != nil {
+			return err
+		} else if !isWhole {
+			return db.Damaged(disk.TableDamage(name))
+		}
 	}
 	entries, err := os.ReadDir(db.opts.Dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		info, err := entry.Info()
-		if err != nil {
+		if err := db.prepareFile(entry.Name()); err != nil {
 			return err
 		}
-		ext := filepath.Ext(entry.Name())
-		// DISCARD holds only statistics for garbage collection.
-		isLog := ext == ".mem" || ext == ".vlog" || entry.Name() == "DISCARD"
-		if isLog && info.Size() < logHeaderSize {
-			if err := os.Remove(filepath.Join(db.opts.Dir, entry.Name())); err != nil {
-				return err
-			}
-		}
 	}
-	if err := db.checkTables(); err != nil {
-		return err
-	}
-	if err := os.Remove(filepath.Join(db.opts.Dir, closedFile)); !errors.Is(err, os.ErrNotExist) {
+	if err := os.Remove(filepath.Join(db.opts.Dir, disk.SealFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-func (db *DB) manifestSum() (string, error) {
-	manifest, err := os.ReadFile(filepath.Join(db.opts.Dir, badger.ManifestFilename))
-	return fmt.Sprintf("%08x\n", crc32.Checksum(manifest, castagnoli)), err
+// prepareFile removes a file that holds no records and that Badger would refuse, as a kill during open or close leaves.
+func (db *DB) prepareFile(name string) error {
+	// The registry has no keys, only 16 random bytes and this. DISCARD has only statistics.
+	const registryEnd, discardFile, discardSize = "Hello Badger", "DISCARD", 1 << 20
+	path, isLog := filepath.Join(db.opts.Dir, name), filepath.Ext(name) == ".mem" || filepath.Ext(name) == ".vlog"
+	if !isLog && name != discardFile && name != badger.KeyRegistryFileName {
+		return nil
+	}
+	head, size, err := readHead(path)
+	switch {
+	case err != nil:
+		return err
+	case isLog && size < disk.LogHeaderSize, name == discardFile && size != discardSize,
+		name == badger.KeyRegistryFileName && string(head[min(16, len(head)):]) != registryEnd:
+		return os.Remove(path)
+	case isLog && !bytes.HasPrefix(head, make([]byte, 8)):
+		return db.Damaged("the header of " + name + " is altered")
+	}
+	return nil
+}
+
+// readHead returns a file's first bytes, and its size.
+func readHead(path string) (head []byte, size int64, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer file.Close()
+	if head, err = io.ReadAll(io.LimitReader(file, 64)); err != nil {
+		return nil, 0, err
+	}
+	size, err = file.Seek(0, io.SeekEnd)
+	return head, size, err
 }
 
 func (db *DB) sealManifest() error {
-	sum, err := db.manifestSum()
+	sum, err := disk.ManifestSum(db.opts.Dir)
 	if err != nil {
 		return err
 	}
-	return db.writeFile(closedFile, sum, false)
-}
-
-func (db *DB) checkManifestSeal() error {
-	sealed, err := os.ReadFile(filepath.Join(db.opts.Dir, closedFile))
-	if errors.Is(err, os.ErrNotExist) || (err == nil && len(sealed) == 0) { // a power cut may leave it empty
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if sum, err := db.manifestSum(); err != nil || sum != string(sealed) {
-		return db.Damaged("its MANIFEST has changed since it was closed")
-	}
-	return nil
-}
-
-// checkTables verifies every table that the manifest lists. Badger parses an index or a block before it verifies it,
-// and on a damaged one panics in a goroutine of its own.
-func (db *DB) checkTables() error {
-	file, err := os.Open(filepath.Join(db.opts.Dir, badger.ManifestFilename))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer file.Close()
-	manifest, _, err := badger.ReplayManifestFile(file, 0, badger.DefaultOptions("").WithLogger(nil))
-	if err != nil {
-		return db.Damaged("MANIFEST: " + firstLine(err))
-	}
-	for id, table := range manifest.Tables {
-		if table.Level == 0 {
-			db.looseTables++
-		}
-		name := fmt.Sprintf("%06d.sst", id)
-		if err := checkTable(filepath.Join(db.opts.Dir, name)); err != nil {
-			return db.Damaged(name + " is missing, cut or altered")
-		}
-	}
-	return nil
-}
-
-// checkTable starts from the footer: the index and its checksum, each followed by its length.
-func checkTable(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	end := info.Size()
-	previousPart := func() ([]byte, error) {
-		var length [4]byte
-		if _, err := file.ReadAt(length[:], end-4); err != nil {
-			return nil, err
-		}
-		size := int64(binary.BigEndian.Uint32(length[:]))
-		end -= 4 + size
-		if end < 0 || size == 0 {
-			return nil, errors.New("bad length")
-		}
-		part := make([]byte, size)
-		_, err := file.ReadAt(part, end)
-		return part, err
-	}
-	encodedSum, err := previousPart()
-	if err != nil {
-		return err
-	}
-	index, err := previousPart()
-	if err != nil {
-		return err
-	}
-	if err := verify(index, encodedSum); err != nil {
-		return err
-	}
-	return checkBlocks(bufio.NewReaderSize(file, 64<<10), fb.GetRootAsTableIndex(index, 0))
-}
-
-// checkBlocks reads the blocks, which lie end to end. Each ends in its checksum and the length of that.
-func checkBlocks(table io.Reader, index *fb.TableIndex) error {
-	var block []byte
-	var place fb.BlockOffset
-	for i := range index.OffsetsLength() {
-		index.Offsets(&place, i)
-		block = slices.Grow(block[:0], int(place.Len()))[:place.Len()]
-		if _, err := io.ReadFull(table, block); err != nil {
-			return err
-		}
-		sumEnd := len(block) - 4
-		sumStart := sumEnd - int(binary.BigEndian.Uint32(block[sumEnd:]))
-		if sumStart < 0 || sumStart > sumEnd {
-			return errors.New("bad length")
-		}
-		if err := verify(block[:sumStart], block[sumStart:sumEnd]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func verify(data, encodedSum []byte) error {
-	var sum pb.Checksum
-	if err := proto.Unmarshal(encodedSum, &sum); err != nil || sum.Algo != pb.Checksum_CRC32C {
-		return errors.New("bad checksum")
-	}
-	return y.VerifyChecksum(data, &sum)
+	return db.writeFile(disk.SealFile, sum, false)
 }

@@ -31,7 +31,7 @@ func checkFormat(opts Options) (version int, err error) {
 	version, err = strconv.Atoi(number)
 	switch {
 	case !named || err != nil || version < 1:
-		return 0, &DamageError{Kind: opts.Kind, Dir: opts.Dir, Detail: "its FORMAT file is unreadable"}
+		return 0, &DamageError{opts, "its FORMAT file is unreadable"}
 	case version > opts.Version:
 		return 0, fmt.Errorf("the %s in %s has format %d, and this scrape reads up to %d; upgrade scrape",
 			opts.Kind, opts.Dir, version, opts.Version)
@@ -43,10 +43,7 @@ func checkFormat(opts Options) (version int, err error) {
 // gets the present version, which reads its records, so that an older program does not misread the new ones.
 func (db *DB) establish(version int) error {
 	if version > 0 {
-		_, found, err := db.Get(sentinelKey)
-		if err == nil && !found {
-			return db.Damaged("its records are gone")
-		} else if err != nil || version == db.opts.Version {
+		if err := db.checkSentinel(); err != nil || version == db.opts.Version {
 			return err
 		}
 	}
@@ -59,6 +56,14 @@ func (db *DB) establish(version int) error {
 		return err
 	}
 	return db.writeFile(formatFile, formatPrefix(db.opts)+strconv.Itoa(db.opts.Version)+"\n", true)
+}
+
+func (db *DB) checkSentinel() error {
+	found, err := db.Has(sentinelKey)
+	if err == nil && !found {
+		return db.Damaged("its records are gone")
+	}
+	return err
 }
 
 // writeFile replaces a small file of the store atomically.

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"scrape/cache/kv/disk"
 )
 
 func open(t *testing.T, dir string) *DB {
@@ -108,14 +110,16 @@ func TestAnyAlteredByteOfATableIsAnError(t *testing.T) {
 	path := filepath.Join(dir, "000001.sst")
 	table, err := os.ReadFile(path)
 	must(t, err)
-	must(t, checkTable(path))
+	if isWhole, err := disk.IsWholeTable(path); !isWhole || err != nil {
+		t.Fatalf("the table is not whole to begin with: %v", err)
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	must(t, err)
 	defer file.Close()
 	for at, sound := range table {
 		_, err := file.WriteAt([]byte{sound ^ 0x40}, int64(at))
 		must(t, err)
-		if checkTable(path) == nil {
+		if isWhole, err := disk.IsWholeTable(path); isWhole || err != nil {
 			t.Errorf("byte %d of %d is not checked", at, len(table))
 		}
 		_, err = file.WriteAt([]byte{sound}, int64(at))

@@ -19,16 +19,26 @@ func checksum(key, value []byte) uint32 {
 	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value)
 }
 
+const badChecksum = "a record fails its checksum"
+
+// valueOf returns a record's value, or nil if it is not sound.
+func valueOf(key, record []byte) []byte {
+	end := len(record) - checksumSize
+	if end < 0 || binary.BigEndian.Uint32(record[end:]) != checksum(key, record[:end]) {
+		return nil
+	}
+	return record[:end]
+}
+
 // read passes a record's verified value to use. The value is valid only during the call.
 func (db *DB) read(item *badger.Item, use func(value []byte) error) error {
 	reached := false
 	err := item.Value(func(record []byte) error {
 		reached = true
-		end := len(record) - checksumSize
-		if end < 0 || binary.BigEndian.Uint32(record[end:]) != checksum(item.Key(), record[:end]) {
-			return db.Damaged("a record fails its checksum")
+		if value := valueOf(item.Key(), record); value != nil {
+			return use(value)
 		}
-		return use(record[:end])
+		return db.Damaged(badChecksum)
 	})
 	if !reached {
 		return db.Damaged(fmt.Sprint("a record is unreadable: ", err))
@@ -38,6 +48,9 @@ func (db *DB) read(item *badger.Item, use func(value []byte) error) error {
 
 // View passes the value at key, if there is one, to use. The value is valid only during the call.
 func (db *DB) View(key []byte, use func(value []byte) error) (found bool, err error) {
+	if db.files != nil {
+		return db.viewInFiles(key, use)
+	}
 	err = db.badger.View(func(txn *badger.Txn) error {
 		item, err := txn.Get(key)
 		if errors.Is(err, badger.ErrKeyNotFound) {
@@ -83,6 +96,9 @@ func (db *DB) Salvage(prefix []byte, visit func(key, value []byte) error) error 
 }
 
 func (db *DB) scan(prefix, from []byte, passesDamage bool, visit func(key, value []byte) error) error {
+	if db.files != nil {
+		return withoutStop(db.scanFiles(prefix, from, visit))
+	}
 	err := db.badger.View(func(txn *badger.Txn) error {
 		records := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
 		defer records.Close()
@@ -99,6 +115,10 @@ func (db *DB) scan(prefix, from []byte, passesDamage bool, visit func(key, value
 		}
 		return nil
 	})
+	return withoutStop(err)
+}
+
+func withoutStop(err error) error {
 	if errors.Is(err, ErrStopScan) {
 		return nil
 	}

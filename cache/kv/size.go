@@ -1,32 +1,48 @@
 package kv
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+
+	"scrape/cache/kv/disk"
+
+	"github.com/dgraph-io/badger/v4"
 )
 
-// measureFiles notes the room that the store's records take, without the sparse files that Badger writes to.
-func (db *DB) measureFiles() error {
-	entries, err := os.ReadDir(db.opts.Dir)
-	if err != nil {
-		return err
+// usage is the room that a closed store's files take.
+type usage struct {
+	// records is the size of the tables and value logs. blocks adds the manifest, and counts whole blocks of the disk.
+	records, blocks int64
+	valueLogs       int64
+}
+
+func measure(dir string) (u usage, err error) {
+	const blockSize = 4 << 10
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return u, nil
 	}
-	var size, newestLog int64
-	for _, entry := range entries { // in the order of their numbers
+	for _, entry := range entries {
 		info, err := entry.Info()
-		if err != nil { // a compaction has removed it
-			continue
+		extension := filepath.Ext(entry.Name())
+		if err != nil || (extension != ".vlog" && extension != ".sst" && entry.Name() != badger.ManifestFilename) {
+			continue // a compaction has removed it, or it holds no records
 		}
-		switch filepath.Ext(entry.Name()) {
-		case ".vlog":
-			size, newestLog = size+newestLog, info.Size()
-			db.valueLogs++
-		case ".sst":
-			size += info.Size()
+		size := info.Size()
+		if extension == ".vlog" {
+			u.valueLogs++
+			if size == 2*valueLogSize { // the one that is being written is sparse
+				continue
+			}
+		}
+		u.blocks += (size + blockSize - 1) / blockSize * blockSize
+		if extension != "" {
+			u.records += size
 		}
 	}
-	db.size.Store(size)
-	return nil
+	return u, err
 }
 
 // StoredSize returns about how much room a record takes, with its header and its place in a table.
@@ -38,9 +54,22 @@ func StoredSize(key, value []byte) int64 {
 // Size returns about how much room the store takes on disk, with the records that were replaced or deleted.
 func (db *DB) Size() int64 { return db.size.Load() }
 
-// Fragmented reports whether the store has very many small files. Each opening that stores a large value adds
-// one, and each makes opening slower.
-func (db *DB) Fragmented() bool {
-	const many, small = 200, 4 << 20
-	return db.valueLogs > many && db.Size() < db.valueLogs*small
+// SizeOf returns about how much room the present records with a prefix take. It reads only their keys.
+func (db *DB) SizeOf(prefix []byte) (size int64, err error) {
+	if db.files != nil {
+		err = db.files.Scan(prefix, prefix, func(record disk.Record) error {
+			size += record.Size()
+			return nil
+		})
+		return size, err
+	}
+	err = db.badger.View(func(txn *badger.Txn) error {
+		records := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+		defer records.Close()
+		for records.Rewind(); records.Valid(); records.Next() {
+			size += records.Item().EstimatedSize()
+		}
+		return nil
+	})
+	return size, err
 }

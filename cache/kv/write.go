@@ -51,6 +51,9 @@ const spillPieceSize = 512 << 10
 // Write applies a batch: after a kill, all of it is there or none, though readers may see it partly applied
 // meanwhile. Batches of more than half a megabyte of keys and inline values must not be written concurrently.
 func (db *DB) Write(batch *Batch) error {
+	if db.badger == nil {
+		return errReadOnly
+	}
 	for _, c := range batch.changes {
 		if len(c.record) > MaxValue {
 			return fmt.Errorf("a record of %d MB is too large for the %s", len(c.record)>>20, db.opts.Kind)
@@ -124,32 +127,39 @@ func (db *DB) spill(batch *Batch) error {
 
 // finishSpill applies the spilled batch if it is marked as whole, and removes its pieces either way.
 func (db *DB) finishSpill() error {
-	whole, err := db.Has(spillMark)
+	changes, pieces, err := db.readSpill()
 	if err != nil {
 		return err
 	}
+	return db.writeInParts(append(changes, pieces...))
+}
+
+// readSpill returns the changes that apply a whole spilled batch, and those that remove any pieces.
+func (db *DB) readSpill() (changes, pieces []change, err error) {
+	whole, err := db.Has(spillMark)
+	if err != nil {
+		return nil, nil, err
+	}
 	var all []byte
-	var pieces []change
 	err = db.Scan(spillPrefix, nil, func(key, value []byte) error {
 		all = append(all, value...)
 		pieces = append(pieces, change{key: bytes.Clone(key)})
 		return nil
 	})
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	var changes []change
 	if whole {
 		decoder := codec.NewDecoder(all)
 		for decoder.More() {
 			changes = append(changes, change{key: decoder.Bytes(), record: decoder.Bytes()})
 		}
 		if decoder.Err() != nil {
-			return db.Damaged("a large commit is unreadable")
+			return nil, nil, db.Damaged("a large commit is unreadable")
 		}
 		changes = append(changes, change{key: spillMark})
 	}
-	return db.writeInParts(append(changes, pieces...))
+	return changes, pieces, nil
 }
 
 // fewKeys is the count up to which deleting keys one by one is quicker than having Badger rewrite its tables.
@@ -165,8 +175,7 @@ func (db *DB) DeletePrefix(prefix []byte) error {
 		}
 		return nil
 	})
-	var damage *DamageError
-	if len(keys) > fewKeys || errors.As(err, &damage) {
+	if len(keys) > fewKeys || IsDamage(err) {
 		return db.badger.DropPrefix(prefix)
 	} else if err != nil {
 		return err

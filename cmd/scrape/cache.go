@@ -67,7 +67,7 @@ func (f *cacheFlags) ask(path string, question inspect.Question, receive func(in
 	if errors.Is(err, inspect.ErrNeverRun) {
 		return nil
 	}
-	return err
+	return afterReading(err)
 }
 
 func (f *cacheFlags) listCommand() *cobra.Command {

@@ -28,7 +28,8 @@ func exportCommand() *cobra.Command {
 		Long: `Write the items that a site's latest run has committed, in any format. The script is not
 executed, and nothing is fetched.
 
-If that run is in doubt, the last good run's items are written, and the exit code is 1.`,
+If that run is in doubt, the last good run's items are written, and the exit code is 1.
+So it is if the store is damaged, and then all that is readable is written.`,
 		Example: "  scrape export site.lua -o items.xlsx",
 		RunE:    func(command *cobra.Command, args []string) error { return f.export(command, args[0]) },
 	})
@@ -64,7 +65,9 @@ func (f *exportFlags) export(command *cobra.Command, script string) error {
 	if done.Written != "" {
 		command.PrintErrln(fmt.Sprint(done.Items, " items in ", done.Written))
 	}
-	if done.Withheld != "" && (done.Status.State == inspect.Finished || done.Written != done.File) {
+	if done.Damage != nil {
+		return afterReading(done.Damage)
+	} else if done.Withheld != "" && (done.Status.State == inspect.Finished || done.Written != done.File) {
 		return exit(exitFailures)
 	}
 	return nil
@@ -77,17 +80,17 @@ func (f *exportFlags) notes(done app.Exported) (lines []string) {
 	if f.good {
 		return []string{ofGoodRun}
 	}
-	if status.State != inspect.Finished || status.Trial {
+	if done.Damage == nil && (status.State != inspect.Finished || status.Trial) {
 		lines = append(lines, statusHeading(status))
 	}
 	for _, warning := range status.Warnings {
 		lines = append(lines, "warning: "+warning)
 	}
 	switch {
-	case !status.Exported.IsZero():
-		lines = append(lines, ofGoodRun+", because "+withheld+"; --accept writes the latest run's")
 	case done.Written != "" && done.Written != done.File:
 		lines = append(lines, done.File+" is not replaced, because "+withheld+"; --accept replaces it")
+	case !status.Exported.IsZero():
+		lines = append(lines, ofGoodRun+", because "+status.Verdict.Withheld+"; --accept writes the latest run's")
 	}
 	return lines
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"scrape/cache/kv"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/fetch/polite"
@@ -38,7 +39,7 @@ func (c *runChoice) question(kind inspect.Kind) (inspect.Question, error) {
 func (c *runChoice) noRun(name string) string {
 	switch {
 	case len(c.args) > 0:
-		return name + " has no run with these arguments"
+		return name + " has no run with these arguments (older ones are dropped; see keep.args)"
 	case c.trial:
 		return name + " has no trial"
 	}
@@ -63,15 +64,19 @@ their reasons, and its signs of breakage. The script is not executed.`,
 				status = answer.Status
 				return nil
 			})
-			if err != nil && !errors.Is(err, inspect.ErrNeverRun) {
-				return err
+			if errors.Is(err, inspect.ErrNeverRun) {
+				err = nil
+			} else if err != nil && (!kv.IsDamage(err) || status.State == inspect.NeverRun) {
+				return afterReading(err)
 			}
 			status.Site = name
 			switch {
 			case asJSON:
 				status.Waits, status.Failures = append([]polite.Wait{}, status.Waits...), append([]inspect.Failure{}, status.Failures...)
 				status.Warnings = append([]string{}, status.Warnings...)
-				return printJSON(command, status)
+				if err := printJSON(command, status); err != nil {
+					return err
+				}
 			case status.State == inspect.NeverRun:
 				command.Println(choice.noRun(name))
 			default:
@@ -79,7 +84,7 @@ their reasons, and its signs of breakage. The script is not executed.`,
 					command.Println(logging.Clean(line))
 				}
 			}
-			return nil
+			return afterReading(err)
 		},
 	})
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object, with every failed page")

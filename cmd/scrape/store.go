@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"scrape/cache/kv"
 	"scrape/runtime/app"
 	"scrape/runtime/engine/cluster"
 )
@@ -52,3 +53,12 @@ func (f *placeFlags) addPlaceTo(command *cobra.Command) {
 }
 
 func (f *placeFlags) place() app.Place { return app.Place{Dir: f.dir, Database: f.store} }
+
+// afterReading ends a command that has shown what is readable of a store. Damage makes its exit code 1.
+func afterReading(err error) error {
+	if kv.IsDamage(err) {
+		printError(err)
+		return exit(exitFailures)
+	}
+	return err
+}

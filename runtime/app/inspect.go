@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"scrape/cache"
+	"scrape/cache/kv"
 	"scrape/runtime/engine/cluster"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/inspect"
@@ -72,33 +73,39 @@ type Exported struct {
 	File, Written string
 	// Withheld is why the chosen run's items replace no file, or "".
 	Withheld string
+	// Damage is set if the items are only those that were readable.
+	Damage error
 }
 
 // Export writes the committed items of the run that a question of the kind RunItems chooses. {site} in the target's file stands for the
 // site's name. With accepts, they replace that file whatever the run is worth.
 func (p Place) Export(path string, question inspect.Question, target output.Target, accepts bool) (done Exported, err error) {
-	spool, err := output.NewSpool()
-	if err != nil {
-		return done, err
-	}
+	var spool output.Spool
 	defer spool.Close()
 	status := &done.Status
 	name, err := p.Ask(path, question, func(answer inspect.Answer) error {
 		if answer.Status == nil {
-			return spool.Add(answer.Item)
+			spool.Add(answer.Item)
+			return nil
 		}
 		*status = *answer.Status
 		return nil
 	})
 	status.Site = name
-	if err != nil {
+	if kv.IsDamage(err) {
+		done.Damage = err
+	} else if err != nil {
 		return done, err
 	}
 	if !accepts && (!status.Trial || status.InDoubt) {
 		done.Withheld = status.Verdict.Withheld
 	}
+	replaces := done.Withheld == "" || !status.Exported.IsZero()
+	if done.Damage != nil && !accepts {
+		done.Withheld, replaces = "items may be missing", false
+	}
 	target.File = strings.ReplaceAll(target.File, "{site}", name)
 	done.File, done.Items = target.File, spool.Count()
-	done.Written, err = spool.Deliver(target, done.Withheld == "" || !status.Exported.IsZero())
+	done.Written, err = spool.Deliver(target, replaces)
 	return done, err
 }

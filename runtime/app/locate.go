@@ -25,13 +25,13 @@ func Root(dir, scriptFolder string) string {
 
 // commandSite returns the site of a command that has no script.
 func commandSite(name, dir string) *site.Site {
-	return &site.Site{Name: name, Root: filepath.Join(Root(dir, "."), ".commands")}
+	return &site.Site{Name: name, Root: Root(dir, "."), Group: ".commands"}
 }
 
 // Located is a script's file or an example, with the folder that holds its site's.
 type Located struct {
-	path, root string
-	text       []byte
+	path, root, group string
+	text              []byte
 }
 
 // Locate reads a script or an example. dir is as for Root.
@@ -39,13 +39,13 @@ func Locate(path, dir string) (Located, error) {
 	if name, isExample := strings.CutPrefix(path, ExamplePrefix); isExample {
 		text, err := scripts.Source(name)
 		// Apart from the sites of any scripts in this folder, one of which may have the same name.
-		return Located{strings.TrimSuffix(name, ".lua") + ".lua", filepath.Join(Root(dir, "."), ".examples"), text}, err
+		return Located{strings.TrimSuffix(name, ".lua") + ".lua", Root(dir, "."), ".examples", text}, err
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return Located{}, explainUnreadable(path, err)
 	}
-	return Located{path, Root(dir, filepath.Dir(path)), text}, nil
+	return Located{path, Root(dir, filepath.Dir(path)), "", text}, nil
 }
 
 // Compile compiles a script or an example, and names its site, which it does not open.
@@ -58,7 +58,7 @@ func Compile(path, dir string) (*luabind.Script, *site.Site, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return compiled, &site.Site{Name: compiled.Name(), Root: located.root}, nil
+	return compiled, &site.Site{Name: compiled.Name(), Root: located.root, Group: located.group}, nil
 }
 
 // SiteOf names a script's site, even if the script does not compile.
@@ -68,7 +68,7 @@ func SiteOf(path, dir string) (*site.Site, error) {
 		return nil, err
 	}
 	name, err := luabind.NameOf(located.path, located.text)
-	return &site.Site{Name: name, Root: located.root}, err
+	return &site.Site{Name: name, Root: located.root, Group: located.group}, err
 }
 
 func explainUnreadable(path string, err error) error {

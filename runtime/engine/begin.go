@@ -36,6 +36,10 @@ const (
 // begin starts, resumes or restarts the run, and says which.
 func (r *Runner) begin() (store.Run, error) {
 	checkpoints, spec := r.opts.Site.Store, r.newSpec()
+	job, _, err := r.lastJob()
+	if err != nil {
+		return nil, err
+	}
 	last, err := checkpoints.Last(spec.Variant)
 	switch {
 	case err != nil:
@@ -43,8 +47,10 @@ func (r *Runner) begin() (store.Run, error) {
 	case last == nil && r.opts.RetryFailed:
 		return nil, errors.New("--retry-failed: there is no earlier run of this script with these arguments")
 	}
+	spec.Info.IsRepeat, spec.Info.HasCompared = last != nil || !job.Since.IsZero() || r.opts.Unattended, r.opts.Changed
 	step := startingAnew
 	if last != nil {
+		spec.Info.HasCompared = spec.Info.HasCompared || last.Info().HasCompared
 		if step, err = r.chooseStep(last, &spec); err == nil && step == resuming {
 			return last, nil
 		}
@@ -95,7 +101,7 @@ func (r *Runner) chooseStep(last store.Run, spec *store.RunSpec) (nextStep, erro
 	switch {
 	case mayCarryOn && (opts.RetryFailed || (isUnfinished && (change == "" || opts.Resume))):
 		return r.carryOn(last, spec, version, change != "")
-	case mayCarryOn && opts.Accept && len(verdict.Doubts) > 0 && change == "" && !opts.Refresh:
+	case mayCarryOn && opts.Accept && (len(verdict.Doubts) > 0 || (opts.Unattended && !isUnfinished)) && change == "" && !opts.Refresh:
 		opts.Log.Info("taking the last run as good")
 		r.start.onlyDelivers = true
 		return resuming, nil

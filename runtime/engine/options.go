@@ -24,8 +24,10 @@ type Options struct {
 	// Fresh drops an unfinished run, Resume carries it on even after a change, and RetryFailed reopens the last run for
 	// its failures.
 	Fresh, Resume, RetryFailed bool
-	// Changed delivers only what differs from the last good run, and revalidates as Refresh does.
+	// Changed delivers only what differs from the last good run, and Revalidates.
 	Changed bool
+	// Revalidates is Refresh, but for the pages of an unfinished run that this one starts over after an edit.
+	Revalidates bool
 	// Accept takes the last run as good if it is in doubt and the script is as it was, and else this one.
 	Accept bool
 	// Unattended runs start over where a person would be asked, and nobody reads their standard output.
@@ -72,11 +74,13 @@ func (o *Options) Check() error {
 func (o *Options) IsTrial() bool { return o.Offline || o.Limit > 0 || o.Sample != nil }
 
 // variant identifies the run's arguments. Runs and state are kept apart by it.
-func (o *Options) variant() string {
+func (o *Options) variant() string { return variantOf(o.Args) }
+
+func variantOf(args map[string]string) string {
 	var encoded codec.Encoder
-	for _, name := range slices.Sorted(maps.Keys(o.Args)) {
+	for _, name := range slices.Sorted(maps.Keys(args)) {
 		encoded.Text(name)
-		encoded.Text(o.Args[name])
+		encoded.Text(args[name])
 	}
 	return string(encoded)
 }

@@ -33,7 +33,7 @@ func (r *Runner) checkOwner() error {
 		return err
 	}
 	if last.Path != own.Path && last.Source != own.Source && !slices.Equal(last.Hosts, own.Hosts) {
-		name := filepath.Base(filepath.Dir(filepath.Join(folder.Root, last.Path))) + "/" + filepath.Base(last.Path)
+		name := filepath.Base(filepath.Dir(filepath.Join(folder.Root, folder.Group, last.Path))) + "/" + filepath.Base(last.Path)
 		return fmt.Errorf("the site %s belongs to another script, %s, which starts at %s; give this one a name of its own in site { }, or another --dir. "+
 			"If it is the same script, run it once under its old path, or with its old hosts",
 			folder.Name, name, strings.Join(last.Hosts[:min(len(last.Hosts), 3)], ", "))

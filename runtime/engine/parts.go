@@ -40,6 +40,7 @@ type Parts struct {
 	limits    *crawl.Limits
 	waits     polite.WaitLog
 	browser   browser.Browser
+	timetable *polite.Timetable
 	onItems   func()
 }
 
@@ -69,6 +70,9 @@ func (p *Parts) open(run store.Run, identity string, now time.Time, saveLoginInp
 	if p.browser.Profile, err = opts.Site.BrowserProfile(); err != nil {
 		return err
 	}
+	if p.timetable, err = opts.Site.Timetable(); err != nil {
+		return err
+	}
 	p.browser.Program = site.Browser
 	maskSecrets(site, opts.Args)
 	freshness := p.Plan.Freshness
@@ -76,7 +80,8 @@ func (p *Parts) open(run store.Run, identity string, now time.Time, saveLoginInp
 	freshness.Opened, freshness.Refresh = now, freshness.Refresh || info.Refresh
 	p.Fetcher, err = fetch.New(fetch.Options{
 		Config: site.Config, Freshness: freshness, Identity: identity, LogsIn: p.Script.Hooks().Login != nil, IsOwn: p.recorder.isOwn,
-		Cache: opts.Site.Cache, Shared: opts.Shared, Gates: opts.Gates, Meta: opts.Site.Store, Network: opts.Network, Browser: &p.browser, Log: opts.Log,
+		Cache: opts.Site.Cache, Shared: opts.Shared, Gates: opts.Gates, Timetable: p.timetable, Meta: opts.Site.Store,
+		Network: opts.Network, Browser: &p.browser, Log: opts.Log,
 	})
 	if err != nil {
 		return err
@@ -106,6 +111,7 @@ func maskSecrets(site *settings.Settings, args map[string]string) {
 // Close frees the browser and the connections.
 func (p *Parts) Close() error {
 	p.browser.Close()
+	p.timetable.Close()
 	return p.Fetcher.Close()
 }
 

@@ -56,7 +56,7 @@ func newPlan(s script.Script, opts *Options) *Plan {
 	p := &Plan{
 		Settings: s.Settings(), Variant: opts.variant(), IsTrial: opts.IsTrial(), IsWhole: true,
 		Announcement: func(log *slog.Logger) { log.Info("starting a new run") },
-		Freshness:    fetch.Freshness{Refresh: opts.Refresh || opts.Changed}, KeepsResponses: !opts.Fresh && !opts.Refresh,
+		Freshness:    fetch.Freshness{Refresh: opts.Refresh || opts.Changed || opts.Revalidates}, KeepsResponses: !opts.Fresh && !opts.Refresh,
 		PageLimit: s.Settings().MaxPages, Rules: task.Rules{RefetchErrors: opts.RetryFailed},
 	}
 	if opts.Limit > 0 {

@@ -54,6 +54,11 @@ type Cluster interface {
 // run did not begin. Run closes the site.
 func Run(ctx context.Context, s script.Script, opts *Options) (*Summary, error) {
 	defer func() {
+		if ctx.Err() == nil {
+			if err := opts.Site.Compact(); err != nil {
+				opts.Log.Warn("disk space is not given back", "error", err.Error())
+			}
+		}
 		if err := opts.Site.Close(); err != nil {
 			opts.Log.Error(err.Error())
 		}
@@ -63,6 +68,9 @@ func Run(ctx context.Context, s script.Script, opts *Options) (*Summary, error) 
 	}
 	if err := opts.Site.Open(); err != nil {
 		return nil, err
+	}
+	if damage := opts.Site.TakeDamage(); damage != nil {
+		opts.Log.Warn(damage.Error())
 	}
 	destination, err := output.Open(opts.Output)
 	if err != nil {
@@ -133,8 +141,14 @@ func (r *Runner) complete(ctx context.Context) (*Summary, error) {
 	if err := r.deliver(summary, verdict); err != nil {
 		return summary, err
 	}
-	// This comes last of all: a run that is killed before its output is in place must resume.
-	return summary, r.finish(summary, verdict)
+	// This follows the delivery: a run that is killed before its output is in place must resume.
+	if err := r.finish(summary, verdict); err != nil {
+		return summary, err
+	}
+	if err := r.dropOldRuns(); err != nil {
+		r.opts.Log.Warn("older runs are not dropped", "error", err.Error())
+	}
+	return summary, nil
 }
 
 // drive runs the script until it has no more to do, and returns nil, or the cause that stopped it.

@@ -19,7 +19,8 @@ const jobMeta = "job"
 type lastJob struct {
 	script.Version
 	Format string `json:"format"`
-	// Since is when a run of this version first finished.
+	// Since is when a run of this version first finished, and Finished when the last did.
+	Finished  time.Time `json:"finished,omitzero"`
 	Since     time.Time `json:"since"`
 	InDoubt   bool      `json:"in_doubt"`
 	HasFailed bool      `json:"failed"`
@@ -47,7 +48,7 @@ func (r *Runner) chooseFreshness(info *store.Info) error {
 		info.Refresh = true
 		r.opts.Log.Info("the last run was in doubt, so cached pages are revalidated" + others)
 	case r.plan.Settings.MaxAge != nil:
-	case isRepeat && info.Started.Sub(last.Since) >= sameJobGrace:
+	case isRepeat && info.Started.Sub(last.Since).Abs() >= sameJobGrace: // the clock may have been set back
 		info.StaleBefore = info.Started.Add(-sameJobGrace)
 		r.opts.Log.Info("this is the last job again, so cached pages are revalidated" + others)
 	default:
@@ -63,7 +64,7 @@ func (r *Runner) saveJob(summary *Summary) error {
 	if err := cmp.Or(versionErr, lastErr); err != nil {
 		return err
 	}
-	job := lastJob{version, r.opts.Output.FormatName(), time.Now(), summary.InDoubt(), summary.Failed > 0}
+	job := lastJob{Version: version, Format: r.opts.Output.FormatName(), Since: time.Now(), Finished: time.Now(), InDoubt: summary.InDoubt(), HasFailed: summary.Failed > 0}
 	if isSame {
 		job.Since = last.Since
 	}

@@ -26,7 +26,7 @@ func TestConformance(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, store.Store){
 			"frontier": frontierAgainstAModel, "delays": delayedEntries, "ranks": reranking, "commits": commitsAreWhole, "large": largeCommit, "reopening": reopening,
 			"state": stateAcrossRuns, "dropped state": stateOfAReopenedRunThatIsDropped, "journal": journalOfAReplay, "baseline": baseline, "notes": notes,
-			"last good run": lastGoodRun,
+			"last good run": lastGoodRun, "dropping": dropping,
 		} {
 			t.Run(name, func(t *testing.T) {
 				s, _ := open(t)
@@ -202,6 +202,24 @@ func commitsAreWhole(t *testing.T, s store.Store) {
 	Equal(t, "items", fmt.Sprint(itemsOf(t, run, 1)), "[b\x00\xff c]")
 	Equal(t, "facts", facts, "n\x002")
 	Equal(t, "a committed claim", claim(), false)
+}
+
+func dropping(t *testing.T, s store.Store) {
+	for _, variant := range []string{"old", "kept"} {
+		run := begin(t, s, store.RunSpec{Variant: variant, Info: store.Info{Args: map[string]string{"is": variant}}})
+		commit(t, run, store.Commit{Items: [][]byte{make([]byte, 100_000)}, State: map[string][]byte{"key": []byte(variant)}})
+		Must(t, cmp.Or(run.Finish(store.Verdict{}), s.PutMeta("kind", variant, []byte(variant))))
+		run.Close()
+	}
+	Must(t, cmp.Or(s.Drop("old"), s.DropMeta("kind", "old")))
+	for variant, want := range map[string]string{"old": "0 old ", "kept": "1 kept kept"} {
+		size, err := s.Size(variant)
+		Must(t, err)
+		Equal(t, variant, fmt.Sprint(size/100_000, " ", text(t)(s.NextState(variant, "key", false)), " ", text(t)(s.Meta("kind", variant))), want)
+	}
+	views, err := s.Views()
+	Must(t, err)
+	Equal(t, "the runs", fmt.Sprint(len(views), views[0].Info().Args), "1 map[is:kept]")
 }
 
 func largeCommit(t *testing.T, s store.Store) {

@@ -19,8 +19,9 @@ const (
 	LastRecord    = 'l' // the key of the last request before the script raised
 
 	// Those of a crawl.
-	ChoicesRecord = 'h' // an id: the choices that visits inherit
-	DepthRecord   = 'd' // a page: the least depth at which it was reached
-	DataRecord    = 'v' // a page: the hash of its first visit's data
-	GuideRecord   = 'g' // the order and any host: what that has learnt
+	ChoicesRecord  = 'h' // an id: the choices that visits inherit
+	DepthRecord    = 'd' // a page: the least depth at which it was reached
+	DataRecord     = 'v' // a page: the hash of its first visit's data
+	GuideRecord    = 'g' // the order and any host: what that has learnt
+	ResponseRecord = 'f' // a failed page's URL: what its request got, unless the cache has that
 )

@@ -30,6 +30,8 @@ type View interface {
 	// Items visits the committed items from a position on, in order. An item is valid only during the call.
 	Items(from int64, visit func(item []byte) error) error
 	Failures(visit func(Failure)) error
+	// Journal returns the value of a Record, or nil.
+	Journal(key []byte) ([]byte, error)
 }
 
 // Writer is the only way to change a run.

@@ -20,8 +20,14 @@ type Store interface {
 	Begin(spec RunSpec) (Run, error)
 	// NextState reads the state that the variant's next run would start from, or with current, that its latest did.
 	NextState(variant, key string, current bool) ([]byte, error)
+	// Size returns about how much room the variant's runs take.
+	Size(variant string) (int64, error)
+	// Drop deletes the variant's runs, none of which may be open. Its state stays.
+	Drop(variant string) error
 
 	SiteMeta
+	// DropMeta deletes a record of SiteMeta, if it is there.
+	DropMeta(kind, name string) error
 
 	Close() error
 }
@@ -57,6 +63,9 @@ type Info struct {
 	StaleBefore time.Time `json:"stale_before,omitzero"`
 	// ByDepth says that a page is queued again when a shorter path leads to it.
 	ByDepth bool `json:"by_depth,omitempty"`
+	// IsRepeat says that its arguments have been used before, or by serve, and HasCompared that some run with them had --changed.
+	IsRepeat    bool `json:"repeat,omitempty"`
+	HasCompared bool `json:"compared,omitempty"`
 	// Verdict is set when the run finishes.
 	Verdict *Verdict `json:"verdict,omitempty"`
 	// IsEarlier marks the View of a good run that another has followed.

@@ -30,9 +30,11 @@ type Alert struct {
 	Event string    `json:"event"`
 	Site  string    `json:"site"`
 	Time  time.Time `json:"time"`
-	// Text is for people; chat services show a field of this name.
+	// Text is for people; Slack and Mattermost show a field of this name.
 	Text string `json:"text"`
-	Run  *Run   `json:"run,omitempty"`
+	// FirstBadRun is the number of the run with which the trouble began.
+	FirstBadRun int64 `json:"first_bad_run,omitempty"`
+	Run         *Run  `json:"run,omitempty"`
 }
 
 // letter is an alert on its way. Delivered holds the hashes of the webhooks that have it.
@@ -49,25 +51,29 @@ const (
 
 // alertOfRun and alert are called under the lock.
 func (s *servedSite) alertOfRun(l *ledger, run *Run) {
+	event, detail := l.Watch.event(run), strings.Join(run.Problems[:min(len(run.Problems), 3)], "; ")
 	switch {
-	case run.Outcome == OK && l.Watch.Alerts > 0:
-		s.alert(l, recoveredEvent, fmt.Sprint(run.Items, " items"), run)
-		l.Watch.Alerts = 0
-	case run.Outcome != OK && run.Outcome != Stopped:
-		s.alert(l, string(run.Outcome), strings.Join(run.Problems[:min(len(run.Problems), 3)], "; "), run)
+	case event == "":
+		return
+	case event == recoveredEvent && run.Trigger == ByAccept:
+		detail = fmt.Sprint(run.Items, " items, accepted as normal")
+	case event == recoveredEvent:
+		detail = fmt.Sprint(run.Items, " items")
 	}
+	s.alert(l, event, detail, run)
 }
 
-// inChat keeps scraped text from mentioning people or linking in a chat service's markup.
-var inChat = strings.NewReplacer("<", "‹", ">", "›")
-
 func (s *servedSite) alert(l *ledger, event, detail string, run *Run) {
-	l.Watch.Alerts++
+	const longestDetail = 1500 // Discord takes 2,000 characters in all
 	if len(l.Webhooks) == 0 {
 		return
 	}
-	text := inChat.Replace(fmt.Sprintf("%s: %s: %s", s.name, strings.ReplaceAll(event, "_", " "), detail))
-	alert := Alert{ID: rand.Text(), Event: event, Site: s.name, Time: time.Now(), Text: text, Run: run}
+	alert := Alert{ID: rand.Text(), Event: event, Site: s.name, Time: time.Now(), Run: run}
+	alert.Text = fmt.Sprintf("%s: %s: %.*s", s.name, strings.ReplaceAll(event, "_", " "), longestDetail, detail)
+	if run != nil && l.Watch.FirstBad > 0 {
+		alert.FirstBadRun = l.Watch.FirstBad
+		alert.Text += fmt.Sprintf(" (first bad run: %d)", alert.FirstBadRun)
+	}
 	l.Outbox = append(l.Outbox[max(0, len(l.Outbox)+1-mostLetters):], letter{Alert: alert})
 	signal(s.post)
 }
@@ -125,12 +131,25 @@ func (s *servedSite) deliver(ctx context.Context) (isDone bool) {
 	return isDone
 }
 
+// inChat keeps scraped text from mentioning people, or from disguising a link, in a chat service's markup.
+var inChat = strings.NewReplacer("<", "‹", ">", "›", "@", "＠", "](", "] (")
+
+// bodyOf adds the fields that Discord reads.
+func bodyOf(alert Alert) []byte {
+	alert.Text = inChat.Replace(alert.Text)
+	body, _ := json.Marshal(struct { // text, numbers and times cannot fail
+		Alert
+		Content  string              `json:"content"`
+		Mentions map[string][]string `json:"allowed_mentions"`
+	}{alert, fmt.Sprintf("%.2000s", alert.Text), map[string][]string{"parse": {}}})
+	return body
+}
+
 // post returns an error without the URL.
 func post(ctx context.Context, url *weburl.URL, alert Alert) error {
 	ctx, cancel := context.WithTimeout(ctx, webhookTimeout)
 	defer cancel()
-	body, _ := json.Marshal(alert) // text, numbers and times cannot fail
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url.String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url.String(), bytes.NewReader(bodyOf(alert)))
 	if err != nil {
 		return errors.Unwrap(err)
 	}

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"scrape/cache"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/fetch"
@@ -61,6 +60,8 @@ func (s *servedSite) showStatus(w http.ResponseWriter, r *http.Request) {
 type itemPage struct {
 	Total int64             `json:"total"`
 	Items []json.RawMessage `json:"items"`
+	// Matches counts all that a search finds.
+	Matches *int64 `json:"matches,omitempty"`
 	// Next is the from of the following page, or nil.
 	Next *int64 `json:"next"`
 	// LastGood says that the items are the last good run's, since the latest is in doubt.
@@ -88,6 +89,8 @@ func (s *servedSite) listItems(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case answer.Status != nil:
 			page.Total, page.LastGood = answer.Status.Items, !answer.Status.Exported.IsZero()
+		case answer.Item == nil:
+			page.Matches = &answer.Matches
 		case len(page.Items) < int(limit) && size < largest:
 			page.Items, size = append(page.Items, bytes.Clone(output.ObjectOf(answer.Item))), size+len(answer.Item)
 		case page.Next == nil:
@@ -112,16 +115,14 @@ func (s *servedSite) export(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *servedSite) sendItems(w http.ResponseWriter, r *http.Request, format string) error {
-	spool, err := output.NewSpool()
-	if err != nil {
-		return err
-	}
+	var spool output.Spool
 	defer spool.Close()
 	if !s.answered(w, inspect.Question{Kind: inspect.RunItems, Export: exportOf(r), Search: r.URL.Query().Get("q")}, func(answer inspect.Answer) error {
 		if answer.Status != nil {
 			return nil
 		}
-		return spool.Add(answer.Item)
+		spool.Add(answer.Item)
+		return nil
 	}) {
 		return nil
 	}
@@ -153,19 +154,23 @@ type cachedPage struct {
 const longestShown = 2 << 20
 
 func (s *servedSite) showPage(w http.ResponseWriter, r *http.Request) {
-	var entry *cache.Entry
+	var got inspect.Answer
 	url := r.URL.Query().Get("url")
 	if url == "" {
 		refuse(w, http.StatusBadRequest, "give the page's url")
 		return
 	}
-	if !s.answered(w, inspect.Question{Kind: inspect.ShowCache, Patterns: []string{url}}, func(answer inspect.Answer) error {
-		entry = answer.Entry
+	if !s.answered(w, inspect.Question{Kind: inspect.ShowResponse, Patterns: []string{url}}, func(answer inspect.Answer) error {
+		got = answer
 		return nil
 	}) {
 		return
 	}
-	if entry == nil || entry.Halted {
+	entry := got.Entry
+	if got.NoResponse != "" {
+		refuse(w, http.StatusNotFound, "that request got no response: "+got.NoResponse)
+		return
+	} else if entry == nil || entry.Halted {
 		refuse(w, http.StatusNotFound, "no response is cached; only those with the status 2xx, 404 or 410 are kept")
 		return
 	}

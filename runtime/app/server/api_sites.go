@@ -32,6 +32,8 @@ type Description struct {
 	NextRun  *time.Time `json:"next_run"`
 	LastRun  *Run       `json:"last_run"`
 	Progress *Progress  `json:"progress"`
+	// StartsOver says that the script has been edited since its unfinished run was stopped.
+	StartsOver bool `json:"starts_over,omitempty"`
 	// RecentItems counts the items of the latest finished runs, oldest first.
 	RecentItems []int64 `json:"recent_items"`
 }
@@ -53,7 +55,7 @@ func (s *servedSite) describe() Description {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	d := Description{Name: s.name, Script: filepath.Base(s.file.path), State: Idle, LastRun: s.ledger.last(), RecentItems: []int64{}}
-	d.Error = faultText(s.fault)
+	d.Error, d.StartsOver = faultText(s.fault), s.loaded && s.ledger.UnfinishedScript != "" && s.ledger.UnfinishedScript != s.version(s.file)
 	if !s.loaded {
 		d.Error = faultText(s.file.fault)
 	}
@@ -128,8 +130,8 @@ func (s *servedSite) request(w http.ResponseWriter, trigger Trigger) {
 			obstacle = "is broken: " + faultText(s.fault)
 		case trigger == ByRetry && (last == nil || last.Failed == 0):
 			obstacle = "has no failed pages"
-		case trigger == ByAccept && (last == nil || !last.InDoubt):
-			obstacle = "has no run in doubt"
+		case trigger == ByAccept && !last.isAcceptable():
+			obstacle = "has no run in doubt, and has not drifted"
 		default:
 			s.asked = trigger
 		}
@@ -141,10 +143,14 @@ func (s *servedSite) request(w http.ResponseWriter, trigger Trigger) {
 func (s *servedSite) halt(w http.ResponseWriter, _ *http.Request) {
 	obstacle := ""
 	s.locked(func() {
-		if s.stop != nil {
-			s.stop(errStoppedByHand)
+		if s.ledger.Current != nil {
+			s.ledger.Current.IsStopped = true
+			s.save()
 		} else if s.asked == "" {
 			obstacle = "is not running"
+		}
+		if s.stop != nil {
+			s.stop(errStoppedByHand)
 		}
 		s.asked = ""
 	})

@@ -28,8 +28,9 @@ type ledger struct {
 	// Current is a run that has begun and is not in Runs yet, which are oldest first.
 	Current *order `json:"current,omitempty"`
 	Runs    []Run  `json:"runs"`
-	// Unfinished is the start of the run that the next will carry on.
-	Unfinished time.Time `json:"unfinished,omitzero"`
+	// Unfinished is the start of the run that the next will carry on, and UnfinishedScript the version that it ran.
+	Unfinished       time.Time `json:"unfinished,omitzero"`
+	UnfinishedScript string    `json:"unfinished_script,omitempty"`
 	// Counts are of all runs ever, by outcome.
 	Counts  map[Outcome]int64 `json:"counts,omitempty"`
 	Outputs []string          `json:"outputs,omitempty"`
@@ -56,6 +57,8 @@ const (
 type order struct {
 	Trigger Trigger   `json:"trigger"`
 	Started time.Time `json:"started"`
+	// IsStopped says that somebody has asked it to stop.
+	IsStopped bool `json:"stopped,omitempty"`
 }
 
 // Outcome is how a run has ended.
@@ -136,6 +139,9 @@ func replaceJSON[T any](path string, value T) error {
 	}
 	return atomicfile.Write(path, content, true)
 }
+
+// isAcceptable reports whether a person can take the run's figures as normal.
+func (r *Run) isAcceptable() bool { return r != nil && (r.InDoubt || r.Outcome == Drifted) }
 
 func (l *ledger) last() *Run {
 	if len(l.Runs) == 0 {

@@ -6,15 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"scrape/cache"
-	"scrape/cache/codec"
 	"scrape/luabind"
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
@@ -32,10 +28,15 @@ var errStoppedByHand = &task.Stop{Reason: "it was stopped by hand", Planned: tru
 func (s *servedSite) run(serving context.Context, file scriptFile, trigger Trigger) {
 	ctx, stop := context.WithCancelCause(serving)
 	defer stop(nil)
-	wasBegun := s.ledger.Current != nil
+	wasBegun, wasStopped, isWithdrawn := s.ledger.Current != nil, false, false
 	s.record(func(l *ledger) {
+		isWithdrawn = !wasBegun && trigger != BySchedule && s.asked == ""
+		if isWithdrawn {
+			return
+		}
 		s.stop, s.asked = stop, ""
 		if wasBegun {
+			wasStopped = l.Current.IsStopped
 			return
 		}
 		l.Current = &order{Trigger: trigger, Started: time.Now()}
@@ -43,11 +44,17 @@ func (s *servedSite) run(serving context.Context, file scriptFile, trigger Trigg
 			l.Mark = l.Current.Started
 		}
 	})
+	if isWithdrawn {
+		return
+	}
 	defer s.locked(func() { s.stop, s.progress = nil, nil })
 	var summary *engine.Summary
 	var err error
 	if wasBegun {
 		summary = s.finishedMeanwhile()
+	}
+	if summary == nil && wasStopped {
+		summary = s.stoppedMeanwhile()
 	}
 	for summary == nil && (err == nil || errors.Is(err, site.ErrRunning) || errors.Is(err, output.ErrBusy)) {
 		if err != nil && !sleep(ctx, 2*time.Second) { // somebody is running the script from the command line
@@ -71,17 +78,15 @@ func (s *servedSite) run(serving context.Context, file scriptFile, trigger Trigg
 // finishedMeanwhile delivers the current run if it has finished unrecorded, just before a kill or from the command
 // line, and else returns nil.
 func (s *servedSite) finishedMeanwhile() (summary *engine.Summary) {
-	spool, err := output.NewSpool()
-	if err != nil {
-		return nil
-	}
+	var spool output.Spool
 	defer spool.Close()
 	var verdict store.Verdict
-	err = s.ask(inspect.Question{Kind: inspect.RunItems}, func(answer inspect.Answer) error {
+	err := s.ask(inspect.Question{Kind: inspect.RunItems}, func(answer inspect.Answer) error {
 		switch status := answer.Status; {
 		case status == nil:
 			summary.Fills.Add(answer.Item)
-			return spool.Add(answer.Item)
+			spool.Add(answer.Item)
+			return nil
 		case status.Trial || status.Finished.Before(s.ledger.Current.Started):
 			return inspect.ErrNeverRun
 		default:
@@ -96,6 +101,18 @@ func (s *servedSite) finishedMeanwhile() (summary *engine.Summary) {
 	if path := s.outputPath(s.snapshot().serving, s.firstStart()); path != "" {
 		summary.Output, summary.Stopped = spool.Deliver(output.Target{File: path}, verdict.Withheld == "")
 	}
+	return summary
+}
+
+// stoppedMeanwhile describes the current run, whose stop a kill has kept from being recorded.
+func (s *servedSite) stoppedMeanwhile() *engine.Summary {
+	summary := &engine.Summary{Stopped: errStoppedByHand}
+	_ = s.ask(inspect.Question{Kind: inspect.RunStatus}, func(answer inspect.Answer) error { // without its figures, it is still stopped
+		if answer.Status.State == inspect.Unfinished && !answer.Status.Trial {
+			summary.Totals = answer.Status.Totals
+		}
+		return nil
+	})
 	return summary
 }
 
@@ -117,7 +134,7 @@ func (s *servedSite) execute(ctx context.Context, file scriptFile, trigger Trigg
 	opts := s.options()
 	defer opts.Site.Close()
 	opts.Unattended, opts.RetryFailed, opts.Accept = true, trigger == ByRetry, trigger == ByAccept
-	opts.Refresh = !opts.Accept
+	opts.Revalidates = !opts.Accept
 	opts.ShowProgress = func(p engine.Progress) { s.locked(func() { s.progress = &p }) }
 	if err := opts.Site.Open(); err != nil {
 		return nil, err
@@ -132,7 +149,7 @@ func (s *servedSite) execute(ctx context.Context, file scriptFile, trigger Trigg
 	}
 	defer script.Close()
 	serving := script.Settings().Serving
-	s.locked(func() { s.serving = serving })
+	s.locked(func() { s.serving, s.expect = serving, script.Settings().Expect })
 	s.adoptWebhooks()
 	opts.Output = (output.Target{File: s.outputPath(serving, s.firstStart()), Stdout: io.Discard})
 	if opts.Output.File != "" {
@@ -161,102 +178,4 @@ func (s *servedSite) outputPath(serving settings.Serving, started time.Time) str
 		return path
 	}
 	return filepath.Join(s.Dir, path)
-}
-
-// mostFieldsRecorded and mostLinesRecorded keep the ledger small.
-const mostFieldsRecorded, mostLinesRecorded = 50, 10
-
-func (s *servedSite) conclude(file scriptFile, summary *engine.Summary) {
-	run := Run{
-		Number: 1, Trigger: s.ledger.Current.Trigger, Started: s.firstStart(), Ended: time.Now(), Finished: summary.Stopped == nil,
-		Pages: summary.Pages, Items: summary.Items, Failed: summary.Failed, Requests: summary.Requests, Output: summary.Output,
-		InDoubt: summary.Stopped == nil && summary.InDoubt(),
-		Fills:   append([]output.Fill{}, summary.Fills.Fields[:min(len(summary.Fills.Fields), mostFieldsRecorded)]...),
-	}
-	if last := s.ledger.last(); last != nil {
-		run.Number = last.Number + 1
-	}
-	s.record(func(l *ledger) {
-		if run.Trigger == ByAccept && run.Finished {
-			l.Watch.Healthy = output.Fills{}
-		}
-		var problems []string
-		run.Outcome, problems = l.Watch.judge(summary, codec.Hash([]byte(file.text)))
-		run.Problems = forRecord(problems)
-		run.Warnings = forRecord(summary.Warnings())
-		if run.Outcome == Drifted { // its declines are among the problems
-			run.Warnings = forRecord(summary.Selectors.Warnings())
-		}
-		if l.Counts == nil {
-			l.Counts = map[Outcome]int64{}
-		}
-		l.Counts[run.Outcome]++
-		l.Current, l.Runs = nil, append(l.Runs[max(0, len(l.Runs)+1-s.serving.KeepRuns):], run)
-		s.stop, s.progress = nil, nil
-		if run.Finished {
-			l.Unfinished = time.Time{}
-		} else if run.Pages+run.Items > 0 {
-			l.Unfinished = run.Started
-		}
-		if errors.Is(summary.Stopped, errStoppedByHand) && s.serving.Schedule != nil && s.nextScheduled().Before(run.Ended) {
-			l.Mark = run.Ended // or the run that fell due meanwhile would undo the stop
-		}
-		s.alertOfRun(l, &run)
-		s.pruneOutputs(l, &run)
-	})
-	figures := []any{"pages", run.Pages, "items", run.Items, "failed", run.Failed, task.DetailKey, strings.Join(run.Problems, "\n")}
-	if message := fmt.Sprintf("run %d: %s", run.Number, run.Outcome); run.Outcome == OK || run.Outcome == Stopped {
-		s.log.Info(message, figures...)
-	} else {
-		s.log.Error(message, figures...)
-	}
-}
-
-func forRecord(lines []string) []string {
-	const longest = 1000
-	kept := []string{}
-	for _, line := range lines[:min(len(lines), mostLinesRecorded)] {
-		line = cleanLines(line)
-		kept = append(kept, strings.ToValidUTF8(line[:min(len(line), longest)], ""))
-	}
-	return kept
-}
-
-// pruneOutputs removes only files that runs have written while keep.outputs was set, and none for a bad run's sake.
-func (s *servedSite) pruneOutputs(l *ledger, run *Run) {
-	written, isGood := run.Output, !run.InDoubt && (run.Items > 0 || run.Outcome == OK)
-	path, err := filepath.Abs(written)
-	if s.serving.KeepOutputs == 0 || written == "" || err != nil || strings.HasSuffix(written, ".part") {
-		return
-	}
-	l.Outputs = append(slices.DeleteFunc(l.Outputs, func(known string) bool { return known == path }), path)
-	for ; isGood && len(l.Outputs) > s.serving.KeepOutputs; l.Outputs = l.Outputs[1:] {
-		if err := os.Remove(l.Outputs[0]); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			s.log.Warn("an old output is not removed", "error", err.Error())
-		}
-	}
-}
-
-func (s *servedSite) pruneCache() {
-	var size int64
-	files, _ := os.ReadDir(filepath.Join(s.folder().Dir(), "cache")) // none has no size
-	for _, file := range files {
-		if info, err := file.Info(); err == nil && file.Name() != "DISCARD" { // that one is sparse
-			size += info.Size()
-		}
-	}
-	maxAge := s.snapshot().serving.KeepCache
-	isFragmented := int64(len(files)) > 20+size>>20 // each run adds a file, which the next holds open
-	if (len(files) == 0 && s.Session.Remote() == nil) || (!isFragmented && !s.ledger.Pruned.isDue(size, maxAge)) {
-		return
-	}
-	question := inspect.Question{Kind: inspect.PruneCache, Policy: cache.Policy{FetchedBefore: time.Now().Add(-maxAge)}, SparesUnfinished: true}
-	err := s.ask(question, func(answer inspect.Answer) error {
-		size = min(size, answer.Pruned.After)
-		return nil
-	})
-	if err != nil {
-		s.log.Warn("the cache is not pruned", "error", err.Error())
-	}
-	s.record(func(l *ledger) { l.Pruned = lastPrune{time.Now(), size} })
 }

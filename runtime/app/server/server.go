@@ -113,6 +113,9 @@ func (s *server) openTeamCache() (closeIt func() error, err error) {
 	if err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
+	if shared.SetAside != nil {
+		s.log.Warn(shared.SetAside.Error())
+	}
 	s.team = &team.Store{Cache: shared, Log: s.log}
 	return func() error { return errors.Join(shared.Close(), lock.Unlock()) }, nil
 }

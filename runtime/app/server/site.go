@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"scrape/cache/codec"
 	"scrape/luabind"
 	"scrape/runtime/app/logging"
 	"scrape/runtime/engine"
@@ -42,6 +44,8 @@ type siteState struct {
 	required map[string]string
 	fault    error
 	loaded   bool
+	// expect is that of the latest run.
+	expect settings.Expectation
 	// asked is a run that a person wants. stop is set from a run's beginning, and progress once it has a slot.
 	asked    Trigger
 	stop     context.CancelCauseFunc
@@ -83,6 +87,11 @@ func (s *servedSite) record(change func(*ledger)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.ledger)
+	s.save()
+}
+
+// save is called under the lock.
+func (s *servedSite) save() {
 	if err := s.ledger.write(s.folder().Dir()); err != nil {
 		s.log.Error("the record of runs is not saved", "error", err.Error())
 	}
@@ -118,6 +127,15 @@ func (s *servedSite) offer(file scriptFile) bool {
 
 func (s *siteState) isGone() bool {
 	return !s.goneSince.IsZero() && time.Since(s.goneSince) > lookEvery
+}
+
+// version identifies the text of the script and of the files that it requires.
+func (s *siteState) version(file scriptFile) string {
+	text := file.text
+	for _, path := range slices.Sorted(maps.Keys(s.required)) {
+		text += "\x00" + s.required[path]
+	}
+	return codec.Hash([]byte(text))
 }
 
 func sameFile(a, b scriptFile) bool {
@@ -244,6 +262,7 @@ func (s *servedSite) reload(ctx context.Context, file scriptFile) (isDone bool) 
 		if len(s.ledger.Webhooks) > 0 && !s.ledger.IsBroken {
 			s.record(func(l *ledger) {
 				l.IsBroken = true
+				l.Watch.noteBroken()
 				s.alert(l, brokenEvent, headline, nil)
 			})
 		}

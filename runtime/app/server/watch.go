@@ -8,48 +8,91 @@ import (
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/task"
 )
 
-// watch judges a site's runs against its last healthy one, so that a drift lasts until the figures are back.
+// watch follows a site's state from run to run. A run in doubt has drifted. So has one whose figures have only fallen
+// sharply since the last healthy run. Either lasts until they are back or are accepted: time and edits end neither.
 type watch struct {
-	// Healthy is from the script with the hash Script, and Drifts counts the runs since that have fallen short of it.
+	// Healthy is from the script with the hash Script, and Drifts counts the runs since that have drifted.
 	Healthy output.Fills `json:"healthy"`
 	Script  string       `json:"script,omitempty"`
 	Drifts  int          `json:"drifts,omitempty"`
-	// Alerts counts those since the last recovery.
-	Alerts int `json:"alerts,omitempty"`
+	// Alerts counts those since the last recovery. State is what the latest has told, and FirstBad the run that began them.
+	Alerts   int    `json:"alerts,omitempty"`
+	State    string `json:"state,omitempty"`
+	FirstBad int64  `json:"first_bad,omitempty"`
 }
 
-// longestDrift is the count of runs after which their figures are taken for the new normal, if they are not in doubt.
-const longestDrift = 10
-
-func (w *watch) judge(summary *engine.Summary, script string) (Outcome, []string) {
-	var problems []string
+// judge returns a run's outcome, and the problems that explain it. script is the hash of the script that it ran.
+func (w *watch) judge(summary *engine.Summary, script string, expect settings.Expectation) (Outcome, []string) {
+	var failures []string
 	for _, group := range summary.Failures {
-		problems = append(problems, fmt.Sprintf("%d × %s", group.Count, group))
+		failures = append(failures, fmt.Sprintf("%d × %s", group.Count, group))
 	}
 	var stop *task.Stop
-	switch {
-	case errors.As(summary.Stopped, &stop) && stop.Planned:
+	if errors.As(summary.Stopped, &stop) && stop.Planned {
 		return Stopped, []string{stop.Reason}
-	case summary.Stopped != nil:
-		return Failed, append([]string{faultText(summary.Stopped)}, problems...)
-	case summary.Failed > 0:
-		return Failed, slices.Concat(summary.Missed, summary.Doubts, problems)
-	case len(summary.Missed) > 0:
-		return MissedExpect, slices.Concat(summary.Missed, summary.Doubts)
-	case len(summary.Doubts) > 0:
-		return Drifted, summary.Doubts
+	} else if summary.Stopped != nil {
+		return Failed, append([]string{faultText(summary.Stopped)}, failures...)
 	}
-	declines := health.Declines(&w.Healthy, &summary.Fills, true, "the last healthy run")
-	if len(declines) > 0 && script == w.Script && w.Drifts < longestDrift {
+	isWhole, inDoubt := summary.Failed == 0, summary.InDoubt()
+	var declines []string
+	// An edit of a healthy site is meant to change its figures. Failed pages explain fewer items, but not emptier ones.
+	if !inDoubt && (script == w.Script || w.Drifts > 0) {
+		declines = w.declines(&summary.Fills, isWhole, expect)
+	}
+	problems := slices.Concat(summary.Missed, summary.Doubts, declines, failures)
+	switch {
+	case len(summary.Missed) > 0 && (isWhole || summary.MissesField):
 		w.Drifts++
-		return Drifted, declines
-	} else if len(declines) > 0 && w.Drifts > 0 {
-		w.Alerts = 0 // nothing has recovered
+		return MissedExpect, problems
+	case len(declines) > 0 || (len(summary.Doubts) > 0 && (isWhole || summary.HasLostSelector)):
+		w.Drifts++
+		return Drifted, problems
+	case isWhole || (!inDoubt && summary.Items > 0 && len(w.declines(&summary.Fills, true, expect)) == 0):
+		fields := summary.Fills.Fields
+		w.Healthy, w.Script, w.Drifts = output.Fills{Items: summary.Fills.Items, Fields: fields[:min(len(fields), mostFieldsRecorded)]}, script, 0
 	}
-	fields := summary.Fills.Fields
-	w.Healthy, w.Script, w.Drifts = output.Fills{Items: summary.Fills.Items, Fields: fields[:min(len(fields), mostFieldsRecorded)]}, script, 0
+	if !isWhole {
+		return Failed, problems
+	}
 	return OK, nil
+}
+
+// declines leaves out what expect speaks of, since that replaces the rule.
+func (w *watch) declines(now *output.Fills, isWhole bool, expect settings.Expectation) []string {
+	healthy := output.Fills{Items: w.Healthy.Items, Fields: slices.DeleteFunc(slices.Clone(w.Healthy.Fields), func(field output.Fill) bool {
+		_, isExpected := expect.Fields[field.Name]
+		return isExpected
+	})}
+	return health.Declines(&healthy, now, isWhole && expect.Items == nil, "the last healthy run")
+}
+
+// event returns the one to alert to after a run, or "" if the site's state is as it was.
+func (w *watch) event(run *Run) string {
+	state := string(run.Outcome)
+	if run.Outcome == Failed && (run.InDoubt || !run.Finished) { // that is news even where some page always fails
+		state += " as a whole"
+	}
+	switch {
+	case run.Outcome == Stopped, state == w.State, run.Outcome == OK && w.Alerts == 0:
+		return ""
+	case run.Outcome == OK:
+		w.Alerts, w.State = 0, ""
+		return recoveredEvent
+	case w.Alerts == 0 || w.FirstBad == 0 || (w.State == string(Failed) && w.Drifts == 1):
+		w.FirstBad = run.Number
+	}
+	w.Alerts, w.State = w.Alerts+1, state
+	return string(run.Outcome)
+}
+
+// noteBroken takes the word that the script no longer loads.
+func (w *watch) noteBroken() {
+	if w.Alerts == 0 {
+		w.FirstBad = 0
+	}
+	w.Alerts, w.State = w.Alerts+1, brokenEvent
 }

@@ -1,10 +1,12 @@
 package crawl
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
 	"scrape/runtime/engine/frontier"
+	"scrape/runtime/engine/inspect"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/polite"
@@ -97,4 +99,22 @@ func (r *pageRun) addFailure(c *store.Commit, hookHasRun bool) {
 	retry.Attempts, retry.ExtraRounds, retry.IsRetried, retry.IsSuspect = 0, 0, true, false
 	retry.HookHasRun, retry.HasRaised = hookHasRun, inScript != nil
 	c.Failure = &store.Failure{URL: secret.Mask(r.page.URL.String()), Cause: task.CauseOf(r.failure), Retry: retry.Entry(true, r.tasks.Settings.Order)}
+	c.Journal = append(c.Journal, r.responseRecord(c.Failure.URL, inFetch))
+}
+
+// responseRecord keeps what the failing request got: the page's own, or one that its handler made. failed may be nil.
+func (r *pageRun) responseRecord(url string, failed *fetch.Error) store.Record {
+	got := r.response
+	if own := r.handlersFailure; failed != nil && own != nil && own.Cause == failed.Cause { // what the script raises has no response
+		failed = own
+	}
+	if failed != nil {
+		got = cmp.Or(failed.Response, failed.BlockPage, got)
+	}
+	if got == nil {
+		return inspect.ResponseRecord(url, nil)
+	} else if got.Request.Key() == r.page.Key() && r.tasks.Fetcher.HasStored(got) {
+		return inspect.CachedResponseRecord(url)
+	}
+	return inspect.ResponseRecord(url, got.Entry)
 }

@@ -41,6 +41,7 @@ func (r *pageRun) handle(response *fetch.Response, prelude choice.Prelude) {
 		*t.Pending() = first
 		err := r.crawler.Script.Handle(t, page.Handler, given)
 		counts.Retries, usedCache = t.Pending().Counts.Retries, usedCache || t.Report().UsedCache
+		r.handlersFailure = t.Report().LastFailure
 		return err
 	})
 	if first.Claim != nil && !isCommitted {

@@ -29,6 +29,9 @@ type pageRun struct {
 	inherited       choice.Inheritance
 	depths          depths
 
+	// response is set once the page has been fetched, and handlersFailure if a request of its handler's has failed.
+	response        *fetch.Response
+	handlersFailure *fetch.Error
 	// failure is set once the page has failed for good.
 	failure error
 	// report is that of the task whose effects are committed.
@@ -80,7 +83,7 @@ func (r *pageRun) fetchAndHandle() {
 	var deferral *polite.Deferral
 	switch {
 	case err == nil:
-		r.result.hasAnswered = !response.FromCache
+		r.response, r.result.hasAnswered = response, !response.FromCache
 		r.handle(response, prelude)
 	case errors.Is(err, fetch.ErrMiss):
 		r.requeue(false, time.Time{}, store.Counts{})

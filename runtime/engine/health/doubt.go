@@ -11,8 +11,8 @@ import (
 	"scrape/runtime/store"
 )
 
-// baselineMeta is the kind of SiteMeta that holds each variant's baseline.
-const baselineMeta = "fills"
+// BaselineMeta is the kind of SiteMeta that holds each variant's baseline.
+const BaselineMeta = "fills"
 
 // baseline is the last good run, as later ones are judged against it.
 type baseline struct {
@@ -35,14 +35,14 @@ func baselineOf(r *Report) baseline {
 }
 
 func (j Judge) baseline() (b baseline, err error) {
-	err = store.ReadJSON(j.Meta, baselineMeta, j.Variant, &b)
+	err = store.ReadJSON(j.Meta, BaselineMeta, j.Variant, &b)
 	return b, err
 }
 
 // Remember makes a good run the one that later runs are judged against. Unless it has declined, the values that its
 // selectors have found are kept too; a fault in that is only logged.
 func (j Judge) Remember(r *Report, selectors *SelectorLog, log *slog.Logger) error {
-	if err := store.PutJSON(j.Meta, baselineMeta, j.Variant, baselineOf(r)); err != nil || len(r.Declines) > 0 {
+	if err := store.PutJSON(j.Meta, BaselineMeta, j.Variant, baselineOf(r)); err != nil || len(r.Declines) > 0 {
 		return err
 	}
 	if err := selectors.saveRecords(j.Meta, j.Variant); err != nil {
@@ -61,14 +61,18 @@ func (j Judge) Adopt(last store.View, sources map[string]string) error {
 	if err := selectors.Load(last); err != nil {
 		return err
 	}
-	return store.PutJSON(j.Meta, baselineMeta, j.Variant, baselineOf(&Report{Fills: b.Fills, Selectors: selectors.All()}))
+	return store.PutJSON(j.Meta, BaselineMeta, j.Variant, baselineOf(&Report{Fills: b.Fills, Selectors: selectors.All()}))
+}
+
+// lost returns the selectors that have never matched now, and did not fail so then.
+func (b *baseline) lost(now Selectors) []SelectorUse {
+	return slices.DeleteFunc(now.Unmatched(), func(use SelectorUse) bool { return slices.Contains(b.Unmatched, use.looseName()) })
 }
 
 // doubts lists the signs that a whole run has gone wrong. Fewer items alone are none, since a site may have fewer:
 // something must also have failed. An expect that speaks of the items, or of a field, replaces the rule for it.
 func (b *baseline) doubts(now *Report, hasFailures bool, expect settings.Expectation) (lines []string) {
-	lost := slices.DeleteFunc(now.Selectors.Unmatched(), func(use SelectorUse) bool { return slices.Contains(b.Unmatched, use.looseName()) })
-	cause := ""
+	lost, cause := b.lost(now.Selectors), ""
 	switch {
 	case hasFailures || (now.hasAbsorbed && !b.HasAbsorbed):
 		cause = "there were failures"

@@ -32,8 +32,8 @@ const (
 	// CallsKept bounds a record's Found.
 	CallsKept   = 3
 	mostRecords = 500
-	// recordMeta is the kind of SiteMeta that holds each variant's records.
-	recordMeta = "witnesses"
+	// RecordMeta is the kind of SiteMeta that holds each variant's records.
+	RecordMeta = "witnesses"
 )
 
 // Excerpt cuts a text to what identifies it.
@@ -60,7 +60,7 @@ func (l *SelectorLog) NoteValues(record SelectorRecord) {
 
 // ReadRecords returns those of a variant's good runs.
 func ReadRecords(meta store.SiteMeta, variant string) (records []SelectorRecord, err error) {
-	err = store.ReadJSON(meta, recordMeta, variant, &records)
+	err = store.ReadJSON(meta, RecordMeta, variant, &records)
 	return records, err
 }
 
@@ -76,5 +76,5 @@ func (l *SelectorLog) saveRecords(meta store.SiteMeta, variant string) error {
 			all = append(all, record)
 		}
 	}
-	return store.PutJSON(meta, recordMeta, variant, all)
+	return store.PutJSON(meta, RecordMeta, variant, all)
 }

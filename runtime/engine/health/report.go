@@ -23,6 +23,8 @@ type Report struct {
 	// Missed lists what falls short of the setting expect, Doubts what else puts the run in doubt, and Declines what
 	// has fallen since the last good run.
 	Missed, Doubts, Declines []string
+	// MissesField and HasLostSelector say that some of Missed, or of Doubts, are not what failed pages would explain.
+	MissesField, HasLostSelector bool
 
 	// hasAbsorbed says that the script has dealt with a failed request itself.
 	hasAbsorbed bool
@@ -78,10 +80,11 @@ func (j Judge) Assess(run store.View, selectors Selectors, isFinished bool) (Rep
 	isWhole := isFinished && j.IsWhole
 	r.Declines = Declines(&before.Fills, &r.Fills, isWhole, "the last finished run")
 	if isFinished && !j.Accepts {
-		r.Missed = missed(j.Expect, &r.Fills, isWhole)
+		r.Missed, r.MissesField = missed(j.Expect, &r.Fills, isWhole), len(missed(j.Expect, &r.Fills, false)) > 0
 	}
 	if isWhole && !j.Accepts {
 		r.Doubts = before.doubts(&r, run.Totals().Failed > 0, j.Expect)
+		r.HasLostSelector = len(r.Doubts) > 0 && len(before.lost(r.Selectors)) > 0
 	}
 	return r, nil
 }

@@ -3,7 +3,6 @@
 package inspect
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,10 +11,8 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
-	"scrape/runtime/web/jsontext"
 	"scrape/runtime/web/secret"
 )
 
@@ -24,13 +21,15 @@ type Kind string
 
 // The kinds of question, each with the fields of Answer that it gives.
 const (
-	RunStatus  Kind = "status" // Status
-	RunItems   Kind = "items"  // Status without failures, and then each Item
-	ListCache  Kind = "list"   // each Listing, and then CacheSize
-	ShowCache  Kind = "show"   // the newest Entry
-	RemoveURLs Kind = "remove" // each Listing
-	PruneCache Kind = "prune"  // Pruned
-	ClearCache Kind = "clear"  // nothing
+	RunStatus Kind = "status" // Status
+	RunItems  Kind = "items"  // Status without failures, and then each Item
+	ListCache Kind = "list"   // each Listing, and then CacheSize
+	ShowCache Kind = "show"   // the newest Entry
+	// ShowResponse is ShowCache, but for a page that has failed in the chosen run: then what it got, or NoResponse.
+	ShowResponse Kind = "response"
+	RemoveURLs   Kind = "remove" // each Listing
+	PruneCache   Kind = "prune"  // Pruned
+	ClearCache   Kind = "clear"  // nothing
 )
 
 // Question is one request of a command.
@@ -40,7 +39,7 @@ type Question struct {
 	Args          map[string]string
 	ByArgs, Trial bool
 	Export        Export
-	// From is the position of the first item to consider. Search, if set, is text that items must hold, in any
+	// From is the position of the first item to consider. Search, if set, is text that an item's values must hold, in any
 	// letter case, and Limit, if positive, how many to send.
 	From, Limit int64
 	Search      string
@@ -73,11 +72,15 @@ type Answer struct {
 	Status *Status
 	Item   []byte
 	// Position is the Item's, from 0.
-	Position  int64
-	Listing   *cache.Listing
-	CacheSize int64
-	Entry     *cache.Entry
-	Pruned    *cache.Pruned
+	Position int64
+	// Matches follows the items of a search with a limit.
+	Matches int64
+	// NoResponse is why a page has failed without one.
+	NoResponse string
+	Listing    *cache.Listing
+	CacheSize  int64
+	Entry      *cache.Entry
+	Pruned     *cache.Pruned
 }
 
 // ErrNeverRun says that a site has no such run.
@@ -108,6 +111,8 @@ func (s *Service) Answer(q Question, send func(Answer) error) error {
 		return send(Answer{CacheSize: s.Cache.Size()})
 	case ShowCache:
 		return s.show(q.Patterns, send)
+	case ShowResponse:
+		return s.showResponse(q, send)
 	case RemoveURLs:
 		return s.remove(q.Patterns, send)
 	case PruneCache:
@@ -134,26 +139,8 @@ func (s *Service) answerOfRun(q Question, send func(Answer) error) error {
 	if err := send(Answer{Status: status}); err != nil || q.Kind == RunStatus {
 		return err
 	}
-	search, position, sent := bytes.ToLower(jsontext.AppendString(nil, q.Search)), q.From-1, int64(0)
-	search = search[1 : len(search)-1]
-	err = run.Items(q.From, func(item []byte) error {
-		position++
-		if len(search) > 0 && !bytes.Contains(bytes.ToLower(output.ObjectOf(item)), search) {
-			return nil
-		}
-		sent++
-		if q.Limit > 0 && sent > q.Limit {
-			return errEnough
-		}
-		return send(Answer{Item: item, Position: position})
-	})
-	if errors.Is(err, errEnough) {
-		return nil
-	}
-	return err
+	return sendItems(run, q, send)
 }
-
-var errEnough = errors.New("enough items")
 
 // choose prefers the live run, then a real run to a trial, then the latest.
 func (s *Service) choose(q Question) (store.View, error) {

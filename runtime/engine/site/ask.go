@@ -10,13 +10,16 @@ import (
 	"time"
 
 	"scrape/cache"
+	"scrape/cache/kv"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
+	"scrape/runtime/store/badger"
 )
 
 // Ask answers a question about the site, through the process that is running it if there is one. It holds the site
-// only during the call, and creates nothing for one that has never run.
+// only during the call, and creates nothing for one that has never run. After all that is readable of a damaged store,
+// the error is a *kv.DamageError.
 func (s *Site) Ask(question inspect.Question, receive func(inspect.Answer) error) error {
 	if s.Remote != nil {
 		if err := s.Share(); err != nil {
@@ -44,16 +47,44 @@ func (s *Site) Ask(question inspect.Question, receive func(inspect.Answer) error
 
 func (s *Site) answer(question inspect.Question, receive func(inspect.Answer) error) (err error) {
 	defer func() { err = cmp.Or(err, s.Close()) }()
-	if question.Kind == inspect.ClearCache {
-		if err := s.lockFolder(); err != nil {
+	switch question.Kind {
+	case inspect.ClearCache:
+		if err := s.takeLock(); err != nil {
 			return err
 		}
-		return cache.Clear(filepath.Join(s.Dir(), "cache"))
+		return kv.Remove(s.cacheDir())
+	case inspect.RemoveURLs, inspect.PruneCache:
+		if err := s.Open(); err != nil {
+			return err
+		}
+		return (&inspect.Service{Store: s.Store, Cache: s.Cache}).Answer(question, receive)
 	}
-	if err := s.Open(); err != nil {
+	return s.read(question, receive)
+}
+
+// read answers without writing anything, so that it works on a disk that is full or read-only.
+func (s *Site) read(question inspect.Question, receive func(inspect.Answer) error) error {
+	err := s.takeLock()
+	if _, statErr := os.Stat(filepath.Join(s.Dir(), lockFile)); err != nil && statErr == nil { // if there is none, nobody holds it
 		return err
 	}
-	return (&inspect.Service{Store: s.Store, Cache: s.Cache}).Answer(question, receive)
+	checkpoints, damage, err := badger.OpenReadOnly(s.checkpointDir())
+	if err != nil {
+		return err
+	}
+	service := &inspect.Service{Store: checkpoints}
+	if question.Kind != inspect.RunStatus && question.Kind != inspect.RunItems {
+		pages, err := cache.OpenReadOnly(s.cacheDir())
+		if err != nil {
+			return err
+		}
+		service.Cache, damage = pages, pages.Damage
+	}
+	err = service.Answer(question, receive)
+	if errors.Is(err, inspect.ErrNeverRun) || errors.Is(err, inspect.ErrNoGoodRun) { // its record may be what is lost
+		return cmp.Or(damage(), err)
+	}
+	return cmp.Or(err, damage())
 }
 
 // AnswerBeside answers other processes' questions while this one works on a run, until the returned function is

@@ -8,12 +8,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"scrape/cache"
+	"scrape/cache/kv"
 	"scrape/runtime/engine/inspect"
+	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 	"scrape/runtime/store/badger"
 )
@@ -22,8 +25,8 @@ import (
 // not load leaves nothing behind.
 type Site struct {
 	Name string
-	// Root holds the folders of all sites.
-	Root string
+	// Root is the data folder. It holds the folders of all sites, some of them within a Group.
+	Root, Group string
 	// Remote, if set, has the stores in place of the folder.
 	Remote Remote
 	// IsPrivate says that no other process will ask about the site, so that a run opens no socket for them.
@@ -33,6 +36,8 @@ type Site struct {
 	Store store.Store
 	Cache cache.Store
 	lock  *flock.Flock
+	// damage is from cache.Cache.SetAside, until it has been taken.
+	damage error
 }
 
 // Remote keeps sites in a database.
@@ -43,11 +48,15 @@ type Remote interface {
 }
 
 // Dir returns the site's folder.
-func (s *Site) Dir() string { return filepath.Join(s.Root, s.Name) }
+func (s *Site) Dir() string { return filepath.Join(s.Root, s.Group, s.Name) }
 
-// Relative returns a path as seen from the Root, so that it stays the same when the project is moved.
+func (s *Site) cacheDir() string { return filepath.Join(s.Dir(), "cache") }
+
+func (s *Site) checkpointDir() string { return filepath.Join(s.Dir(), "checkpoints") }
+
+// Relative returns a path as seen from the folder that holds the site's, so that it stays the same when the project is moved.
 func (s *Site) Relative(path string) string {
-	root, rootErr := filepath.Abs(s.Root)
+	root, rootErr := filepath.Abs(filepath.Dir(s.Dir()))
 	absolute, pathErr := filepath.Abs(path)
 	relative, err := filepath.Rel(root, absolute)
 	if cmp.Or(rootErr, pathErr, err) != nil {
@@ -69,14 +78,14 @@ func (s *Site) Open() error {
 	}
 	cacheOpened := make(chan error, 1)
 	go func() {
-		opened, err := cache.Open(filepath.Join(s.Dir(), "cache"))
+		opened, err := cache.Open(s.cacheDir())
 		if err == nil {
-			s.Cache = opened
+			s.Cache, s.damage = opened, opened.SetAside
 		}
 		cacheOpened <- err
 	}()
 	var err error
-	s.Store, err = badger.Open(filepath.Join(s.Dir(), "checkpoints"))
+	s.Store, err = badger.Open(s.checkpointDir())
 	if cacheErr := <-cacheOpened; err == nil {
 		err = cacheErr
 	}
@@ -86,6 +95,13 @@ func (s *Site) Open() error {
 	return err
 }
 
+// TakeDamage returns, once, the damage for which Open has set the cache aside.
+func (s *Site) TakeDamage() error {
+	damage := s.damage
+	s.damage = nil
+	return damage
+}
+
 func (s *Site) openRemote(exclusively bool) (err error) {
 	s.Store, s.Cache, err = s.Remote.Open(s.Name, exclusively)
 	return err
@@ -93,6 +109,18 @@ func (s *Site) openRemote(exclusively bool) (err error) {
 
 // Share opens a remote site's stores beside the process that holds it. Close must follow.
 func (s *Site) Share() error { return s.openRemote(false) }
+
+// Timetable opens the one that all sites in the data folder share, or returns nil for a remote site.
+func (s *Site) Timetable() (*polite.Timetable, error) {
+	if s.Remote != nil {
+		return nil, nil
+	}
+	dir := filepath.Join(s.Root, ".hosts")
+	if err := MakeFolder(dir); err != nil {
+		return nil, err
+	}
+	return polite.OpenTimetable(filepath.Join(dir, "timetable"))
+}
 
 // BrowserProfile returns the folder for the browser's own files.
 func (s *Site) BrowserProfile() (string, error) {
@@ -118,7 +146,11 @@ func (s *Site) lockFolder() error {
 	if err := MakeFolder(s.Dir()); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(s.Dir(), "LOCK"))
+	return s.takeLock()
+}
+
+func (s *Site) takeLock() error {
+	lock := flock.New(filepath.Join(s.Dir(), lockFile))
 	// A holder that does not answer is only looking at the site, or is starting or ending its run.
 	for deadline := time.Now().Add(lockPatience); ; time.Sleep(10 * time.Millisecond) {
 		locked, err := lock.TryLock()
@@ -134,7 +166,7 @@ func (s *Site) lockFolder() error {
 	}
 }
 
-const lockPatience = 30 * time.Second
+const lockFile, lockPatience = "LOCK", 30 * time.Second
 
 // ErrRunning says that another process holds a site.
 var ErrRunning = errors.New("already running")
@@ -149,15 +181,36 @@ func (s *Site) CloseCache() error {
 	return open.Close()
 }
 
-// Close closes the stores and frees the folder.
-func (s *Site) Close() error {
+func (s *Site) closeStores() error {
 	err := s.CloseCache()
 	if s.Store != nil {
 		err = errors.Join(err, s.Store.Close())
 	}
+	s.Store = nil
+	return err
+}
+
+// Compact closes a folder's stores, and has them give back the room of what was replaced or deleted. A disk that is
+// too full for that is no error. Close must follow.
+func (s *Site) Compact() error {
+	if s.lock == nil {
+		return nil
+	} else if err := s.closeStores(); err != nil {
+		return err
+	}
+	failures := []error{badger.Compact(s.checkpointDir()), cache.Compact(s.cacheDir())}
+	return errors.Join(slices.DeleteFunc(failures, func(err error) bool {
+		_, isFull := errors.AsType[*kv.LowSpaceError](err)
+		return isFull
+	})...)
+}
+
+// Close closes the stores and frees the folder.
+func (s *Site) Close() error {
+	err := s.closeStores()
 	if s.lock != nil {
 		err = errors.Join(err, s.lock.Unlock())
 	}
-	s.Store, s.lock = nil, nil
+	s.lock = nil
 	return err
 }

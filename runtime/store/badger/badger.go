@@ -2,13 +2,11 @@
 package badger
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"slices"
 
-	"scrape/cache/codec"
 	"scrape/cache/kv"
 	"scrape/runtime/store"
 )
@@ -63,14 +61,33 @@ func (c *catalog) newNamespace() store.Namespace {
 
 type checkpoints struct{ db *kv.DB }
 
+func optionsFor(dir string) kv.Options {
+	return kv.Options{
+		Dir: dir, Kind: "checkpoint store", Version: store.FormatVersion, InlineBelow: 256 << 10,
+		Advice: "; scrape export gives the items that are readable. To run again, restore that folder from a backup, or delete it to start anew",
+	}
+}
+
 // Open opens or creates the checkpoints in dir. The caller must hold the site's lock.
 func Open(dir string) (store.Store, error) {
-	db, err := kv.Open(kv.Options{Dir: dir, Kind: "checkpoint store", Version: store.FormatVersion, InlineBelow: 256 << 10})
+	db, err := kv.Open(optionsFor(dir))
 	if err != nil {
 		return nil, err
 	}
 	return &checkpoints{db}, nil
 }
+
+// OpenReadOnly is as kv.OpenReadOnly, and damage is that store's Damage.
+func OpenReadOnly(dir string) (opened store.Store, damage func() error, err error) {
+	db, err := kv.OpenReadOnly(optionsFor(dir))
+	if err != nil {
+		return nil, nil, err
+	}
+	return &checkpoints{db}, db.Damage, nil
+}
+
+// Compact is kv.Compact for the checkpoints in dir.
+func Compact(dir string) error { return kv.Compact(optionsFor(dir), kv.CopyAll) }
 
 func (s *checkpoints) Close() error { return s.db.Close() }
 
@@ -128,7 +145,7 @@ func (s *checkpoints) load(variant string, record store.RunRecord) (*checkpoint,
 		return nil, err
 	}
 	if run.progress.Sequence == 0 {
-		return nil, s.db.Damaged("a run's totals are missing")
+		return run, s.db.Tolerate(s.db.Damaged("a run's totals are missing"))
 	}
 	return run, nil
 }
@@ -148,7 +165,27 @@ func (s *checkpoints) Views() (views []store.View, err error) {
 		}
 		return nil
 	})
+	if err == nil && len(views) == 0 && s.db.Damage() != nil {
+		return s.viewOfLastItems()
+	}
 	return views, err
+}
+
+// viewOfLastItems stands in for a history that is lost: it is of the latest run that has items, if there is one.
+func (s *checkpoints) viewOfLastItems() ([]store.View, error) {
+	var last store.RunRecord
+	sectionAt := len(prefixOf(0))
+	err := s.db.Scan([]byte{namespacePrefix}, nil, func(key, _ []byte) error {
+		if key[sectionAt] == itemSection {
+			last.Namespace = store.Namespace(binary.BigEndian.Uint64(key[1:]))
+		}
+		return nil
+	})
+	if err != nil || last.Namespace == 0 {
+		return nil, err
+	}
+	view, err := s.load("", last)
+	return []store.View{view}, err
 }
 
 func (s *checkpoints) Begin(spec store.RunSpec) (store.Run, error) {
@@ -177,6 +214,30 @@ func (s *checkpoints) Begin(spec store.RunSpec) (store.Run, error) {
 	return run, nil
 }
 
+func (s *checkpoints) Drop(variant string) error {
+	err := s.amend(variant, func(l *store.RunHistory, _ *catalog, batch *kv.Batch) error {
+		settled := l.Settled
+		*l = store.RunHistory{}
+		return s.foldState(variant, settled, batch)
+	})
+	if err != nil {
+		return err
+	}
+	return s.deleteDropped()
+}
+
+func (s *checkpoints) Size(variant string) (total int64, err error) {
+	l, err := s.history(variant)
+	for _, namespace := range l.Namespaces() {
+		size, err := s.db.SizeOf(prefixOf(namespace))
+		if err != nil {
+			return 0, err
+		}
+		total += size
+	}
+	return total, err
+}
+
 // amend changes a variant's history in one commit, and lists the namespaces that it no longer uses as dropped.
 func (s *checkpoints) amend(variant string, change func(*store.RunHistory, *catalog, *kv.Batch) error) error {
 	l, err := s.history(variant)
@@ -194,7 +255,11 @@ func (s *checkpoints) amend(variant string, change func(*store.RunHistory, *cata
 	}
 	c.Dropped = append(c.Dropped, l.Dropped(before)...)
 	setJSON(&batch, []byte{catalogKey}, c)
-	setJSON(&batch, variantKey(variantPrefix, variant), l)
+	if len(l.Namespaces()) == 0 {
+		batch.Delete(variantKey(variantPrefix, variant))
+	} else {
+		setJSON(&batch, variantKey(variantPrefix, variant), l)
+	}
 	return s.db.Write(&batch)
 }
 
@@ -254,42 +319,4 @@ func (s *checkpoints) NextState(variant, key string, current bool) ([]byte, erro
 		l.Settled = nil
 	}
 	return s.state(variant, l.Settled, key)
-}
-
-func siteMetaOf(kind string) []byte { return append(append([]byte{siteMetaPrefix}, kind...), 0) }
-
-func (s *checkpoints) EachMeta(kind string, visit func(name string, value []byte)) error {
-	return scanNamed(s.db, siteMetaOf(kind), visit)
-}
-
-func (s *checkpoints) Meta(kind, name string) (value []byte, err error) {
-	_, err = s.db.View(append(siteMetaOf(kind), boundedName(name)...), func(record []byte) error {
-		in := codec.NewDecoder(record)
-		in.Borrow()
-		value = in.Bytes()
-		return nil
-	})
-	return value, err
-}
-
-func (s *checkpoints) PutMeta(kind, name string, value []byte) error {
-	var batch kv.Batch
-	setNamed(&batch, siteMetaOf(kind), name, value)
-	return s.db.Write(&batch)
-}
-
-// setNamed stores the name in the value too, since a long one is shortened in the key.
-func setNamed(batch *kv.Batch, prefix []byte, name string, value []byte) {
-	var record codec.Encoder
-	record.Text(name)
-	record.Bytes(value)
-	batch.Set(append(bytes.Clone(prefix), boundedName(name)...), record)
-}
-
-func scanNamed(db *kv.DB, prefix []byte, visit func(name string, value []byte)) error {
-	return db.Scan(prefix, nil, func(_, record []byte) error {
-		in := codec.NewDecoder(record)
-		visit(in.Text(), in.Bytes())
-		return nil
-	})
 }

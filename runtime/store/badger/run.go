@@ -2,8 +2,10 @@ package badger
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"maps"
+	"math"
 	"sync"
 	"time"
 
@@ -135,24 +137,31 @@ func (r *checkpoint) Journal(key []byte) ([]byte, error) {
 
 func (r *checkpoint) Items(from int64, visit func(item []byte) error) error {
 	run, next, end := r.frontier.namespace, from, r.Totals().Items
-	if next >= end {
+	if r.db.Damage() != nil { // the totals may be lost, or earlier ones
+		end = math.MaxInt64
+	} else if next >= end {
 		return nil
 	}
-	err := r.db.Scan(keyIn(run, itemSection), numberedIn(run, itemSection, from), func(key, item []byte) error {
-		if !bytes.Equal(key, numberedIn(run, itemSection, next)) {
-			return kv.ErrStopScan
+	missing := func() error { return r.db.Tolerate(r.db.Damaged("an item is missing")) }
+	prefix := keyIn(run, itemSection)
+	err := r.db.Scan(prefix, numberedIn(run, itemSection, from), func(key, item []byte) error {
+		position := int64(binary.BigEndian.Uint64(key[len(prefix):]))
+		if position != next {
+			if err := missing(); err != nil {
+				return err
+			}
 		}
 		if err := visit(item); err != nil {
 			return err
 		}
-		next++
-		if next == end {
+		next = position + 1
+		if next >= end {
 			return kv.ErrStopScan
 		}
 		return nil
 	})
 	if err == nil && next < end {
-		return r.db.Damaged("an item is missing")
+		return missing()
 	}
 	return err
 }

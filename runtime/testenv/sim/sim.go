@@ -41,6 +41,9 @@ func Test(t *testing.T, test func(t *testing.T, w *World)) {
 	synctest.Test(t, func(t *testing.T) { test(t, &World{t: t, root: t.TempDir(), begun: time.Now()}) })
 }
 
+// Site returns a handle on the world's site, for use between runs.
+func (w *World) Site() *site.Site { return &site.Site{Name: "site", Root: w.root, IsPrivate: true} }
+
 // Serve adds a host. Scripts know the first as $1, the second as $2, and so on.
 func (w *World) Serve(handler Handler) *Server {
 	l := &listener{port: len(w.listeners) + 1, conns: make(chan net.Conn), closed: make(chan struct{})}
@@ -68,6 +71,11 @@ type Result struct {
 // Run runs a script as a new process would, on the world's stores. changes may set options.
 func (w *World) Run(text string, changes ...func(*engine.Options)) Result {
 	w.t.Helper()
+	return w.run(w.t.Context(), text, changes...)
+}
+
+func (w *World) run(ctx context.Context, text string, changes ...func(*engine.Options)) Result {
+	w.t.Helper()
 	for i, server := range w.servers {
 		text = strings.ReplaceAll(text, fmt.Sprint("$", i+1), server.URL)
 	}
@@ -75,7 +83,7 @@ func (w *World) Run(text string, changes ...func(*engine.Options)) Result {
 	Must(w.t, err)
 	var items, log bytes.Buffer
 	opts := &engine.Options{
-		Site: &site.Site{Name: "site", Root: w.root, IsPrivate: true}, Output: output.Target{Stdout: &items}, Gates: &polite.Gates{},
+		Site: w.Site(), Output: output.Target{Stdout: &items}, Gates: &polite.Gates{},
 		Network: fetch.Network{Dial: w.dial}, Log: slog.New(slog.NewTextHandler(&log, nil)),
 	}
 	for _, change := range changes {
@@ -83,7 +91,7 @@ func (w *World) Run(text string, changes ...func(*engine.Options)) Result {
 	}
 	Must(w.t, script.Load(w.t.Context(), luabind.Environment{Args: opts.Args, StartState: opts.StartState, Log: opts.Log, Stderr: io.Discard}))
 	defer script.Close()
-	summary, err := engine.Run(w.t.Context(), script, opts)
+	summary, err := engine.Run(ctx, script, opts)
 	Must(w.t, err)
 	var values []string
 	for decoder := json.NewDecoder(&items); decoder.More(); {

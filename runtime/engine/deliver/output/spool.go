@@ -2,41 +2,51 @@ package output
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"io"
 	"os"
 )
 
-// Spool holds stored items in a temporary file, so that their source need not wait for a slow reader.
+// Spool holds stored items, so that their source need not wait for a slow reader. They go into a temporary file as far
+// as the disk takes them, and the rest stay in memory. The zero value is empty, and must be closed.
 type Spool struct {
-	file  *os.File
-	out   *bufio.Writer
-	count int64
-}
-
-// NewSpool returns an empty spool, which must be closed.
-func NewSpool() (*Spool, error) {
-	file, err := os.CreateTemp("", "scrape-items-")
-	if err != nil {
-		return nil, err
-	}
-	_ = os.Remove(file.Name()) // where the system allows it, so that a kill leaves nothing
-	return &Spool{file: file, out: bufio.NewWriter(file)}, nil
+	file *os.File
+	// written bytes are in the file, and tail follows them.
+	written, count int64
+	tail           []byte
+	isDiskFull     bool
 }
 
 // Add appends an item.
-func (s *Spool) Add(item []byte) error {
+func (s *Spool) Add(item []byte) {
+	const largestTail = 1 << 20
 	s.count++
-	_, _ = s.out.Write(binary.AppendUvarint(nil, uint64(len(item)))) // the next write reports it
-	_, err := s.out.Write(item)
-	return err
+	s.tail = append(binary.AppendUvarint(s.tail, uint64(len(item))), item...)
+	if len(s.tail) > largestTail && !s.isDiskFull {
+		s.isDiskFull = s.writeTail() != nil
+	}
+}
+
+func (s *Spool) writeTail() (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "scrape-items-"); err != nil {
+			return err
+		}
+		_ = os.Remove(s.file.Name()) // where the system allows it, so that a kill leaves nothing
+	}
+	if _, err := s.file.Write(s.tail); err != nil {
+		return err
+	}
+	s.written, s.tail = s.written+int64(len(s.tail)), s.tail[:0]
+	return nil
 }
 
 // Count returns how many items have been added.
 func (s *Spool) Count() int64 { return s.count }
 
 func (s *Spool) each(visit func(item []byte) error) error {
-	in := bufio.NewReader(io.NewSectionReader(s.file, 0, 1<<62))
+	in := bufio.NewReader(io.MultiReader(io.NewSectionReader(s.file, 0, s.written), bytes.NewReader(s.tail)))
 	for range s.count {
 		size, err := binary.ReadUvarint(in)
 		if err != nil {
@@ -55,9 +65,6 @@ func (s *Spool) each(visit func(item []byte) error) error {
 
 // Deliver writes the items to a target, and returns the file that holds them, or "". replace is as for Publish.
 func (s *Spool) Deliver(target Target, replace bool) (string, error) {
-	if err := s.out.Flush(); err != nil {
-		return "", err
-	}
 	destination, err := Open(target)
 	if err != nil {
 		return "", err
@@ -76,6 +83,8 @@ func (s *Spool) Deliver(target Target, replace bool) (string, error) {
 
 // Close removes the file.
 func (s *Spool) Close() {
-	_ = s.file.Close()
-	_ = os.Remove(s.file.Name())
+	if s.file != nil {
+		_ = s.file.Close()
+		_ = os.Remove(s.file.Name())
+	}
 }
