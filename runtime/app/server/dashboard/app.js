@@ -1,5 +1,5 @@
 // Chooses the view by the address, and keeps it current.
-import { api, Refusal } from "./api.js";
+import { api, download, Refusal, sitePath } from "./api.js";
 import { empty, h, patch } from "./elements.js";
 import { hostsView, sitesView } from "./overview.js";
 import { siteView } from "./site.js";
@@ -29,14 +29,28 @@ async function view(isNew) {
   }
 }
 
+/**
+ * Makes the inputs follow a new address, and keeps the focus near an element that has gone.
+ * @param {Element | null} focused
+ */
+function settle(focused) {
+  for (const input of lower.querySelectorAll("input")) {
+    if (input.searched !== input.defaultValue) input.value = input.defaultValue; // else the user may have typed on
+    input.searched = null;
+  }
+  if (focused && !focused.isConnected) (lower.querySelector(".pager a") ?? document.getElementById("view")).focus({ preventScroll: true });
+}
+
 async function refresh() {
   const turn = ++latest, address = location.hash, isNew = address !== shown;
   try {
     const [heading, content] = await view(isNew);
     if (address !== location.hash || (turn !== latest && !content)) return;
-    if (isNew) lower.replaceChildren();
+    const focused = document.activeElement;
+    if (address.split("?")[0] !== shown?.split("?")[0]) lower.replaceChildren();
     patch(upper, h("div", null, heading));
     if (content) patch(lower, h("div", null, content));
+    if (isNew) settle(focused);
     shown = address;
     tell("");
   } catch (error) {
@@ -45,10 +59,16 @@ async function refresh() {
 }
 
 addEventListener("hashchange", refresh);
-addEventListener("sitecommand", async ({ detail: path }) => {
-  await api(path, "POST").catch(error => tell(error.message, 5000));
+// A command changes its button, so the second click of a double click would give the opposite one.
+let lastCommand = { site: null, at: 0 };
+addEventListener("sitecommand", async ({ detail: { site, command } }) => {
+  if (site === lastCommand.site && performance.now() - lastCommand.at < 600) return;
+  lastCommand = { site, at: performance.now() };
+  await api(sitePath(site, `/${command}`), "POST").catch(error => tell(error.message, 5000));
   refresh();
 });
+addEventListener("export", ({ detail: { path, name } }) =>
+  download(path, name).catch(error => tell(`The export has failed: ${error.message}`, 15_000)));
 for (;;) {
   if (!document.hidden || shown === null) await refresh();
   await new Promise(resume => setTimeout(resume, 1000));

@@ -38,27 +38,40 @@ export function when(iso) {
   return h("time", { datetime: iso, title: new Date(iso).toLocaleString() }, text);
 }
 
-export function table(headings, rows, tag = "table") {
-  return h("div.card.flush", null, h(tag, null,
+/**
+ * @param {string[]} headings
+ * @param {Array<Array<*>>} rows the children of each cell
+ * @param {{ tag?: string, keys?: string[] }} options keys identify the rows for patch
+ * @returns {Element}
+ */
+export function table(headings, rows, { tag = "table", keys = [] } = {}) {
+  return h("div.card.flush", { "data-key": "table" }, h(tag, null,
     h("thead", null, h("tr", null, headings.map(heading => h("th", null, heading)))),
-    h("tbody", null, rows.map(cells => h("tr", null, cells.map((cell, i) => h("td", { "data-label": headings[i] }, cell)))))));
+    h("tbody", null, rows.map((cells, row) => h("tr", { "data-key": keys[row] }, cells.map((cell, i) => h("td", { "data-label": headings[i] }, cell)))))));
 }
 
-/** Makes `old` like `fresh` with the fewest changes, so that focus, scrolling and selections outlast a refresh. */
+/**
+ * Makes `old` like `fresh` with the fewest changes, so that focus, scrolling and selections outlast a refresh. An
+ * element with a data-key stays that very element, wherever its siblings come and go.
+ * @param {Element} old
+ * @param {Element} fresh
+ */
 export function patch(old, fresh) {
-  const wanted = [...fresh.childNodes];
-  wanted.forEach((child, i) => {
-    const present = old.childNodes[i];
-    if (!present) return old.append(child);
-    if (present.nodeName !== child.nodeName) return present.replaceWith(child);
+  const kindOf = node => `${node.nodeName} ${node.dataset?.key ?? ""}`;
+  const spare = new Map();
+  for (const node of old.childNodes) spare.get(kindOf(node))?.push(node) ?? spare.set(kindOf(node), [node]);
+  const pairs = [...fresh.childNodes].map(child => [child, spare.get(kindOf(child))?.shift()]);
+  for (const unwanted of [...spare.values()].flat()) unwanted.remove();
+  pairs.forEach(([child, present], i) => {
+    if (old.childNodes[i] !== (present ?? child)) old.insertBefore(present ?? child, old.childNodes[i] ?? null);
+    if (!present) return;
     if (child.nodeType === Node.TEXT_NODE) {
       if (present.data !== child.data) present.data = child.data;
       return;
     }
     for (const name of present.getAttributeNames()) if (!child.hasAttribute(name)) present.removeAttribute(name);
     for (const { name, value } of child.attributes) if (present.getAttribute(name) !== value) present.setAttribute(name, value);
-    Object.assign(present, { onclick: child.onclick, onsubmit: child.onsubmit });
+    Object.assign(present, { onclick: child.onclick, onsubmit: child.onsubmit, oninput: child.oninput });
     patch(present, child);
   });
-  while (old.childNodes.length > wanted.length) old.lastChild.remove();
 }

@@ -7,16 +7,23 @@ export const stateOf = site => site.state === "idle" ? site.last_run?.outcome ??
 
 export function buttons(site) {
   const button = (tag, command, label) => h(tag, {
-    "data-command": command,
-    onclick: () => dispatchEvent(new CustomEvent("sitecommand", { detail: sitePath(site.name, `/${command}`) })),
+    "data-command": command, "data-key": command === "stop" ? "run" : command,
+    onclick: event => event.detail < 2 && dispatchEvent(new CustomEvent("sitecommand", { detail: { site: site.name, command } })),
   }, label);
   if (site.state === "running" || site.state === "waiting") return h("div.row.end", null, button("button", "stop", "Stop"));
   if (site.state === "broken") return null;
   return h("div.row.end", null,
     site.last_run?.failed > 0 && button("button", "retry", "Retry failed"),
-    site.last_run?.in_doubt && button("button", "accept", "Accept as normal"),
+    (site.last_run?.in_doubt || site.last_run?.outcome === "drifted") && button("button", "accept", "Accept as normal"),
     button("button.primary", "run", site.last_run && !site.last_run.finished && site.last_run.pages > 0 ? "Resume" : "Run"));
 }
+
+/**
+ * @param {{ starts_over?: boolean }} site
+ * @returns {Element | undefined} what a resume does after an edit
+ */
+export const resumeNote = site =>
+  site.starts_over && h("small.long", null, "The script was edited, so the stopped run starts over, on the pages that it has fetched.");
 
 export function progress({ pages, queued, failed, items, rate, waiting }) {
   return [
@@ -30,14 +37,14 @@ export async function sitesView() {
   const troubled = sites.filter(site => ["broken", "failed", "missed_expect", "drifted"].includes(stateOf(site))).length;
   const row = site => [
     [h("a.name", { href: `#/${sitePath(site.name)}` }, site.name), h("small", null, site.schedule ?? "no schedule")],
-    [badge(stateOf(site)), site.progress && progress(site.progress), site.error && h("small.long", null, site.error.split("\n")[0])],
+    [badge(stateOf(site)), site.progress && progress(site.progress), site.error && h("small.long", null, site.error.split("\n")[0]), resumeNote(site)],
     when(site.last_run?.ended),
     site.last_run && [h("div", null, number(site.last_run.items)), sparkline(site.recent_items)],
     site.next_run && when(site.next_run),
     buttons(site)];
   return [
     h("div.row.heading", null, h("h1", null, "Sites"), h("span.faint", null, troubled > 0 && `${troubled} of ${sites.length} in trouble`)),
-    sites.length ? table(["Site", "State", "Last run", "Items", "Next run", ""], sites.map(row))
+    sites.length ? table(["Site", "State", "Last run", "Items", "Next run", ""], sites.map(row), { keys: sites.map(site => site.name) })
       : empty("The folder has no script yet. Save one there, and it appears here.")];
 }
 

@@ -2,11 +2,14 @@
 import { api, Refusal, sitePath } from "./api.js";
 import { fillsChart, itemsChart } from "./charts.js";
 import { badge, card, duration, empty, h, number, table, when } from "./elements.js";
-import { buttons, progress, stateOf } from "./overview.js";
+import { buttons, progress, resumeNote, stateOf } from "./overview.js";
 
 const link = (...parts) => `#/${sitePath(...parts)}`;
 
-async function runsTab(site) {
+const exportFormats = ["csv", "tsv", "xlsx", "jsonl", "json", "sqlite", "parquet"];
+
+async function runsTab(site, query) {
+  const shown = Number(query.get("runs")) || 20;
   const [runs, log] = await Promise.all([api(sitePath(site.name, "/runs")), api(sitePath(site.name, "/log"))]);
   const finished = runs.filter(run => run.finished).reverse(), last = site.last_run;
   const figure = (label, value) => h("div", null, h("small", null, label), h("b", null, value));
@@ -18,7 +21,9 @@ async function runsTab(site) {
     h("div.card.figures", null, figure("Last run", when(last?.ended)), figure("Next run", site.next_run ? when(site.next_run) : "not planned"),
       figure("Items", last ? number(last.items) : "–"), figure("Failed pages", last ? number(last.failed) : "–")),
     finished.length > 0 && h("div.pair", null, card("Items", itemsChart(finished)), card("Fill rates", fillsChart(finished))),
-    runs.length > 0 && table(["Run", "Outcome", "Ended", "Pages", "Items", "Notes"], runs.slice(0, 20).map(row)),
+    runs.length > 0 && table(["Run", "Outcome", "Ended", "Pages", "Items", "Notes"], runs.slice(0, shown).map(row)),
+    runs.length > shown && h("div.row.heading.pager", { "data-key": "pager" },
+      h("a.button", { href: link(site.name, "", { runs: shown + 100 }) }, "Show older runs"), h("span.faint", null, `${shown} of ${number(runs.length)}`)),
     log.length > 0 && card("Log, newest first", h("pre", null, log.reverse().join("\n")))];
 }
 
@@ -44,24 +49,37 @@ async function pageTab(site, query) {
 async function itemsTab(site, query) {
   const q = query.get("q") ?? "", from = Number(query.get("from") ?? 0);
   const run = query.get("run") ?? "";
-  const { total, items, next, last_good } = await api(sitePath(site.name, "/items", { q, run, from, limit: 50 }));
+  const { total, matches, items, next, last_good } = await api(sitePath(site.name, "/items", { q, run, from, limit: 50 }));
   const fields = [...new Set(items.flatMap(Object.keys))].slice(0, 40);
   const cell = value => h("div", null, typeof value === "string" || value === undefined ? value : JSON.stringify(value));
-  const search = event => {
+  const search = input => {
+    input.searched = input.value;
+    location.hash = link(site.name, "/items", { q: input.value, run });
+  };
+  const onsubmit = event => {
     event.preventDefault();
-    location.hash = link(site.name, "/items", { q: event.target.q.value, run });
+    search(event.target.q);
+  };
+  const oninput = ({ target }) => q && !target.value && search(target); // as by Escape
+  const exportButton = format => {
+    const path = sitePath(site.name, "/export", { format, q, run });
+    const onclick = event => {
+      event.preventDefault();
+      dispatchEvent(new CustomEvent("export", { detail: { path, name: `${site.name}.${format}` } }));
+    };
+    return h("a.button", { href: `/api/${path}`, download: "", onclick }, format);
   };
   return [
-    h("div.row.heading", null,
-      h("form", { onsubmit: search }, h("input", { type: "search", name: "q", value: q, placeholder: `Search ${number(total)} items`, "aria-label": "Search" })),
-      h("div.row.end", null, h("span.faint", null, "Export"), ["csv", "xlsx", "jsonl", "json", "sqlite", "parquet"].map(format =>
-        h("a.button", { href: `/api/${sitePath(site.name, "/export", { format, q, run })}`, download: "" }, format)))),
+    h("div.row.heading", { "data-key": "search" },
+      h("form", { onsubmit }, h("input", { type: "search", name: "q", value: q, oninput, placeholder: `Search ${number(total)} items`, "aria-label": "Search" })),
+      h("span.faint", { role: "status" }, q && `${number(matches)} of ${number(total)} items match`),
+      h("div.row.end", null, h("span.faint", null, q ? "Export matches" : "Export"), exportFormats.map(exportButton))),
     last_good && h("p.faint", null, "The latest run is in doubt, so these are the last good run's items. ",
       h("a", { href: link(site.name, "/items", { q, run: "latest" }) }, "Show the latest run's")),
-    items.length ? table(fields, items.map(item => fields.map(field => cell(Object.hasOwn(item, field) ? item[field] : undefined))), "table.data")
+    items.length ? table(fields, items.map(item => fields.map(field => cell(Object.hasOwn(item, field) ? item[field] : undefined))), { tag: "table.data" })
       : empty(q ? "No item holds that text." : "The latest run has no items."),
-    h("div.row", null, from > 0 && h("a.button", { href: link(site.name, "/items", { q, run }) }, "First"),
-      next != null && h("a.button", { href: link(site.name, "/items", { q, run, from: next }) }, "Next"))];
+    h("div.row.pager", { "data-key": "pager" }, from > 0 && h("a.button", { href: link(site.name, "/items", { q, run }), "data-key": "first" }, "First"),
+      next != null && h("a.button", { href: link(site.name, "/items", { q, run, from: next }), "data-key": "next" }, "Next"))];
 }
 
 const tabs = new Map([["", runsTab], ["items", itemsTab], ["failures", failuresTab], ["page", pageTab]]);
@@ -90,6 +108,7 @@ export async function siteView(name, tab, query, isNew) {
   const tabLink = (own, label) => h("a", { href: link(name, own && `/${own}`), "aria-current": own === tab.replace("page", "failures") && "page" }, label);
   return [[
     h("div.row.heading", null, h("h1", null, name), badge(stateOf(site)), h("span.faint", null, [site.script, site.schedule].filter(Boolean).join(" · ")), buttons(site)),
+    resumeNote(site),
     site.error && h("section.card.fault", null, h("h2", null, "The script does not load"), h("pre", null, site.error)),
     site.progress && card(["Running for ", duration(Date.now() - new Date(site.progress.started))], progress(site.progress)),
     h("nav.tabs", null, tabLink("", "Runs"), tabLink("items", "Items"), tabLink("failures", "Failed pages")),
