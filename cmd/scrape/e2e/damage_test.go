@@ -90,3 +90,25 @@ func TestDamagedStoresGiveNoWrongItem(t *testing.T) {
 	}
 	t.Log(outcomes)
 }
+
+func TestExportGivesWhatIsReadable(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `site { delay = 0 } fetch("$1/1") for i = 1, 1000 do emit { h = "item " .. i } end`, catalogue(t, 1))
+	whole := p.run(0).stdout.String()
+	p.write("items.jsonl", "earlier")
+	const table = ".scrape/site/checkpoints/000001.sst"
+	sound := p.read(table)
+	for text, lost := range map[string]string{"item 500": `{"h":"item 500"}` + "\n", `"main":`: "", `"sequence":`: ""} {
+		p.write(table, strings.ReplaceAll(sound, text, "?"+text[1:]))
+		Equal(t, "without "+text, p.do(1, "export", "site.lua").says("is damaged").stdout.String(), strings.Replace(whole, lost, "", 1))
+	}
+	p.do(1, "export", "site.lua", "-o", "items.jsonl").says("items.jsonl is not replaced", "items.jsonl.part")
+	Equal(t, "the earlier output", p.read("items.jsonl"), "earlier")
+	p.do(1, "status", "site.lua").says("is damaged")
+	p.run(2).says("scrape export gives the items that are readable")
+
+	p.write(table, sound)
+	p.write(".scrape/site/cache/000001.sst", "cut")
+	Equal(t, "with a damaged cache", p.do(0, "export", "site.lua").stdout.String(), whole)
+	Equal(t, "a run with it", p.run(0).says("set aside as cache.damaged").stdout.String(), whole)
+}

@@ -52,6 +52,7 @@ local tricks = {
   rep = function() ("x"):rep(1e12) end,
   double = function() local s = "x" while true do s = s .. s end end,
   recurse = function() local function f() return 1 + f() end f() end,
+  hoard = function() local t = {} for i = 1, 2000 do t[i] = ("x"):rep(1e6) .. i end end,
 }
 function on.start(page)
   local trick = tricks[page.url:match("%a+$")]
@@ -67,6 +68,11 @@ end`, server)
 		"site.lua:10: string too large", "site.lua:11: string too large", "site.lua:12: stack overflow")
 	Equal(t, "items", sortedLines(run.stdout.String()), item("/fine")+"\n"+item("/html")+"\n"+item("/pattern")+"\n")
 	t.Logf("peak memory %d MB", run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
+	if !isRaceBuild() {
+		run = p.command("-a", "pages=hoard fine")
+		run.Path, run.Args = Tool(t, "sh"), append([]string{"sh", "-c", `ulimit -d 1048576; exec "$@"`, "sh"}, run.Args...)
+		run.started().exits(1).says("site.lua:13: the script held more than 256 MB (max_memory)").prints(item("/fine"))
+	}
 }
 
 func TestFullDiskStopsTheRun(t *testing.T) {

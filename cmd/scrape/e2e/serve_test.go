@@ -192,7 +192,7 @@ function on.start(page) for _, p in ipairs(page:all("p")) do emit { price = p:te
 	Equal(t, "the webhook's secret is kept", strings.Contains(s.stderr.String(), "hush"), false)
 	p.edit("end end", "end")
 	p.serve()
-	const want = "failed failed recovered missed_expect drifted drifted recovered broken"
+	const want = "failed failed recovered missed_expect drifted recovered broken"
 	Await(t, "the alerts", func() bool { return len(hook.Hits()) == len(strings.Fields(want)) })
 	var events []string
 	for _, hit := range hook.Hits() {
@@ -201,7 +201,7 @@ function on.start(page) for _, p in ipairs(page:all("p")) do emit { price = p:te
 		events = append(events, alert.Event)
 	}
 	Equal(t, "events", strings.Join(events, " "), want)
-	Holds(t, hook.Hits()[4].Body, `"text":"site: drifted: in doubt: price is empty, though 100% filled`)
+	Holds(t, hook.Hits()[4].Body, `"text":"site: drifted: in doubt: price is empty, though 100% filled`, `(first bad run: 5)","first_bad_run":5`)
 }
 
 func TestAPI(t *testing.T) {
@@ -234,7 +234,7 @@ func TestAPI(t *testing.T) {
 		"GET /api/sites/site/status":                             `"failures":[{"url":"` + site.URL + `/2","reason":"HTTP 404 Not Found"}]`,
 		"GET /api/sites/site/page?url=" + site.URL + "/2":        `"Set-Cookie":["***"]},"size":8,"body":"Not here"`,
 		"GET /api/sites/site/items?limit=1":                      `{"total":4,"items":[{"h":"/1"}],"next":1}`,
-		"GET /api/sites/site/items?from=1&q=/5":                  `"items":[{"h":"/5"}],"next":null}`,
+		"GET /api/sites/site/items?from=1&q=/5":                  `"items":[{"h":"/5"}],"matches":1,"next":null}`,
 		"GET /api/sites/site/items?limit=x":                      "400 ",
 		"GET /api/sites/site/export?format=csv&q=4":              "h\n/4\n",
 		"GET /api/sites/site/export?format=sqlite":               "200 SQLite format 3",
@@ -307,4 +307,28 @@ func TestSigningOutEndsThatSessionForGood(t *testing.T) {
 	p.env = []string{"SCRAPE_TOKEN=another"}
 	s = p.serve()
 	Equal(t, "with a new token", statuses(), "401 401")
+}
+
+func TestAStopOutlastsAKill(t *testing.T) {
+	t.Parallel()
+	site := Serve(t, func(_ http.ResponseWriter, r *http.Request, hit Hit) string {
+		if hit.Target == "/2" && hit.Nth == 1 { // the stop waits for this one
+			<-r.Context().Done()
+		}
+		return Heading(hit) + Links("/2")
+	})
+	p := newProject(t, `site { start = "$1/1", delay = 0 }`+followAll, site)
+	s := p.serve()
+	Holds(t, s.send("POST /api/sites/site/run"), "202 ")
+	Await(t, "the second page", func() bool { return site.Count("/2") > 0 })
+	Holds(t, s.send("POST /api/sites/site/stop"), "202 ")
+	s.kill()
+	p.edit("delay = 0", "delay = 0.01")
+	s = p.serve()
+	run := s.awaitRun("site", 1)
+	Equal(t, "the run", fmt.Sprint(run.Outcome, " ", run.Pages, " ", site.Targets()), "stopped 1 /1 /2")
+	p.edit("delay = 0.01", "delay = 0.02")
+	Await(t, "word of the edit", func() bool { return s.site("site").StartsOver })
+	Equal(t, "items", s.command("site", "run").Items, 2)
+	Equal(t, "requests", site.Targets(), "/1 /2 /2")
 }
