@@ -77,7 +77,7 @@ func readManifest(dir string) (manifest badger.Manifest, damage string, err erro
 	}
 	defer file.Close()
 	if manifest, _, err = badger.ReplayManifestFile(file, 0, badger.DefaultOptions("").WithLogger(nil)); err != nil {
-		return manifest, "its MANIFEST is unreadable", nil //nolint:nilerr // the file has just been read whole, so the fault is in its contents
+		return manifest, "its MANIFEST is unreadable", nil // the file has just been read whole, so the fault is in its contents
 	}
 	return manifest, "", nil
 }

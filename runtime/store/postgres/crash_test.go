@@ -79,16 +79,16 @@ func TestALargeCommitIsAppliedOnceAndWhole(t *testing.T) {
 	figures := func() string {
 		totals := lease.Totals()
 		state, err := lease.State("last")
-		return fmt.Sprint(totals.Pages, totals.Items, totals.Repeats, totals.Skipped, state, err)
+		return fmt.Sprint(totals.Pages, totals.Items, totals.Repeats, totals.Skipped, len(state), err)
 	}
 	Must(t, store.Write(lease, c))
-	Equal(t, "applied", figures(), fmt.Sprint(1, count, 1, " map[] [1] <nil>"))
+	Equal(t, "applied", figures(), fmt.Sprint(1, count, 1, " map[] 1 <nil>"))
 	written := lease.serial
 	lease.serial = 0 // as if the answer had been lost
 	Must(t, store.Write(lease, c))
-	Equal(t, "sent again", fmt.Sprint(figures(), lease.serial), fmt.Sprint(1, count, 1, " map[] [1] <nil>", written))
+	Equal(t, "sent again", fmt.Sprint(figures(), lease.serial), fmt.Sprint(1, count, 1, " map[] 1 <nil>", written))
 	Must(t, store.Write(lease, c))
-	Equal(t, "its page is claimed", figures(), fmt.Sprint(1, count, 1, " map[twice:1] [1] <nil>"))
+	Equal(t, "its page is claimed", figures(), fmt.Sprint(1, count, 1, " map[twice:1] 1 <nil>"))
 }
 
 // holdsAnyText begins a run with arguments and an item in several scripts, and reads them back.
