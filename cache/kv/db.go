@@ -22,6 +22,8 @@ const MaxValue = valueLogSize - 1<<20
 
 const (
 	valueLogSize = 96 << 20
+	// sparseLogSize is that of the value log that is being written.
+	sparseLogSize = 2 * valueLogSize
 	// tableSize holds for memtables and every level: Badger pools its builders' memory, and each grows to fit the largest.
 	tableSize    = 4 << 20
 	collectEvery = 10 * time.Minute
@@ -69,6 +71,7 @@ type DB struct {
 
 // Open opens or creates a store. The caller must be the only process that uses the folder.
 func Open(opts Options) (*DB, error) {
+	opts.Dir = pastLink(opts.Dir)
 	if err := finishRewrite(opts.Dir); err != nil {
 		return nil, err
 	}
@@ -132,6 +135,7 @@ func openBadger(opts Options, mergeOnClose bool) (db *badger.DB, err error) {
 		WithValueLogFileSize(valueLogSize).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
+		WithVerifyValueChecksum(true).                        // without it, reading an entry whose length is damaged makes Close hang
 		WithChecksumVerificationMode(options.NoVerification)) // prepareFiles has done it
 }
 

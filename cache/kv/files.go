@@ -39,6 +39,9 @@ func (db *DB) prepareFiles() error {
 			return err
 		}
 	}
+	if err := disk.SealValueLog(db.opts.Dir, sparseLogSize); err != nil {
+		return err
+	}
 	if err := os.Remove(filepath.Join(db.opts.Dir, disk.SealFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -85,5 +88,5 @@ func (db *DB) sealManifest() error {
 	if err != nil {
 		return err
 	}
-	return db.writeFile(disk.SealFile, sum, false)
+	return db.writeFile(disk.SealFile, sum+sum, false)
 }

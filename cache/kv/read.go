@@ -87,15 +87,16 @@ func (db *DB) Scan(prefix, from []byte, visit func(key, value []byte) error) err
 	if from == nil {
 		from = prefix
 	}
-	return db.scan(prefix, from, false, visit)
+	return db.scan(prefix, from, nil, visit)
 }
 
 // Salvage is Scan from the first record on, passing over the damaged ones.
 func (db *DB) Salvage(prefix []byte, visit func(key, value []byte) error) error {
-	return db.scan(prefix, prefix, true, visit)
+	return db.scan(prefix, prefix, func([]byte) {}, visit)
 }
 
-func (db *DB) scan(prefix, from []byte, passesDamage bool, visit func(key, value []byte) error) error {
+// scan fails at a damaged record unless it has an onDamage to give the key to.
+func (db *DB) scan(prefix, from []byte, onDamage func(key []byte), visit func(key, value []byte) error) error {
 	if db.files != nil {
 		return withoutStop(db.scanFiles(prefix, from, visit))
 	}
@@ -109,8 +110,10 @@ func (db *DB) scan(prefix, from []byte, passesDamage bool, visit func(key, value
 				sound = true
 				return visit(item.Key(), value)
 			})
-			if err != nil && (sound || !passesDamage) {
+			if err != nil && (sound || onDamage == nil) {
 				return err
+			} else if err != nil {
+				onDamage(item.Key())
 			}
 		}
 		return nil

@@ -13,7 +13,7 @@ import (
 //
 // Nothing may write to the folder meanwhile, and the result is for one goroutine.
 func OpenReadOnly(opts Options) (*DB, error) {
-	opts.Dir = wholeStoreOf(opts.Dir)
+	opts.Dir = wholeStoreOf(pastLink(opts.Dir))
 	db := &DB{opts: opts}
 	version, err := checkFormat(opts)
 	if err := db.Tolerate(err); err != nil {

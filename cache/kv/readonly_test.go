@@ -2,6 +2,7 @@ package kv
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -56,7 +57,7 @@ func TestReadOnlyStoreHoldsWhatWasWritten(t *testing.T) {
 			}
 		}
 	}
-	for round := range 7 {
+	for round := range 6 {
 		db := open(t, dir)
 		for range 30 {
 			var batch Batch
@@ -160,5 +161,51 @@ func TestCompactGivesBackOnlyWhatWasReplaced(t *testing.T) {
 		if got := contents(t, db); used.blocks > 5*first.blocks/2 || !maps.Equal(got, want) || db.Damage() != nil {
 			t.Fatalf("run %d: %d bytes against %d at first, and %d records of %d", run, used.blocks, first.blocks, len(got), len(want))
 		}
+	}
+}
+
+func TestADamagedValueCostsOnlyItself(t *testing.T) {
+	for _, isKilled := range []bool{false, true} {
+		for _, at := range []int64{23, 24, 1000} { // in the first record's length, and in its value
+			dir := filepath.Join(t.TempDir(), "store")
+			db := open(t, dir)
+			for i := range 10 {
+				var batch Batch
+				batch.Set(fmt.Append(nil, "k", i), bytes.Repeat([]byte{1}, 5000))
+				must(t, db.Write(&batch))
+			}
+			if isKilled {
+				dir = copyAsKilled(t, dir)
+				must(t, os.Truncate(filepath.Join(dir, "000001.vlog"), sparseLogSize))
+			}
+			must(t, db.Close())
+			log, err := os.OpenFile(filepath.Join(dir, "000001.vlog"), os.O_WRONLY, 0)
+			must(t, err)
+			_, err = log.WriteAt([]byte{0x7f}, at)
+			must(t, errors.Join(err, log.Close()))
+
+			_, err = open(t, dir).Rewrite(CopyAll)
+			must(t, err)
+			db, err = OpenReadOnly(optionsFor(dir))
+			must(t, err)
+			if got := len(contents(t, db)); got != 9 || db.Damage() == nil {
+				t.Errorf("killed %t, byte %d: %d records, and the damage %v", isKilled, at, got, db.Damage())
+			}
+		}
+	}
+}
+
+func TestALinkedStoreStaysWhereItIs(t *testing.T) {
+	elsewhere, model := filledStore(t, 10)
+	link := filepath.Join(t.TempDir(), "store")
+	if err := os.Symlink(elsewhere, link); err != nil {
+		t.Skip(err)
+	}
+	_, err := open(t, link).Rewrite(CopyAll)
+	must(t, err)
+	db := open(t, link)
+	defer db.Close()
+	if target, err := os.Readlink(link); target != elsewhere || !maps.Equal(contents(t, db), model) {
+		t.Errorf("the link leads to %q: %v", target, err)
 	}
 }

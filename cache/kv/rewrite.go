@@ -23,15 +23,18 @@ const (
 // Copier fills a new store from an old one.
 type Copier struct {
 	From, Into *DB
-	// PassesDamage leaves damaged records out, where otherwise they fail the copy.
-	PassesDamage bool
 }
 
-// Copy copies the records with a prefix that are wanted.
+// Copy copies the records with a prefix that are wanted. A damaged one stays damaged, unless the store IsDisposable.
 func (c Copier) Copy(prefix []byte, wanted func(key, value []byte) bool) error {
 	const batchSize = 256 << 10
 	var batch Batch
-	err := c.From.scan(prefix, prefix, c.PassesDamage, func(key, value []byte) error {
+	keepDamaged := func(key []byte) {
+		if !c.From.opts.IsDisposable {
+			batch.add(change{bytes.Clone(key), []byte{0}})
+		}
+	}
+	err := c.From.scan(prefix, prefix, keepDamaged, func(key, value []byte) error {
 		if key[0] != ownPrefix && wanted(key, value) {
 			batch.Set(bytes.Clone(key), value)
 		}
@@ -58,7 +61,7 @@ func (db *DB) Rewrite(fill func(Copier) error) (isClosed bool, err error) {
 	opts.Dir += newSuffix
 	into, err := Open(opts)
 	if err == nil {
-		err = fill(Copier{From: db, Into: into, PassesDamage: opts.IsDisposable})
+		err = fill(Copier{From: db, Into: into})
 		err = errors.Join(err, into.Close())
 	}
 	if err != nil {
@@ -80,6 +83,19 @@ func setAside(dir string) error {
 		return err
 	}
 	return os.Rename(dir+oldSuffix, dir+AsideSuffix)
+}
+
+// pastLink returns the folder that a link names, even while that is away, so that a store which was moved to another
+// disk is rewritten there.
+func pastLink(dir string) string {
+	target, err := os.Readlink(dir)
+	if err != nil {
+		return dir
+	} else if filepath.IsAbs(target) {
+		return filepath.Clean(target)
+	}
+	parent, _ := filepath.EvalSymlinks(filepath.Dir(dir)) // it holds the link
+	return filepath.Join(parent, target)
 }
 
 // wholeStoreOf returns the folder that holds the store, which is another if a kill has cut a Rewrite short.
@@ -105,6 +121,7 @@ func finishRewrite(dir string) error {
 
 // Remove deletes a store without opening it, so that it works on a damaged one and on a full disk.
 func Remove(dir string) error {
+	dir = pastLink(dir)
 	if err := finishRewrite(dir); err != nil {
 		return err
 	}

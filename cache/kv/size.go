@@ -33,7 +33,7 @@ func measure(dir string) (u usage, err error) {
 		size := info.Size()
 		if extension == ".vlog" {
 			u.valueLogs++
-			if size == 2*valueLogSize { // the one that is being written is sparse
+			if size == sparseLogSize {
 				continue
 			}
 		}

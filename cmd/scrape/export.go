@@ -80,7 +80,9 @@ func (f *exportFlags) notes(done app.Exported) (lines []string) {
 	if f.good {
 		return []string{ofGoodRun}
 	}
-	if done.Damage == nil && (status.State != inspect.Finished || status.Trial) {
+	if done.Damage != nil && !status.Started.IsZero() {
+		lines = append(lines, "the latest run that is readable began at "+status.Started.Local().Format(time.DateTime)+"; a later one may be lost")
+	} else if done.Damage == nil && (status.State != inspect.Finished || status.Trial) {
 		lines = append(lines, statusHeading(status))
 	}
 	for _, warning := range status.Warnings {

@@ -1,5 +1,5 @@
 // Package disk reads a Badger store straight from its files. Badger itself must write in order to open a store that was
-// killed, and gives up or panics at the first damage. This reader writes nothing, and passes over what is damaged.
+// killed, and gives up or panics at the first damage. A Store here writes nothing, and passes over what is damaged.
 //
 // It knows the files as package kv has Badger write them: without compression, encryption or expiry.
 package disk

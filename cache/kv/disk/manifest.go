@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -14,11 +15,11 @@ import (
 	"github.com/dgraph-io/badger/v4"
 )
 
-// SealFile holds the manifest's ManifestSum from a clean close until the next open. Badger takes a cut manifest for an
+// SealFile holds ManifestSum twice, in case one is damaged, from a clean close until the next open. Badger takes a cut manifest for an
 // interrupted write, and deletes the tables that it no longer lists.
 const SealFile = "CLOSED"
 
-// ManifestSum returns what the SealFile is to hold.
+// ManifestSum returns the manifest's checksum, as a line.
 func ManifestSum(dir string) (string, error) {
 	manifest, err := os.ReadFile(filepath.Join(dir, badger.ManifestFilename))
 	return fmt.Sprintf("%08x\n", crc32.Checksum(manifest, castagnoli)), err
@@ -62,7 +63,7 @@ func readManifest(dir string) (manifest badger.Manifest, damage string, err erro
 	switch isMissing := errors.Is(err, fs.ErrNotExist); {
 	case err != nil && !isMissing:
 		return manifest, "", err
-	case len(sealed) > 0 && sum != string(sealed): // a power cut may leave the seal empty
+	case len(sealed) >= len(sum) && !bytes.Contains(sealed, []byte(sum)): // a power cut may leave the seal empty
 		return manifest, "its MANIFEST has changed since it was closed", nil
 	case isMissing:
 		tables, err := filesOf(dir, ".sst")
