@@ -116,21 +116,23 @@ func (t *Timetable) pauseOf(host string) Timing {
 }
 
 // await returns once a request that is to keep a gap may start, or with the pause that holds it up. Requests start in the
-// order in which they began to wait. A free one leaves no mark.
+// order in which they began to wait. A free one leaves no mark once it has started.
 func (t *Timetable) await(ctx context.Context, host string, gap time.Duration, isFree bool) (Timing, error) {
-	for due := int64(0); ; {
+	for hasBooked := false; ; hasBooked = true {
 		var wait int64
 		s := t.update(host, func(s *slot, now int64) {
-			if due == 0 && !isFree {
-				s.booked = max(now, s.booked+gap.Microseconds(), s.sent+gap.Microseconds())
-				due = s.booked
+			due := max(now, s.sent+gap.Microseconds()) // an earlier request may have gone out late
+			if !hasBooked {
+				due = max(due, s.booked+gap.Microseconds())
 			}
-			wait = max(due, s.sent+gap.Microseconds()) - now
-			if wait <= 0 && !isFree {
+			wait, s.booked = due-now, max(s.booked, due)
+			if wait == 0 && !isFree {
 				s.sent = now
+			} else if wait == 0 && s.booked == now {
+				s.booked = s.sent
 			}
 		})
-		if wait <= 0 || s.pausedUntil > s.written {
+		if wait == 0 || s.pausedUntil > s.written {
 			return s.pause(), nil
 		} else if err := retry.Sleep(ctx, time.Duration(wait)*time.Microsecond); err != nil {
 			return Timing{}, err

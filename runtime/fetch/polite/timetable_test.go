@@ -60,6 +60,23 @@ func TestProcessesTakeTurnsAtAHost(t *testing.T) {
 	})
 }
 
+func TestRobotsGetsItsTurnBesideAQuickerProcess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path, begun := filepath.Join(t.TempDir(), "timetable"), time.Now()
+		quick, slow := newProcess(t, path, time.Second), newProcess(t, path, 2*time.Second)
+		var running sync.WaitGroup
+		defer running.Wait()
+		running.Go(func() {
+			for range 30 {
+				quick.request(func(*Permit) {})
+			}
+		})
+		time.Sleep(1500 * time.Millisecond)
+		slow.ticket.Free = true
+		slow.request(func(*Permit) { Equal(t, "its start", time.Since(begun), 3*time.Second) })
+	})
+}
+
 func TestProcessesShareAPause(t *testing.T) {
 	for _, delay := range []time.Duration{0, time.Second} {
 		synctest.Test(t, func(t *testing.T) {
