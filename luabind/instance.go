@@ -36,8 +36,6 @@ type instance struct {
 	metatables struct{ page, node, form, headers, failure, breaker *lua.LTable }
 	pristine   []tableSnapshot
 	uses       int
-	// isHolding says that it is among the holdings.
-	isHolding bool
 	// noted holds the selectors that the engine has been told of, and how many of their first matches.
 	noted map[health.SelectorUse]int
 	// shell is set for the instance behind a prompt.
@@ -75,6 +73,7 @@ type session struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	watchdog *time.Timer
+	memory   memoryUse
 }
 
 func instanceOf(L *lua.LState) *instance { return lua51.Of(L).Owner.(*instance) }
@@ -129,11 +128,10 @@ func (in *instance) waiting(wait func()) {
 
 // run executes the script's top level, and then body.
 func (in *instance) run(ctx context.Context, t *task.Task, body func() error) error {
-	in.task = t
+	in.task, in.memory = t, memoryUse{heapAtStart: lua51.LiveHeap()}
 	in.watch(ctx)
 	defer in.Reset()
 	defer in.unwatch()
-	defer in.forgetHolding()
 	if _, err := in.call(in.L.NewFunctionFromProto(in.script.files.Main.Proto)); err != nil {
 		return err
 	}

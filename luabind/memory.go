@@ -27,30 +27,38 @@ var availableMemory = sync.OnceValue(func() int64 {
 	return int64(min(least, math.MaxInt64))
 })
 
-// By default a call may hold a quarter of the available memory, and all calls together a third. The rest is for the
-// garbage that piles up between two collections.
-const ownShare, jointShare = 4, 3
+// By default a call may hold a quarter of the available memory. Beyond a third, the heap is in danger: it may grow by
+// 60% before the next collection tells, and as much again meanwhile.
+const ownShare, dangerShare = 4, 3
 
-// holdings has what each running call of any script held when it was last counted.
-var holdings struct {
-	sync.Mutex
-	of map[*instance]int64
+// memoryUse is what is known of one call's.
+type memoryUse struct {
+	// heapAtStart is the process's live heap when the call began.
+	heapAtStart int64
+	// held is the last estimate, or 0.
+	held int64
 }
 
 // memoryError ends a call that holds too much.
 type memoryError struct {
-	limit   int64
-	isJoint bool
+	limit int64
+	// isShared says that the heap has grown by that much, and that the call is among those that keep growing.
+	isShared bool
 }
 
 func (e *memoryError) Error() string {
-	if e.isJoint {
-		return fmt.Sprintf("the scripts that were running held more than %d MB together, and this one more than its share (max_memory)", e.limit>>20)
+	size := fmt.Sprintf("%.4g MB", float64(e.limit)/(1<<20))
+	if e.limit >= 1000<<20 {
+		size = fmt.Sprintf("%.3g GB", float64(e.limit)/(1<<30))
 	}
-	return fmt.Sprintf("the script held more than %.4g MB (max_memory)", float64(e.limit)/(1<<20))
+	if e.isShared {
+		return "memory ran short: it grew by more than " + size + " while the script kept taking more (max_memory)"
+	}
+	return "the script held more than " + size + " (max_memory)"
 }
 
-// checkMemory counts what the instance holds, unless the whole heap is too small for that to matter.
+// checkMemory estimates what the instance holds, unless the whole heap is too small for that to matter. The estimate misses
+// other calls, and what Go functions keep, so the heap itself has the last word.
 func (in *instance) checkMemory(live int64) {
 	const smallHeap = 16 << 20 // spares most runs from asking the system
 	set := in.script.settings.MaxMemory
@@ -58,47 +66,25 @@ func (in *instance) checkMemory(live int64) {
 		return
 	}
 	limit := cmp.Or(set, availableMemory()/ownShare)
-	jointLimit := max(limit, availableMemory()/jointShare)
-	if live <= limit {
-		in.forgetHolding()
+	if live <= limit/2 {
 		return
 	}
 	held := in.Held(limit, countData)
 	if in.task != nil {
 		held += in.task.Buffered()
 	}
-	if total, calls := in.noteHolding(held); held > limit {
+	use := &in.memory
+	isGrowing, isInDanger := use.held > 0 && held > use.held, live > max(limit+limit/3, availableMemory()/dangerShare)
+	use.held = held
+	if held > limit {
 		in.cancel(&memoryError{limit: limit})
-	} else if total > jointLimit && held >= total/calls {
-		in.cancel(&memoryError{limit: jointLimit, isJoint: true})
-	}
-}
-
-func (in *instance) noteHolding(held int64) (total, calls int64) {
-	holdings.Lock()
-	defer holdings.Unlock()
-	if holdings.of == nil {
-		holdings.of = map[*instance]int64{}
-	}
-	holdings.of[in], in.isHolding = held, true
-	for _, each := range holdings.of {
-		total += each
-	}
-	return total, int64(len(holdings.of))
-}
-
-func (in *instance) forgetHolding() {
-	if in.isHolding {
-		holdings.Lock()
-		defer holdings.Unlock()
-		delete(holdings.of, in)
-		in.isHolding = false
+	} else if isGrowing && isInDanger && live-use.heapAtStart > limit {
+		in.cancel(&memoryError{limit: limit, isShared: true})
 	}
 }
 
 // countData counts the pages and documents that a userdata keeps in memory.
 func countData(c *lua51.Census, data *lua.LUserData) {
-	const treePerByte = 6
 	var from *task.Page
 	var document *dom.Document
 	switch value := data.Value.(type) {
@@ -117,6 +103,6 @@ func countData(c *lua51.Census, data *lua.LUserData) {
 		document = from.Parsed()
 	}
 	if document != nil && lua51.IsFirst(c, document) {
-		c.Bytes += treePerByte * int64(document.Size())
+		c.Bytes += document.Footprint()
 	}
 }

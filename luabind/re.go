@@ -32,7 +32,7 @@ func groups(text string, bounds []int, absent lua.LValue) (values []lua.LValue) 
 		if bounds[0] < 0 {
 			values = append(values, absent)
 		} else {
-			values = append(values, lua.LString(text[bounds[0]:bounds[1]]))
+			values = append(values, lua51.Part(text, bounds[0], bounds[1]))
 		}
 	}
 	return values

@@ -55,5 +55,32 @@ func SlotCount(table *lua.LTable) int {
 	return parts.Field(arrayField).Len() + parts.Field(stringsField).Len() + parts.Field(othersField).Len()
 }
 
+// tableFootprint returns about how many bytes a table takes, without its strings and objects.
+func tableFootprint(table *lua.LTable) int64 {
+	const header, perSlot, perValue = 96, 16, 16
+	parts := reflect.ValueOf(table).Elem()
+	size := header + perSlot*(parts.Field(arrayField).Cap()+parts.Field(keysField).Cap()) + perValue*SlotCount(table)
+	return int64(size + mapFootprint(parts.Field(stringsField)) + mapFootprint(parts.Field(othersField)) + mapFootprint(parts.Field(placesField)))
+}
+
+// mapFootprint tells a Go map of one group from a larger one, since gopher-lua gives an empty table room for 32 fields as
+// soon as it gets one. TestHeldIsNearWhatTheHeapHolds fails if the head of a map changes.
+func mapFootprint(m reflect.Value) int {
+	type head struct {
+		used        uint64
+		seed, parts uintptr
+		partCount   int
+	}
+	const small, leastLarge, perField = 336, 2400, 60
+	if m.IsNil() {
+		return 0
+	} else if (*head)(m.UnsafePointer()).partCount == 0 {
+		return small
+	}
+	return max(leastLarge, perField*m.Len())
+}
+
+var keysField, placesField = tableField("keys"), tableField("k2i")
+
 // arraySize returns the length of a table's array part, trailing nils included.
 func arraySize(table *lua.LTable) int { return reflect.ValueOf(table).Elem().Field(arrayField).Len() }

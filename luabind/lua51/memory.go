@@ -3,6 +3,7 @@ package lua51
 import (
 	"runtime"
 	"runtime/metrics"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 
@@ -34,14 +35,25 @@ func (vm *VM) noticeCollection() {
 	}
 }
 
-// About what gopher-lua takes for each, with the room that its maps and slices keep spare.
 const (
-	valueSize, fieldSize    = 32, 128
-	tableSize, functionSize = 96, 64
-	threadSize              = 16 << 10
+	// About what gopher-lua takes for each.
+	functionSize, threadSize = 64, 16 << 10
 	// sharedString is the length from which a string that is held twice counts once.
 	sharedString = 64
 )
+
+// LiveHeap returns what the last collection has left.
+func LiveHeap() int64 { return liveHeap.Load() }
+
+// Part returns a part of a text as a value. A small part of a large text is copied, or a script that keeps the title of
+// each page would keep all the pages.
+func Part(text string, start, end int) lua.LString {
+	const large = 1 << 10
+	if len(text) > large && end-start < len(text)/4 {
+		return lua.LString(strings.Clone(text[start:end]))
+	}
+	return lua.LString(text[start:end])
+}
 
 // Census adds up what a VM holds.
 type Census struct {
@@ -96,8 +108,7 @@ func (vm *VM) Held(most int64, addData func(*Census, *lua.LUserData)) int64 {
 		c.waiting = c.waiting[:len(c.waiting)-1]
 		switch value := value.(type) {
 		case *lua.LTable:
-			inArray := arraySize(value)
-			c.Bytes += int64(tableSize + inArray*valueSize + (SlotCount(value)-inArray)*fieldSize)
+			c.Bytes += tableFootprint(value)
 			c.Add(value.Metatable)
 			value.ForEach(func(key, member lua.LValue) {
 				c.Add(key)

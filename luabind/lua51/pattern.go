@@ -344,7 +344,7 @@ func isInClass(b, class byte) bool {
 func (m *matcher) capture(n, start, end int) lua.LValue {
 	switch {
 	case n == 0 && len(m.captures) == 0:
-		return lua.LString(m.text[start:end])
+		return Part(m.text, start, end)
 	case n >= len(m.captures):
 		Errorf(m.L, "invalid capture index")
 	case m.captures[n].end == openCapture:
@@ -352,7 +352,7 @@ func (m *matcher) capture(n, start, end int) lua.LValue {
 	case m.captures[n].end == positionCapture:
 		return lua.LNumber(m.captures[n].start + 1)
 	}
-	return lua.LString(m.text[m.captures[n].start:m.captures[n].end])
+	return Part(m.text, m.captures[n].start, m.captures[n].end)
 }
 
 func (m *matcher) pushCaptures(start, end int) int {

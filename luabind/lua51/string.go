@@ -51,7 +51,7 @@ func substring(text string, from, to int) string {
 	if from > to {
 		return ""
 	}
-	return text[from-1 : to]
+	return string(Part(text, from-1, to))
 }
 
 // changeCase changes ASCII letters only, as the C locale does.

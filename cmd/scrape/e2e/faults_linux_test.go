@@ -53,6 +53,7 @@ local tricks = {
   double = function() local s = "x" while true do s = s .. s end end,
   recurse = function() local function f() return 1 + f() end f() end,
   hoard = function() local t = {} for i = 1, 2000 do t[i] = ("x"):rep(1e6) .. i end end,
+  hide = function() local t = {} for i = 1, 2000 do t[i] = (("x"):rep(1e6) .. i):gmatch(".") end end,
 }
 function on.start(page)
   local trick = tricks[page.url:match("%a+$")]
@@ -69,9 +70,11 @@ end`, server)
 	Equal(t, "items", sortedLines(run.stdout.String()), item("/fine")+"\n"+item("/html")+"\n"+item("/pattern")+"\n")
 	t.Logf("peak memory %d MB", run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
 	if !isRaceBuild() {
-		run = p.command("-a", "pages=hoard fine")
-		run.Path, run.Args = Tool(t, "sh"), append([]string{"sh", "-c", `ulimit -d 1048576; exec "$@"`, "sh"}, run.Args...)
-		run.started().exits(1).says("site.lua:13: the script held more than 256 MB (max_memory)").prints(item("/fine"))
+		for trick, message := range map[string]string{"hoard": ":13: the script held more than 256 MB", "hide": ":14: memory ran short"} {
+			run = p.command("-a", "pages=fine "+trick)
+			run.Path, run.Args = Tool(t, "sh"), append([]string{"sh", "-c", `ulimit -d 1048576; exec "$@"`, "sh"}, run.Args...)
+			run.started().exits(1).says(message).prints(item("/fine"))
+		}
 	}
 }
 

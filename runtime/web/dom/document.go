@@ -67,6 +67,12 @@ func (d *Document) Recycle() {
 	*d = Document{}
 }
 
+// Footprint returns about how much memory the document takes.
+func (d *Document) Footprint() int64 {
+	const usualPerByte = 6
+	return int64(d.size + max(d.slabs.Size(), usualPerByte*d.size))
+}
+
 // Recycled reports whether Recycle has been called.
 func (d *Document) Recycled() bool { return d.root == nil }
 

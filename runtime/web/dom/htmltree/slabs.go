@@ -3,6 +3,7 @@ package htmltree
 import (
 	"strings"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/net/html"
 )
@@ -45,6 +46,11 @@ func (s *Slabs) fitSmall(text string) {
 		s.nodes = make([]html.Node, 2*strings.Count(text, "<")+implied+1)
 		s.attributes = make([]html.Attribute, strings.Count(text, "=")+usualAttributes)
 	}
+}
+
+// Size returns how many bytes the slabs take.
+func (s *Slabs) Size() int {
+	return len(s.nodeSlabs)*int(unsafe.Sizeof(nodeSlab{})) + len(s.attributeSlabs)*int(unsafe.Sizeof(attributeSlab{}))
 }
 
 // Recycle hands the memory to later trees. No node of this tree may be used afterwards.
