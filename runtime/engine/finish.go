@@ -14,6 +14,7 @@ import (
 func (r *Runner) verdict(summary *Summary) store.Verdict {
 	verdict := store.Verdict{
 		Withheld: r.plan.Withheld, Doubts: slices.Concat(summary.Missed, summary.Doubts), Missed: summary.Missed, IsKeyed: r.plan.Settings.Key != nil,
+		MissesField: summary.MissesField, HasLostSelector: summary.HasLostSelector,
 	}
 	if verdict.Withheld == "" && (!r.opts.Accept || summary.Misses > 0) {
 		verdict.Withheld = health.WhyWithheld(verdict, summary.Totals)

@@ -14,8 +14,9 @@ import (
 // Each set of arguments has runs of its own, so a script that is given the day's date would fill the disk. This file
 // decides which sets' runs are dropped. Their state and their cached pages always stay.
 const (
-	// longestIdle is how long runs are kept whose arguments may well come again. It is more than a quarter of a year.
-	longestIdle = 100 * 24 * time.Hour
+	// longestIdle is how long runs are kept whose arguments may well come again: more than a quarter of a year, or more
+	// than a year where --changed would take all items for new without them.
+	longestIdle, longestIdleIfCompared = 100 * 24 * time.Hour, 400 * 24 * time.Hour
 	// spareRoom is how much the runs beyond keep.args may take in all, each counting as at least leastSize.
 	spareRoom, leastSize = 1 << 20, 4 << 10
 )
@@ -24,8 +25,9 @@ const (
 type argumentSet struct {
 	variant  string
 	lastUsed time.Time
-	// isNeeded runs are never dropped, and mayRecur ones only once they have been idle for long.
-	isNeeded, mayRecur bool
+	// isNeeded runs are never dropped, and others not before they have been idle for keptFor.
+	isNeeded bool
+	keptFor  time.Duration
 }
 
 func (s *argumentSet) add(run store.View) {
@@ -35,10 +37,12 @@ func (s *argumentSet) add(run store.View) {
 	case len(info.Args) == 0, info.Format == 0: // those are few, and an upgrade must lose nothing
 		s.isNeeded = true
 	case info.Trial:
-	case info.Finished.IsZero(), info.HasCompared:
+	case info.Finished.IsZero():
 		s.isNeeded = true
+	case info.HasCompared:
+		s.keptFor = longestIdleIfCompared
 	case info.IsRepeat, info.Verdict.IsKeyed, info.Verdict.Withheld != "", run.Totals().Failed > 0:
-		s.mayRecur = true
+		s.keptFor = max(s.keptFor, longestIdle)
 	}
 }
 
@@ -66,11 +70,11 @@ func (r *Runner) dropOldRuns() error {
 	sets = slices.DeleteFunc(sets, func(set argumentSet) bool { return set.variant == r.plan.Variant })
 	room, dropped := int64(spareRoom), 0
 	for _, set := range sets[min(len(sets), r.plan.Settings.Serving.KeepArgs-1):] {
-		isIdle := time.Since(set.lastUsed) > longestIdle
-		if set.isNeeded || (set.mayRecur && !isIdle) {
+		idle := time.Since(set.lastUsed)
+		if set.isNeeded || idle < set.keptFor {
 			continue
 		}
-		if !isIdle && room > 0 {
+		if idle <= longestIdle && room > 0 {
 			size, err := checkpoints.Size(set.variant)
 			if err != nil {
 				return err

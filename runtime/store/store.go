@@ -79,6 +79,9 @@ type Verdict struct {
 	// Doubts are the signs that it is wrong, and Missed those among them that fall short of its expect.
 	Doubts []string `json:"doubts,omitempty"`
 	Missed []string `json:"missed,omitempty"`
+	// MissesField and HasLostSelector are as in health.Report.
+	MissesField     bool `json:"misses_field,omitempty"`
+	HasLostSelector bool `json:"lost_selector,omitempty"`
 	// IsKeyed makes a good run's items the next one's baseline.
 	IsKeyed bool `json:"keyed,omitempty"`
 	// DropsState keeps its changes to state from the next run.

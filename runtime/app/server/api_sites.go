@@ -32,6 +32,8 @@ type Description struct {
 	NextRun  *time.Time `json:"next_run"`
 	LastRun  *Run       `json:"last_run"`
 	Progress *Progress  `json:"progress"`
+	// CanAccept says that the last run can be taken as normal.
+	CanAccept bool `json:"can_accept"`
 	// StartsOver says that the script has been edited since its unfinished run was stopped.
 	StartsOver bool `json:"starts_over,omitempty"`
 	// RecentItems counts the items of the latest finished runs, oldest first.
@@ -56,6 +58,7 @@ func (s *servedSite) describe() Description {
 	defer s.mu.Unlock()
 	d := Description{Name: s.name, Script: filepath.Base(s.file.path), State: Idle, LastRun: s.ledger.last(), RecentItems: []int64{}}
 	d.Error, d.StartsOver = faultText(s.fault), s.loaded && s.ledger.UnfinishedScript != "" && s.ledger.UnfinishedScript != s.version(s.file)
+	d.CanAccept = d.LastRun.isAcceptable()
 	if !s.loaded {
 		d.Error = faultText(s.file.fault)
 	}
@@ -131,7 +134,7 @@ func (s *servedSite) request(w http.ResponseWriter, trigger Trigger) {
 		case trigger == ByRetry && (last == nil || last.Failed == 0):
 			obstacle = "has no failed pages"
 		case trigger == ByAccept && !last.isAcceptable():
-			obstacle = "has no run in doubt, and has not drifted"
+			obstacle = "has no run to accept: one that is in doubt or has drifted, and has not merely failed"
 		default:
 			s.asked = trigger
 		}

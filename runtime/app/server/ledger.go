@@ -140,8 +140,10 @@ func replaceJSON[T any](path string, value T) error {
 	return atomicfile.Write(path, content, true)
 }
 
-// isAcceptable reports whether a person can take the run's figures as normal.
-func (r *Run) isAcceptable() bool { return r != nil && (r.InDoubt || r.Outcome == Drifted) }
+// isAcceptable reports whether a person can take the run's figures as normal. An outage has none to take.
+func (r *Run) isAcceptable() bool {
+	return r != nil && (r.InDoubt || r.Outcome == Drifted) && (r.Items > 0 || r.Failed == 0)
+}
 
 func (l *ledger) last() *Run {
 	if len(l.Runs) == 0 {

@@ -91,7 +91,9 @@ func (s *servedSite) finishedMeanwhile() (summary *engine.Summary) {
 			return inspect.ErrNeverRun
 		default:
 			verdict = status.Verdict
-			summary = &engine.Summary{Totals: status.Totals, Report: health.Report{Missed: verdict.Missed, Doubts: verdict.Doubts[len(verdict.Missed):]}}
+			summary = &engine.Summary{Totals: status.Totals, Report: health.Report{
+				Missed: verdict.Missed, Doubts: verdict.Doubts[len(verdict.Missed):], MissesField: verdict.MissesField, HasLostSelector: verdict.HasLostSelector,
+			}}
 		}
 		return nil
 	})

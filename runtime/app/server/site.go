@@ -44,7 +44,7 @@ type siteState struct {
 	required map[string]string
 	fault    error
 	loaded   bool
-	// expect is that of the latest run.
+	// expect is that of the latest load or run.
 	expect settings.Expectation
 	// asked is a run that a person wants. stop is set from a run's beginning, and progress once it has a slot.
 	asked    Trigger
@@ -242,7 +242,7 @@ func (s *servedSite) reload(ctx context.Context, file scriptFile) (isDone bool) 
 			s.required = script.Sought()
 		}
 		if err == nil {
-			s.serving = script.Settings().Serving
+			s.serving, s.expect = script.Settings().Serving, script.Settings().Expect
 		} else {
 			s.asked = ""
 		}

@@ -15,7 +15,8 @@ import (
 // watch follows a site's state from run to run. A run in doubt has drifted. So has one whose figures have only fallen
 // sharply since the last healthy run. Either lasts until they are back or are accepted: time and edits end neither.
 type watch struct {
-	// Healthy is from the script with the hash Script, and Drifts counts the runs since that have drifted.
+	// Healthy has the figures that are normal for the script with the hash Script, and Drifts counts the runs since that
+	// have drifted.
 	Healthy output.Fills `json:"healthy"`
 	Script  string       `json:"script,omitempty"`
 	Drifts  int          `json:"drifts,omitempty"`
@@ -38,10 +39,12 @@ func (w *watch) judge(summary *engine.Summary, script string, expect settings.Ex
 		return Failed, append([]string{faultText(summary.Stopped)}, failures...)
 	}
 	isWhole, inDoubt := summary.Failed == 0, summary.InDoubt()
+	if script != w.Script && summary.Items > 0 {
+		w.followEdit(script, &summary.Fills)
+	}
 	var declines []string
-	// An edit of a healthy site is meant to change its figures. Failed pages explain fewer items, but not emptier ones.
-	if !inDoubt && (script == w.Script || w.Drifts > 0) {
-		declines = w.declines(&summary.Fills, isWhole, expect)
+	if !inDoubt { // failed pages may explain fewer items, but neither emptier ones nor a fall that began without them
+		declines = w.declines(&summary.Fills, isWhole || w.Drifts > 0, expect)
 	}
 	problems := slices.Concat(summary.Missed, summary.Doubts, declines, failures)
 	switch {
@@ -61,6 +64,16 @@ func (w *watch) judge(summary *engine.Summary, script string, expect settings.Ex
 	return OK, nil
 }
 
+// followEdit forgets the fields that an edit of a healthy site has removed or renamed. It excuses nothing else.
+func (w *watch) followEdit(script string, now *output.Fills) {
+	w.Script = script
+	if w.Drifts == 0 {
+		w.Healthy.Fields = slices.DeleteFunc(slices.Clone(w.Healthy.Fields), func(old output.Fill) bool {
+			return !slices.ContainsFunc(now.Fields, func(field output.Fill) bool { return field.Name == old.Name })
+		})
+	}
+}
+
 // declines leaves out what expect speaks of, since that replaces the rule.
 func (w *watch) declines(now *output.Fills, isWhole bool, expect settings.Expectation) []string {
 	healthy := output.Fills{Items: w.Healthy.Items, Fields: slices.DeleteFunc(slices.Clone(w.Healthy.Fields), func(field output.Fill) bool {
@@ -72,17 +85,21 @@ func (w *watch) declines(now *output.Fills, isWhole bool, expect settings.Expect
 
 // event returns the one to alert to after a run, or "" if the site's state is as it was.
 func (w *watch) event(run *Run) string {
+	const asAWhole = " as a whole"
 	state := string(run.Outcome)
 	if run.Outcome == Failed && (run.InDoubt || !run.Finished) { // that is news even where some page always fails
-		state += " as a whole"
+		state += asAWhole
 	}
 	switch {
 	case run.Outcome == Stopped, state == w.State, run.Outcome == OK && w.Alerts == 0:
 		return ""
+	case state+asAWhole == w.State:
+		w.State = state
+		return ""
 	case run.Outcome == OK:
 		w.Alerts, w.State = 0, ""
 		return recoveredEvent
-	case w.Alerts == 0 || w.FirstBad == 0 || (w.State == string(Failed) && w.Drifts == 1):
+	case w.Alerts == 0 || w.FirstBad == 0 || (run.Outcome != Failed && w.Drifts == 1): // a drift has its own first run
 		w.FirstBad = run.Number
 	}
 	w.Alerts, w.State = w.Alerts+1, state

@@ -27,6 +27,7 @@ func shop(items, priced int64, changes ...func(*engine.Summary)) *engine.Summary
 func lostSelector(s *engine.Summary) {
 	s.Doubts, s.HasLostSelector = []string{"in doubt: price is empty"}, true
 }
+func renamed(s *engine.Summary)    { s.Fills.Fields[0].Name = "prise" }
 func failedPage(s *engine.Summary) { s.Failed = 1 }
 func fewerItems(s *engine.Summary) { s.Doubts = []string{"in doubt: the items fell"} }
 
@@ -45,13 +46,16 @@ func TestOneAlertForEachChangeOfState(t *testing.T) {
 		"time ends no doubt":                     {steps: []step{healthy, {"a", drifted.summary, 30}, healthy}, want: "2 drifted since 2; 32 recovered since 2"},
 		"time ends no decline":                   {steps: []step{healthy, {"a", shop(10, 10), 30}, healthy}, want: "2 drifted since 2; 32 recovered since 2"},
 		"an unrelated edit":                      {steps: []step{healthy, {"a", shop(100, 15), 1}, {"b", shop(100, 15), 2}}, want: "2 drifted since 2"},
-		"a mend with a typo in the field's name": {steps: []step{healthy, drifted, {"b", shop(100, 0), 2}, {"c", shop(100, 100), 1}}, want: "2 drifted since 2; 5 recovered since 2"},
+		"a mend with a typo in the field's name": {steps: []step{healthy, drifted, {"b", shop(100, 0, renamed), 2}, {"c", shop(100, 100), 1}}, want: "2 drifted since 2; 5 recovered since 2"},
 		"a failed page during a drift":           {steps: []step{healthy, drifted, {"a", shop(99, 0, lostSelector, failedPage), 1}, drifted}, want: "2 drifted since 2"},
 		"a failed page during a decline":         {steps: []step{healthy, {"a", shop(100, 15), 1}, {"a", shop(99, 15, failedPage), 1}, {"a", shop(100, 15), 1}}, want: "2 drifted since 2"},
 		"a drift where a page always fails":      {steps: []step{{"a", shop(99, 99, failedPage), 3}, {"a", shop(99, 15, failedPage), 3}}, want: "1 failed since 1; 4 drifted since 4"},
 		"an outage where a page always fails":    {steps: []step{{"a", shop(99, 99, failedPage), 2}, {"a", shop(0, 0, failedPage, fewerItems), 2}}, want: "1 failed since 1; 3 failed since 1"},
 		"an outage during a drift":               {steps: []step{healthy, drifted, {"a", shop(0, 0, failedPage, fewerItems), 1}, drifted}, want: "2 drifted since 2; 3 failed since 2; 4 drifted since 2"},
-		"an edit of a healthy site":              {steps: []step{healthy, {"b", shop(10, 0), 2}}},
+		"a field that is renamed":                {steps: []step{healthy, {"b", shop(100, 100, renamed), 2}}},
+		"an edit at the time of a decline":       {steps: []step{healthy, {"b", shop(100, 15), 2}}, want: "2 drifted since 2"},
+		"an edit, an outage and a decline":       {steps: []step{healthy, {"b", shop(0, 0, failedPage, fewerItems), 1}, {"b", shop(100, 15), 1}}, want: "2 failed since 2; 3 drifted since 3"},
+		"a failed page during a fall":            {steps: []step{healthy, {"a", shop(40, 40), 1}, {"a", shop(39, 39, failedPage), 1}, {"a", shop(40, 40), 1}}, want: "2 drifted since 2"},
 		"an expect that allows for it":           {steps: []step{healthy, {"a", shop(10, 1), 2}}, expect: settings.Expectation{Items: new(5), Fields: map[string]float64{"price": 0}}},
 	} {
 		var w watch

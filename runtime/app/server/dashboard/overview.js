@@ -14,7 +14,7 @@ export function buttons(site) {
   if (site.state === "broken") return null;
   return h("div.row.end", null,
     site.last_run?.failed > 0 && button("button", "retry", "Retry failed"),
-    (site.last_run?.in_doubt || site.last_run?.outcome === "drifted") && button("button", "accept", "Accept as normal"),
+    site.can_accept && button("button", "accept", "Accept as normal"),
     button("button.primary", "run", site.last_run && !site.last_run.finished && site.last_run.pages > 0 ? "Resume" : "Run"));
 }
 
