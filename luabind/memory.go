@@ -35,8 +35,8 @@ const ownShare, dangerShare = 4, 3
 type memoryUse struct {
 	// heapAtStart is the process's live heap when the call began.
 	heapAtStart int64
-	// held is the last estimate, or 0.
-	held int64
+	// held is the last estimate, or 0, and leastHeap the smallest live heap since then.
+	held, leastHeap int64
 }
 
 // memoryError ends a call that holds too much.
@@ -66,14 +66,17 @@ func (in *instance) checkMemory(live int64) {
 		return
 	}
 	limit := cmp.Or(set, availableMemory()/ownShare)
-	if live <= limit/2 {
+	// An estimate takes time, and its own garbage brings on the next collection. So it waits for the heap to grow.
+	use := &in.memory
+	use.leastHeap = min(use.leastHeap, live)
+	if live <= limit/2 || live < use.leastHeap+min(use.leastHeap/8, limit/4) {
 		return
 	}
+	use.leastHeap = live
 	held := in.Held(limit, countData)
 	if in.task != nil {
 		held += in.task.Buffered()
 	}
-	use := &in.memory
 	isGrowing, isInDanger := use.held > 0 && held > use.held, live > max(limit+limit/3, availableMemory()/dangerShare)
 	use.held = held
 	if held > limit {

@@ -38,3 +38,8 @@ function on.start(page) if page.url:find("1$") then `+body+` end emit { done = p
 		Equal(t, name, problems, "")
 	}
 }
+
+func TestCountingDoesNotStarveAScript(t *testing.T) {
+	_, problems := runScript(t, "site.lua", []byte(`site { max_memory = "100MB", max_compute = 30 } local t = {} for i = 1, 2e6 do t[i] = {} end`), nil)
+	Holds(t, problems, "the script held more than 100 MB")
+}
