@@ -76,12 +76,16 @@ func TestClusterOutlastsItsWorkersAndItsDatabase(t *testing.T) {
 	await("all to work", "SELECT count(DISTINCT member) = 4 AND (SELECT pages > 100 FROM scrape.runs) FROM scrape.lanes")
 	workers[0].kill()
 	Must(t, workers[1].Process.Signal(syscall.SIGSTOP))
-	struck, gone := time.Now(), "SELECT count(*) %s FROM scrape.lanes JOIN scrape.members ON member = id WHERE expires < now()"
-	await("their leases to lapse", fmt.Sprintf(gone, "> 0"))
-	time.Sleep(3 * time.Second) // the other's lapses too
-	await("their work to be handed on", fmt.Sprintf(gone, "= 0"))
+	struck := time.Now()
+	await("their leases to lapse", "SELECT count(*) >= 2 FROM scrape.members WHERE expires < now()")
+	await("their work to be handed on", "SELECT count(*) = 0 FROM scrape.lanes JOIN scrape.members ON member = id WHERE expires < now()")
 	handedOn := time.Since(struck)
 	Must(t, workers[1].Process.Signal(syscall.SIGCONT))
+	defer func() {
+		if t.Failed() {
+			t.Logf("the worker that was frozen says:\n%.6000s", workers[1].stderr.String())
+		}
+	}()
 	Await(t, "the worker to notice", func() bool { return strings.Contains(workers[1].stderr.String(), "lease has lapsed") })
 	time.Sleep(2 * time.Second)
 	Equal(t, "there is work left", query(t, db, "SELECT queued > 0 FROM scrape.runs"), "t")
