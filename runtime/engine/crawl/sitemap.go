@@ -65,7 +65,7 @@ func (r *pageRun) readSitemap(response *fetch.Response, first store.Commit) {
 // eachEntry visits a sitemap's entries, or the sitemaps that a robots.txt names.
 func (r *pageRun) eachEntry(response *fetch.Response, visit func(sitemap.Entry) error) error {
 	if r.page.URL.Target() != frontier.RobotsPath {
-		return sitemap.Read(response.Body, r.tasks.Settings.MaxBody, visit)
+		return sitemap.Read(response.Body, response.Header.Get("Content-Type"), r.tasks.Settings.MaxBody, visit)
 	}
 	var named []string
 	if response.Status/100 == 2 {
@@ -85,7 +85,7 @@ func (r *pageRun) eachEntry(response *fetch.Response, visit func(sitemap.Entry) 
 // its headers only on its origin.
 func (r *pageRun) queueEntry(t *task.Task, from *fetch.Response, pattern *regexp.Regexp, entry sitemap.Entry) (skipReason string) {
 	v, filter := r.page.Visit, *r.page.Sitemap
-	url, err := weburl.ParseHTTP(from.Final, entry.URL)
+	url, err := weburl.ParseHTTP(weburl.Rebase(from.Final, entry.Bases), entry.URL)
 	switch {
 	case err != nil:
 		return skipInvalid

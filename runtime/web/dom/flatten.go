@@ -61,10 +61,18 @@ func flatten(text string, limit int) string {
 // closesItself reports whether an element is empty or is ended by the next of its kind.
 func closesItself(element atom.Atom) bool {
 	switch element {
-	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Hr, atom.Img, atom.Input, atom.Link, atom.Meta,
-		atom.Param, atom.Source, atom.Track, atom.Wbr,
-		atom.Html, atom.Head, atom.Body, atom.P, atom.Li, atom.Dd, atom.Dt, atom.Option,
+	case atom.Html, atom.Head, atom.Body, atom.P, atom.Li, atom.Dd, atom.Dt, atom.Option,
 		atom.Tr, atom.Td, atom.Th, atom.Tbody, atom.Thead, atom.Tfoot:
+		return true
+	}
+	return isVoid(element)
+}
+
+// isVoid reports whether an element can have no contents and no end tag.
+func isVoid(element atom.Atom) bool {
+	switch element {
+	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Hr, atom.Img, atom.Input, atom.Link, atom.Meta,
+		atom.Param, atom.Source, atom.Track, atom.Wbr:
 		return true
 	}
 	return false

@@ -107,7 +107,7 @@ func (n Node) Link() (*weburl.URL, bool) {
 	if !found {
 		return nil, false
 	}
-	link, err := n.doc.Resolve(href)
+	link, err := n.resolve(href)
 	return link, err == nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -153,4 +154,19 @@ func writeInnerXML(out *strings.Builder, n *html.Node) {
 			out.WriteString("</" + child.Data + ">")
 		}
 	}
+}
+
+// resolve makes a link of this node absolute. In XML, the xml:base of the node and its ancestors counts.
+func (n Node) resolve(ref string) (*weburl.URL, error) {
+	if !n.doc.isXML {
+		return n.doc.Resolve(ref)
+	}
+	var bases []string
+	for at := n.node; at != nil; at = at.Parent {
+		if base, found := n.doc.attribute(at, "xml:base"); found {
+			bases = append(bases, base)
+		}
+	}
+	slices.Reverse(bases)
+	return weburl.Resolve(weburl.Rebase(n.doc.url, bases), ref, nil)
 }

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/mail"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +20,8 @@ import (
 // Entry is one URL, as it is written.
 type Entry struct {
 	URL string
+	// Bases are the values of xml:base around it, the outermost first.
+	Bases []string
 	// Modified is zero where the list does not say. A date without a time stands for the end of that day.
 	Modified time.Time
 	// IsSitemap is set for the entries of an index.
@@ -36,17 +38,15 @@ var (
 )
 
 // Read visits a list's entries. A list that is cut or malformed is an error after its sound entries.
-func Read(body []byte, limit int64, visit func(Entry) error) error {
+func Read(body []byte, contentType string, limit int64, visit func(Entry) error) error {
 	in, err := unpack(bufio.NewReader(bytes.NewReader(body)), limit)
 	if err != nil {
 		return err
 	}
-	head, _ := in.Peek(1024)
-	saved, isUnicode := charset.Unicode(head)
-	if !isUnicode {
-		saved = charset.Declared(head)
-	}
-	in = bufio.NewReader(saved.Reader(in))
+	const enoughToTell = 64 << 10
+	in = bufio.NewReaderSize(in, enoughToTell)
+	head, _ := in.Peek(enoughToTell)
+	in = bufio.NewReader(charset.Detect(head, contentType).Reader(in))
 	for {
 		switch first, _, err := in.ReadRune(); {
 		case errors.Is(err, io.EOF):
@@ -117,6 +117,7 @@ func readXML(in io.Reader, visit func(Entry) error) error {
 	decoder.Strict, decoder.Entity = false, xml.HTMLEntity
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	entryName := ""
+	var bases []string // one for each open element
 	for {
 		token, err := decoder.Token()
 		switch {
@@ -128,6 +129,11 @@ func readXML(in io.Reader, visit func(Entry) error) error {
 			return malformed(err)
 		}
 		start, isStart := token.(xml.StartElement)
+		if _, isEnd := token.(xml.EndElement); isEnd {
+			bases = bases[:max(0, len(bases)-1)]
+		} else if isStart {
+			bases = append(bases, baseOf(start.Attr))
+		}
 		switch name := strings.ToLower(start.Name.Local); {
 		case !isStart:
 		case entryName == "":
@@ -140,13 +146,24 @@ func readXML(in io.Reader, visit func(Entry) error) error {
 			if err := decoder.DecodeElement(&element, &start); err != nil {
 				return malformed(err)
 			}
-			if entry := element.entry(name == "sitemap"); entry.URL != "" {
+			entry := element.entry(name == "sitemap", bases)
+			bases = bases[:len(bases)-1]
+			if entry.URL != "" {
 				if err := visit(entry); err != nil {
 					return err
 				}
 			}
 		}
 	}
+}
+
+func baseOf(attributes []xml.Attr) string {
+	for _, a := range attributes {
+		if a.Name == (xml.Name{Space: "http://www.w3.org/XML/1998/namespace", Local: "base"}) {
+			return a.Value
+		}
+	}
+	return ""
 }
 
 func malformed(err error) error {
@@ -160,9 +177,10 @@ func malformed(err error) error {
 type entryElement struct {
 	Loc   []string `xml:"loc"`
 	Links []struct {
-		Text string `xml:",chardata"`
-		Href string `xml:"href,attr"`
-		Rel  string `xml:"rel,attr"`
+		Text   string     `xml:",chardata"`
+		Href   string     `xml:"href,attr"`
+		Rel    string     `xml:"rel,attr"`
+		Others []xml.Attr `xml:",any,attr"`
 	} `xml:"link"`
 	GUID      string `xml:"guid"`
 	LastMod   string `xml:"lastmod"`
@@ -172,7 +190,7 @@ type entryElement struct {
 	Published string `xml:"published"`
 }
 
-func (e *entryElement) entry(isSitemap bool) Entry {
+func (e *entryElement) entry(isSitemap bool, bases []string) Entry {
 	urls := e.Loc
 	for _, link := range e.Links {
 		urls = append(urls, link.Text)
@@ -185,7 +203,14 @@ func (e *entryElement) entry(isSitemap bool) Entry {
 	if strings.HasPrefix(strings.TrimSpace(e.GUID), "http") {
 		urls = append(urls, e.GUID)
 	}
-	entry := Entry{URL: firstText(urls...), IsSitemap: isSitemap}
+	entry := Entry{URL: firstText(urls...), Bases: slices.Clone(bases), IsSitemap: isSitemap}
+	for _, link := range e.Links {
+		if firstText(link.Text, link.Href) == entry.URL {
+			entry.Bases = append(entry.Bases, baseOf(link.Others))
+			break
+		}
+	}
+	entry.Bases = slices.DeleteFunc(entry.Bases, func(base string) bool { return base == "" })
 	if moment, length := ParseTime(firstText(e.LastMod, e.Updated, e.PubDate, e.Date, e.Published)); !moment.IsZero() {
 		entry.Modified = moment.Add(length)
 	}
@@ -200,29 +225,4 @@ func firstText(texts ...string) string {
 		}
 	}
 	return ""
-}
-
-const day = 24 * time.Hour
-
-var timeLayouts = []struct {
-	layout string
-	length time.Duration
-}{
-	{time.RFC3339, 0}, {"2006-01-02T15:04Z07:00", 0}, {"2006-01-02T15:04:05Z0700", 0}, {"2006-01-02T15:04:05", 0}, {time.DateTime, 0},
-	{time.DateOnly, day - 1}, {"2006-01", 31*day - 1}, {"2006", 366*day - 1},
-}
-
-// ParseTime reads the dates of sitemaps and feeds. It returns when the time that they name begins, or the zero
-// time, and how long it lasts.
-func ParseTime(text string) (time.Time, time.Duration) {
-	if text == "" {
-		return time.Time{}, 0
-	}
-	for _, known := range timeLayouts {
-		if moment, err := time.Parse(known.layout, text); err == nil {
-			return moment, known.length
-		}
-	}
-	moment, _ := mail.ParseDate(text)
-	return moment, 0
 }

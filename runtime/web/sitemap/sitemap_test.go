@@ -21,7 +21,7 @@ func packed(text string) string {
 }
 
 func read(body string) (entries string) {
-	err := Read([]byte(body), 1<<20, func(entry Entry) error {
+	err := Read([]byte(body), "", 1<<20, func(entry Entry) error {
 		entries += entry.URL
 		if entry.IsSitemap {
 			entries += "(index)"
@@ -53,6 +53,7 @@ func examples() map[string]string {
 		`<feed><link href="no"/><entry><link rel="edit" href="no"/><link href="/1"/><updated>2026-01-02T03:04:05.5Z</updated></entry></feed>`: "/1@2026-01-02 03:04:05",
 		`<rdf:RDF><item><link>http://a/1</link></item></rdf:RDF>`:                                                                             "http://a/1",
 		"http://a/1\r\n\r\n# note\r\n HTTP://a/2 ":                                                                                            "http://a/1 HTTP://a/2",
+		"<urlset><url><loc>http://a/caf\xe9-cr\xe8me</loc></url></urlset>":                                                                    "http://a/café-crème",
 		"<urlset/>": "", " \n": "!" + errEmpty.Error(),
 		"<urlset><url><loc>/1</loc></url><url><loc>/2": "/1 !the sitemap is cut or malformed at line 1: unexpected EOF",
 		"<!DOCTYPE html><html><a href=http://a/>":      "!" + errNoList.Error(),
@@ -67,12 +68,22 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestZonesOfFeeds(t *testing.T) {
+	for zone, want := range map[string]string{
+		"PST": "20:00 for 0s", "edt": "16:00 for 0s", "CEST": "10:00 for 0s", "UT": "12:00 for 0s", "+0530": "06:30 for 0s", "+01:00": "11:00 for 0s",
+		"GMT+0100": "11:00 for 0s", "-0800 (PST)": "20:00 for 0s", "IST": "22:00 for 26h0m0s",
+	} {
+		moment, length := ParseTime("Fri, 2 Jan 2026 12:00:00 " + zone)
+		Equal(t, zone, moment.UTC().Format("15:04")+" for "+length.String(), want)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for body := range examples() {
 		f.Add(body)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		_ = Read([]byte(body), 1<<16, func(entry Entry) error {
+		_ = Read([]byte(body), "", 1<<16, func(entry Entry) error {
 			Equal(t, "an empty or untrimmed URL", entry.URL == "" || entry.URL != strings.TrimSpace(entry.URL), false)
 			return nil
 		})

@@ -151,3 +151,13 @@ func cutBefore(s string, separator byte) (before, from string) {
 	}
 	return s, ""
 }
+
+// Rebase resolves each of some xml:base values against the one before, and passes over those that are invalid.
+func Rebase(base *URL, refs []string) *URL {
+	for _, ref := range refs {
+		if next, err := Resolve(base, ref, nil); err == nil {
+			base = next
+		}
+	}
+	return base
+}
