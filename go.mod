@@ -2,6 +2,9 @@ module scrape
 
 go 1.26.0
 
+// Browsers take a certificate whose serial number is negative.
+godebug x509negativeserial=1
+
 require (
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
 	github.com/KimMachineGun/automemlimit v1.0.2

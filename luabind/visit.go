@@ -69,7 +69,7 @@ func follow(c *call, from node) int {
 	task := c.task()
 	v, options := c.readVisit(cmp.Or(task.Handler(), "start"), nil)
 	v.Followed = true
-	count := 0
+	count, pagePolicy := 0, from.Document().ReferrerPolicy()
 	// Pages repeat their links, often with other fragments, and resolving one costs more than this.
 	queued := map[string]bool{}
 	for match := range c.matches(from, dom.Node.Select) {
@@ -84,6 +84,9 @@ func follow(c *call, from node) int {
 		} else if link, isLink := match.Link(); isLink && link.IsHTTP() {
 			v.Request = c.request(options, link)
 			v.Anchor = match
+			if from.page != nil {
+				v.Referrer = from.page.ReferrerOf(link, pagePolicy, match.ReferrerPolicy())
+			}
 			c.queue(v)
 			queued[key] = true
 			count++

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"compress/flate"
-	"compress/zlib"
 	"context"
 	"errors"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -116,13 +114,13 @@ func newDecoder(coding string, coded *bufio.Reader) (io.ReadCloser, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	isGzip := bytes.Equal(head, []byte{0x1f, 0x8b})
+	isGzip := bytes.Equal(head, gzipMagic)
 	switch {
 	case len(head) == 0:
 	case isGzip && (coding == "gzip" || coding == "x-gzip" || coding == "deflate"):
-		return newGzipReader(coded)
+		return newDeflated(coded, true)
 	case coding == "deflate" && len(head) == 2 && head[0]&0x0f == 8 && (int(head[0])<<8|int(head[1]))%31 == 0:
-		return zlib.NewReader(coded)
+		return newDeflated(coded, false)
 	case coding == "deflate":
 		return flate.NewReader(coded), nil
 	case coding == "br":
@@ -135,30 +133,4 @@ func newDecoder(coding string, coded *bufio.Reader) (io.ReadCloser, error) {
 		return decoder.IOReadCloser(), nil
 	}
 	return io.NopCloser(coded), nil
-}
-
-// gzipReader reads every member of a gzip stream, and ignores the junk that some servers append.
-type gzipReader struct {
-	*gzip.Reader
-	coded *bufio.Reader
-}
-
-func newGzipReader(coded *bufio.Reader) (io.ReadCloser, error) {
-	member, err := gzip.NewReader(coded)
-	if err != nil {
-		return nil, err
-	}
-	member.Multistream(false)
-	return gzipReader{member, coded}, nil
-}
-
-func (g gzipReader) Read(into []byte) (int, error) {
-	n, err := g.Reader.Read(into)
-	if errors.Is(err, io.EOF) {
-		if head, _ := g.coded.Peek(2); bytes.Equal(head, []byte{0x1f, 0x8b}) {
-			err = g.Reset(g.coded)
-			g.Multistream(false)
-		}
-	}
-	return n, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"scrape/cache"
@@ -266,11 +267,14 @@ func askIfChanged(h *hop, stale *cache.Entry) (*hop, bool) {
 	return &conditional, len(conditional.header) > len(h.header)
 }
 
+// ofStoredMessage are the headers that a 304 does not update: they describe the stored body, or one connection.
+var ofStoredMessage = []string{"Content-Length", "Content-Encoding", "Content-Type", "Content-Range", "Connection", "Keep-Alive"}
+
 // confirm turns a 304 into the answer that it confirms.
 func (a *answer) confirm(stale *cache.Entry) {
 	header := stale.Header.Clone()
-	for _, name := range []string{"Date", "Etag", "Last-Modified", "Expires", "Cache-Control"} {
-		if values := a.header[name]; values != nil {
+	for name, values := range a.header {
+		if !slices.Contains(ofStoredMessage, name) {
 			header[name] = values
 		}
 	}

@@ -192,7 +192,7 @@ func compress(t testing.TB, coding string, content []byte) []byte {
 
 func TestBodies(t *testing.T) {
 	text := []byte(strings.Repeat("some text ", 1000))
-	gzipped := compress(t, "gzip", text)
+	gzipped, deflated := compress(t, "gzip", text), compress(t, "deflate", text)
 	for name, c := range map[string]struct {
 		coding string
 		body   []byte
@@ -203,7 +203,11 @@ func TestBodies(t *testing.T) {
 		"two codings": {"gzip, deflate", compress(t, "deflate", gzipped), ""}, "junk after gzip": {"gzip", append(bytes.Clone(gzipped), "\r\n"...), ""},
 		"two members": {"gzip", append(compress(t, "gzip", text[:7]), compress(t, "gzip", text[7:])...), ""},
 		"cut gzip":    {"gzip", gzipped[:len(gzipped)/2], "!connection"}, "cut br": {"br", compress(t, "br", text)[:20], "!connection"},
-		"cut zstd": {"zstd", compress(t, "zstd", text)[:20], "!connection"}, "bomb": {"zstd", compress(t, "zstd", make([]byte, 2<<20)), "!limit"},
+		"no trailer": {"gzip", gzipped[:len(gzipped)-8], ""}, "half a trailer": {"gzip", gzipped[:len(gzipped)-3], ""},
+		"no trailer of deflate": {"deflate", deflated[:len(deflated)-4], ""}, "cut before the trailer": {"gzip", gzipped[:len(gzipped)-12], "!connection"},
+		"a wrong checksum":            {"gzip", append(bytes.Clone(gzipped[:len(gzipped)-8]), "wrong"...), "!connection"},
+		"a wrong checksum of deflate": {"deflate", append(bytes.Clone(deflated[:len(deflated)-4]), "oops"...), "!connection"},
+		"cut zstd":                    {"zstd", compress(t, "zstd", text)[:20], "!connection"}, "bomb": {"zstd", compress(t, "zstd", make([]byte, 2<<20)), "!limit"},
 	} {
 		server := Serve(t, func(w http.ResponseWriter, _ *http.Request, _ Hit) string {
 			w.Header().Set("Content-Encoding", c.coding)
@@ -308,7 +312,7 @@ func FuzzHeaders(f *testing.F) {
 			Equal(t, "it could break a header", strings.ContainsAny(cookie.Name+cookie.Value, ";\r\n"), false)
 		}
 		seconds, _, _ := parseRefresh(value)
-		pause := retryAfter(&answer{status: 429, header: http.Header{"Retry-After": {value}}})
+		pause := retryAfter(http.Header{"Retry-After": {value}})
 		Equal(t, "within bounds", seconds >= 0 && pause <= longestPause, true)
 	})
 }

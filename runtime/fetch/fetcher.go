@@ -129,7 +129,7 @@ type Fetcher struct {
 // New returns a Fetcher that carries on with the saved cookies and host timings.
 func New(opts Options) (*Fetcher, error) {
 	f := &Fetcher{Options: opts}
-	f.transports.anywhere, f.transports.publicOnly = newTransport(&f.Config, f.Network, false), newTransport(&f.Config, f.Network, true)
+	f.transports.config, f.transports.network = &f.Config, f.Network
 	f.setHeaders(nil)
 	f.jar.domains = map[string][]Cookie{}
 	var err error

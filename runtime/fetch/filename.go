@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"mime"
 	"net/http"
 	"os"
 	"path"
@@ -47,10 +46,7 @@ var extensionsByType = map[string]string{
 
 // safeName returns a name for a response that is one plain, visible file on every system.
 func safeName(url *weburl.URL, header http.Header) string {
-	name := weburl.Unescape(path.Base(url.Path))
-	if _, parameters, err := mime.ParseMediaType(header.Get("Content-Disposition")); err == nil && parameters["filename"] != "" {
-		name = parameters["filename"]
-	}
+	name := cmp.Or(dispositionName(header.Get("Content-Disposition")), weburl.Unescape(path.Base(url.Path)))
 	name = strings.Map(func(r rune) rune {
 		if !unicode.IsGraphic(r) || r == unicode.ReplacementChar || strings.ContainsRune(`<>:"|?*`, r) {
 			return '_'

@@ -166,7 +166,9 @@ func (j *jar) set(cookie Cookie) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	cookies := j.domains[cookie.Domain]
-	i := slices.IndexFunc(cookies, func(c Cookie) bool { return c.Name == cookie.Name && c.Path == cookie.Path })
+	i := slices.IndexFunc(cookies, func(c Cookie) bool {
+		return c.Name == cookie.Name && c.Path == cookie.Path && c.HostOnly == cookie.HostOnly
+	})
 	switch {
 	case i < 0:
 		cookies = append(cookies, cookie)

@@ -29,7 +29,7 @@ func (j *jar) forBrowser(page *weburl.URL) (cookies []browser.Cookie) {
 func (j *jar) takeFromBrowser(before, after []browser.Cookie) error {
 	for _, c := range after {
 		unchanged := slices.ContainsFunc(before, func(b browser.Cookie) bool {
-			return b.Name == c.Name && b.Domain == c.Domain && b.Path == c.Path && b.Value == c.Value
+			return b.Name == c.Name && b.Domain == c.Domain && b.Path == c.Path && b.HostOnly == c.HostOnly && b.Value == c.Value
 		})
 		if !unchanged && !c.HTTPOnly {
 			if err := j.set(Cookie(c)); err != nil {

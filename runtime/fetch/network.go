@@ -21,7 +21,7 @@ import (
 func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, stale *cache.Entry) (*Response, error) {
 	h := f.aim(&hop{
 		method: call.Method, url: call.URL.WithoutFragment(), ownHeader: call.Header, body: call.Body, pageOnly: call.MediaKind != "",
-		afterPublic: call.PublicOnly, timeout: cmp.Or(call.Timeout, f.Timeout), maxBody: f.MaxBody,
+		referrer: referrerFor(call.Referrer, call.URL), afterPublic: call.PublicOnly, timeout: cmp.Or(call.Timeout, f.Timeout), maxBody: f.MaxBody,
 	})
 	if call.SaveTo != "" {
 		var err error
@@ -50,8 +50,23 @@ func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, st
 		if call.InScope != nil && !call.InScope(next.url) {
 			return nil, f.halt(call, key, entry, ErrOutOfScope)
 		}
+		if err := f.awaitRedirect(call, entry); err != nil {
+			return nil, err
+		}
 		h = f.aim(next)
 	}
+}
+
+// awaitRedirect waits as long as the Retry-After of the redirect in entry asks. It holds up no other request.
+func (f *Fetcher) awaitRedirect(call *Call, entry *cache.Entry) error {
+	wait := retryAfter(entry.Header)
+	if wait <= 0 || entry.Status/100 != 3 {
+		return nil
+	} else if wait > f.Policy(call.Request).MaxWait {
+		return failure(Limit, call.URL, "refused: a redirect that asks for a wait of %s, which is beyond retry.max_wait", wait)
+	}
+	call.beforeWaiting("")
+	return retry.Sleep(call.Waiting, wait)
 }
 
 // conclude caches the last response, unless it is one that a retry is meant to replace.
@@ -199,7 +214,7 @@ func (f *Fetcher) send(ctx context.Context, h *hop, permit *polite.Permit) (*ans
 		f.Log.Debug("fetched", "method", h.method, "url", h.url.String(), "status", got.status, "bytes", len(got.body),
 			"took", time.Since(start).Round(time.Millisecond))
 	}
-	if pause := retryAfter(got); pause > 0 {
+	if pause := retryAfter(got.header); pause > 0 && got.status >= 400 {
 		permit.Pause(time.Now().Add(pause), got.status)
 		f.Log.Warn("pausing the host, as its Retry-After asks", "host", h.url.Host, "status", got.status, "wait", pause)
 		return got, f.saveTiming(h.url.Host, f.Gates.For(h.url.Host))
@@ -210,9 +225,9 @@ func (f *Fetcher) send(ctx context.Context, h *hop, permit *polite.Permit) (*ans
 // longestPause keeps an absurd Retry-After from shutting a host out for good.
 const longestPause = 7 * 24 * time.Hour
 
-func retryAfter(got *answer) time.Duration {
-	value := strings.TrimSpace(got.header.Get("Retry-After"))
-	if value == "" || got.status < 400 {
+func retryAfter(header http.Header) time.Duration {
+	value := strings.TrimSpace(header.Get("Retry-After"))
+	if value == "" {
 		return 0
 	}
 	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
@@ -223,7 +238,7 @@ func retryAfter(got *answer) time.Duration {
 		return 0
 	}
 	// The server's own clock is the one that the date refers to.
-	now, err := http.ParseTime(got.header.Get("Date"))
+	now, err := http.ParseTime(header.Get("Date"))
 	if err != nil {
 		now = time.Now()
 	}

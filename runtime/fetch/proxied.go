@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"strings"
 	"time"
 
@@ -16,27 +15,11 @@ import (
 	"scrape/runtime/web/weburl"
 )
 
-// proxyKey finds a request's proxy in its context.
-type proxyKey struct{}
-
-func proxyOf(request *http.Request) (*url.URL, error) {
-	through, _ := request.Context().Value(proxyKey{}).(*url.URL)
-	return through, nil
-}
-
 var errProxyRefuses = errors.New("it refuses the credentials")
 
 // refusesCredentials tells a proxy's refusal from a site's. Tinyproxy answers a wrong password with 401, not 407.
 func refusesCredentials(status int, header http.Header) bool {
 	return status == http.StatusProxyAuthRequired || (status == http.StatusUnauthorized && strings.HasPrefix(header.Get("Server"), "tinyproxy"))
-}
-
-// checkTunnel judges the answer to CONNECT, which is always the proxy's own.
-func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, response *http.Response) error {
-	if response.StatusCode == http.StatusProxyAuthRequired || response.StatusCode == http.StatusUnauthorized {
-		return errProxyRefuses
-	}
-	return nil
 }
 
 // looksPrivate judges a host by its name alone, since a proxy does the resolving.

@@ -22,7 +22,7 @@ func (a *answer) location() (string, bool) {
 func (h *hop) follow(got *answer, target *weburl.URL) *hop {
 	next := *h
 	next.url, next.ownHeader = target.WithoutFragment(), h.ownHeader.Clone()
-	next.afterPublic = h.afterPublic || got.public
+	next.afterPublic, next.referrer = h.afterPublic || got.public, referrerFor(h.referrer, target)
 	keepsMethod := got.status == http.StatusTemporaryRedirect || got.status == http.StatusPermanentRedirect ||
 		h.method == http.MethodHead ||
 		(h.method != http.MethodPost && (got.status == http.StatusMovedPermanently || got.status == http.StatusFound))

@@ -45,6 +45,8 @@ type Request struct {
 	SaveTo string
 	// KeyURL, if set, stands for URL in the key.
 	KeyURL *weburl.URL
+	// Referrer is the page that has led here, or nil. Like After, it is not part of Key, nor stored by Encode.
+	Referrer *weburl.URL
 	// After stands for the earlier requests that the answer depends on. It is not part of Key, nor stored by Encode.
 	After cache.Key
 }

@@ -69,6 +69,8 @@ func (r *Response) Document() (document *dom.Document, err error) {
 	case r.document != nil:
 	case r.isXML():
 		r.document, err = dom.ParseXML(r.Text(), r.Final)
+	case r.mediaType() == "application/xhtml+xml":
+		r.document, err = dom.ParseHTML(dom.HTMLOf(r.Text()), r.Final, r.charset)
 	default:
 		r.document, err = dom.ParseHTML(r.Text(), r.Final, r.charset)
 	}

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -17,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"scrape/runtime/fetch/lenient"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/fetch/retry"
 	"scrape/runtime/web/weburl"
@@ -29,6 +32,8 @@ type hop struct {
 	// ownHeader is the request's, and header adds the site's to it, but not the jar's cookies.
 	ownHeader, header http.Header
 	body              []byte
+	// referrer is the request's, as far as redirects have left it.
+	referrer *weburl.URL
 	// afterPublic is the request's PublicOnly, or says that a public host has redirected; publicOnly is what follows for this host.
 	afterPublic, publicOnly bool
 	// pageOnly leaves any other body unread.
@@ -88,19 +93,16 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 			permit.Sent()
 		},
 	})
-	pool := poolKey{h.url.Host, h.publicOnly && through == nil}
-	transport := f.transports.get(pool)
+	via := routeOf(h, through)
+	transport := f.transports.get(via, h.url.Host)
 	defer func() {
 		if connected.Load() && errors.Is(context.Cause(ctx), errTimedOut) {
-			f.transports.renew(pool, transport)
+			f.transports.renew(via, h.url.Host, transport)
 		}
 	}()
 	request := f.wireRequest(h)
-	if through != nil {
-		ctx = context.WithValue(ctx, proxyKey{}, through)
-		if h.url.Scheme == "http" && strings.HasPrefix(through.Scheme, "http") { // it is sent the whole URL
-			request.URL.Opaque = "//" + h.url.Host + h.url.Path
-		}
+	if via.forwards { // the proxy is sent the whole URL
+		request.URL.Opaque = "//" + h.url.Host + h.url.Path
 	}
 	f.requests.Add(1)
 	response, err := transport.RoundTrip(request.WithContext(ctx))
@@ -110,7 +112,7 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 			// An HTTP proxy answers in its own words, until it has opened a tunnel.
 			speaksItself := strings.HasPrefix(through.Scheme, "http") && (h.url.Scheme == "http" || !connected.Load())
 			failed.byProxy = isProxysFault(err)
-			if speaksItself && strings.Contains(err.Error(), "malformed HTTP") {
+			if speaksItself && errors.Is(err, lenient.ErrNotHTTP) {
 				failed.byProxy, failed.Cause = true, "it does not speak HTTP; check its scheme"
 			}
 		}
@@ -162,6 +164,9 @@ func (f *Fetcher) wireRequest(h *hop) *http.Request {
 	if cookies := f.jar.header(h.url, strings.Join(header["Cookie"], "; ")); cookies != "" {
 		header["Cookie"] = []string{cookies}
 	}
+	if h.referrer != nil && header["Referer"] == nil {
+		header.Set("Referer", h.referrer.String())
+	}
 	if h.url.Userinfo != "" && header["Authorization"] == nil {
 		user, password, _ := strings.Cut(h.url.Userinfo, ":")
 		header.Set("Authorization", BasicAuth(weburl.Unescape(user), weburl.Unescape(password)))
@@ -194,6 +199,20 @@ func wireURL(u *weburl.URL) *url.URL {
 	return wire
 }
 
+// certificateFault tells a chain that stops short from one that ends at an unknown authority. A browser fetches the missing
+// certificate by itself, so such a site seems to work.
+func certificateFault(refusal *tls.CertificateVerificationError) string {
+	_, isUnknown := errors.AsType[x509.UnknownAuthorityError](refusal.Err)
+	if chain := refusal.UnverifiedCertificates; isUnknown && len(chain) == 1 && !bytes.Equal(chain[0].RawIssuer, chain[0].RawSubject) {
+		fault := fmt.Sprintf("the server sends no intermediate certificate, and its issuer %q is unknown", chain[0].Issuer.CommonName)
+		if urls := chain[0].IssuingCertificateURL; len(urls) > 0 {
+			fault += "; tls.ca can name a copy of " + urls[0]
+		}
+		return fault
+	}
+	return strings.TrimPrefix(refusal.Err.Error(), "x509: ")
+}
+
 // wireFailure names what went wrong in a user's terms.
 func wireFailure(ctx context.Context, h *hop, err error, connected, answered bool) error {
 	if cause := context.Cause(ctx); errors.Is(cause, errTimedOut) {
@@ -213,8 +232,7 @@ func wireFailure(ctx context.Context, h *hop, err error, connected, answered boo
 	case errors.Is(err, errTooManyCodings) || strings.Contains(err.Error(), "response headers exceeded"):
 		return failure(Limit, h.url, "refused: %v", err)
 	case errors.As(err, &certificate):
-		return failure(Connection, h.url, "TLS certificate not accepted (%s; see the setting tls)",
-			strings.TrimPrefix(certificate.Err.Error(), "x509: "))
+		return failure(Connection, h.url, "TLS certificate not accepted (%s; see the setting tls)", certificateFault(certificate))
 	case errors.Is(err, errProxyRefuses):
 		cause = errProxyRefuses.Error()
 	case errors.As(err, &lookup):

@@ -7,6 +7,7 @@ import (
 	"scrape/cache/codec"
 	"scrape/runtime/engine/frontier/trap"
 	"scrape/runtime/fetch"
+	"scrape/runtime/web/weburl"
 )
 
 // encode returns a page's stored form. New fields go at the end, where Decode passes over their absence.
@@ -89,8 +90,9 @@ func (p *QueuedPage) encodeFormat2(out *codec.Encoder) {
 	for _, text := range p.trail.Texts {
 		out.Int(int64(text))
 	}
-	if p.HasRaised {
-		out.Bool(true)
+	out.Bool(p.HasRaised)
+	if p.Referrer != nil {
+		out.Text(p.Referrer.String())
 	}
 }
 
@@ -105,4 +107,7 @@ func (p *QueuedPage) decodeFormat2(in *codec.Decoder) {
 		p.trail.Texts = append(p.trail.Texts, uint64(in.Int()))
 	}
 	p.HasRaised = in.More() && in.Bool()
+	if in.More() {
+		p.Referrer = weburl.FromSerialized(in.Text())
+	}
 }
