@@ -25,8 +25,20 @@ func httpFunctions() functions {
 	return module
 }
 
-// httpRequest returns a request, or the message for a URL that cannot be fetched.
-func (c *call) httpRequest(method, url, optionTable lua.LValue) httpRequest {
+// httpRequest returns a request, or the message for arguments that make none. gluahttp raises for neither.
+func (c *call) httpRequest(method, url, optionTable lua.LValue) (request httpRequest) {
+	_, raised := c.in.Call(lua51.Function(func(L *lua.LState) int {
+		request.Request = (&call{L: L, in: c.in, name: c.name}).readHTTPRequest(method, url, optionTable)
+		return 0
+	}))
+	if raised != nil {
+		lua51.Poll(c.L)
+		request.invalid = errors.New(raised.Value.String())
+	}
+	return request
+}
+
+func (c *call) readHTTPRequest(method, url, optionTable lua.LValue) *fetch.Request {
 	var user, password string
 	hasAuth := false
 	credentials := option.Fields{"user": option.To(&user, option.Scalar), "pass": option.To(&password, option.Scalar)}
@@ -47,11 +59,7 @@ func (c *call) httpRequest(method, url, optionTable lua.LValue) httpRequest {
 	if table, _ := optionTable.(*lua.LTable); table == nil || (table.RawGetString("cache") == lua.LNil && table.RawGetString("max_age") == lua.LNil) {
 		options.template.NoCache = options.template.Method != http.MethodGet && options.template.Method != http.MethodHead
 	}
-	target, err := c.parseURL(url)
-	if err != nil {
-		return httpRequest{invalid: err}
-	}
-	return httpRequest{Request: c.request(options, target)}
+	return c.request(options, c.url(url))
 }
 
 type httpRequest struct {

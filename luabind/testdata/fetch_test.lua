@@ -37,3 +37,7 @@ same({ http.head(site).body, http.delete(site).status_code, http.put(site).url, 
 local replies, messages = http.request_batch { { "get", site }, { "get", "nowhere" } }
 assert(replies[1].status_code == 200 and replies[2] == nil and messages[1] == nil and messages[2]:find("nowhere"))
 same({ type(select(2, http.get("nowhere"))) }, { "string" })
+for _, bad in ipairs { {}, { "get" }, { "g t", site }, { "get", site, { timeout = "not a duration" } }, { "get", site, { auth = 5 } } } do
+  local nothing, message = http.request(unpack(bad))
+  same({ nothing == nil, message:find("http.request: ", 1, true) ~= nil }, { true, true })
+end
