@@ -36,9 +36,11 @@ const mostJunk = 4
 
 // parseStatusLine takes any spacing and letter case, and like Chromium reads a missing status as 200.
 func parseStatusLine(line []byte) (h head, isHTTP bool) {
-	start := bytes.Index(bytes.ToLower(line[:min(len(line), mostJunk+len("http"))]), []byte("http"))
-	if start < 0 {
-		return h, false
+	start := 0
+	for ; !bytes.EqualFold(line[start:min(len(line), start+len("http"))], []byte("http")); start++ {
+		if start == min(mostJunk, len(line)) {
+			return h, false
+		}
 	}
 	version, rest := line[start+len("http"):], []byte(nil)
 	if end := bytes.IndexAny(version, " \t"); end >= 0 {
