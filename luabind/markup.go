@@ -77,7 +77,7 @@ func xpath(c *call, from node) int {
 func readTable(c *call, from node) int {
 	rows := c.in.newList(0)
 	for subject := range c.subjects(from, 0, dom.Node.SelectFirst) {
-		table, err := subject.Table()
+		table, err := subject.Table(dom.FindHeader)
 		if err != nil {
 			c.fail("%v", err)
 		}

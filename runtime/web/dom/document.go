@@ -26,6 +26,8 @@ type Document struct {
 	url     *weburl.URL // may be nil
 	charset charset.Charset
 	isXML   bool
+	// shown has what a shadow root's host, or a filled slot, shows in place of its children.
+	shown map[*html.Node][]*html.Node
 
 	base      *weburl.URL
 	baseKnown bool
@@ -43,6 +45,9 @@ func ParseHTML(text string, url *weburl.URL, from charset.Charset) (*Document, e
 	d := &Document{url: url, charset: from, size: len(text)}
 	d.root = htmltree.Parse(text, &d.slabs)
 	if d.root != nil {
+		if d.slabs.HasTemplate {
+			d.attachShadowRoots()
+		}
 		return d, nil
 	}
 	d.slabs.Recycle()
@@ -57,6 +62,7 @@ func ParseHTML(text string, url *weburl.URL, from charset.Charset) (*Document, e
 		return nil, err
 	}
 	d.root = root
+	d.attachShadowRoots()
 	return d, nil
 }
 
@@ -122,6 +128,9 @@ func afterSubtree(n, root *html.Node) *html.Node {
 	}
 	return nil
 }
+
+// IsXML reports whether the document was parsed as XML.
+func (d *Document) IsXML() bool { return d.isXML }
 
 // HasBase reports whether the document has a URL to resolve its links against.
 func (d *Document) HasBase() bool {

@@ -92,8 +92,44 @@ func TestText(t *testing.T) {
 		"<div><table><tr><td>a<td>b</table><ul><li>c<li>d</ul></div>":          "a b c d",
 		"<div>a<i hidden>b</i><i style='color:red; DISPLAY: none'>c</i></div>": "a",
 		"<div hidden>asked for<template>x</template><!-- y --></div>":          "asked for",
+
+		"<div>10<sup>6</sup> 10<sup><a>−3</a></sup> 101<sub>2</sub><sup>3</sup> <sup>1</sup>2019 2<sup>8</sup>-1": "10^6 10^−3 101_2^3 1 2019 2^8-1",
+		"<div>m<sup>2</sup> H<sub>2</sub>O 1<sup>st</sup> <b>1</b>9 2<sup>1<i>0</i></sup>":                        "m2 H2O 1st 19 2^10",
+		"<div><ruby>東<rp>(</rp><rt>とう</rt><rp>)</rp>京<rtc>east</rtc></ruby>":                                      "東京",
+
+		"<div><x-a>lost<b slot=n>1</b><template shadowrootmode=open><p>a <slot name=n>no</slot> <slot name=n>b</slot></template></x-a>": "a 1 b",
+		"<div><x-a><template shadowrootmode=closed><x-b><template shadowrootmode=open>(<slot></slot>)</template><slot></slot></x-b></template>" +
+			"<template shadowrootmode=open>second</template>1</x-a>": "(1)",
+
+		"<div>2<math> <msup><mn>10</mn> <mn>6</mn></msup><mo>+</mo><mfrac><mn>1</mn><mrow><mi>n</mi><mo>+</mo><msqrt><mn>2</mn></msqrt></mrow></mfrac></math>": "2 10^6+1/(n+√2)",
+		"<div><span><span><math><semantics><mi>F</mi><annotation>F</annotation></semantics></math></span><span aria-hidden=true>F</span></span>":               "F",
+		"<div><span style='display: none'><math><mi>F</mi></math> </span><img aria-hidden=true alt=F> and <i aria-hidden=true>so</i>":                          "F and so",
 	} {
 		Equal(t, markup, texts(t, parse(t, markup), "div"), want)
+	}
+}
+
+func TestSelectorsEnterShadowRoots(t *testing.T) {
+	root := parse(t, "<x-a><template shadowrootmode=open><p>1</p><slot></slot></template><p>2</p></x-a><template><p>3</template>")
+	for css, want := range map[string]string{"x-a p": "1|2", "x-a > p": "2", "p": "1|2", "template p": "1|3"} {
+		Equal(t, css, texts(t, root, css), want)
+	}
+}
+
+func TestLinkOfAPicture(t *testing.T) {
+	for markup, want := range map[string]string{
+		`<img src=a.png>`:                                                              "/d/a.png",
+		`<img src=grey.png data-original=/a.jpg>`:                                      "/a.jpg",
+		`<img src=a.png data-lazy=true>`:                                               "/d/a.png",
+		`<img src=a.png data-src="a_{width}.png">`:                                     "/d/a.png",
+		`<img src=s.png srcset="m.png 1.5x,l.png 2x, s">`:                              "/d/l.png",
+		`<img srcset="/w_8,h_6/a.jpg 800w, /w_4,h_3/a.jpg 400w">`:                      "/w_8,h_6/a.jpg",
+		`<img srcset="data:image/gif;base64,R0 1w" data-srcset="a.jpg 10w,b.jpg 20w">`: "/d/b.jpg",
+		`<picture><source srcset="a.webp, b.webp 2x"><img src="data:,"></picture>`:     "/d/b.webp",
+		`<img src="data:,"> <noscript><img src=a.jpg></noscript>`:                      "/d/a.jpg",
+	} {
+		link, _ := all(t, parse(t, markup), "img")[0].Link()
+		Equal(t, markup, link.Target(), want)
 	}
 }
 
@@ -110,19 +146,30 @@ func TestTable(t *testing.T) {
 	for markup, want := range map[string]string{
 		"<tr><th>A<th>B<tr><td rowspan=2>1<td>2<tr><td>3<tr><td colspan=2>4":                                   "[A B] [[1 2] [1 3] [4 4]]",
 		"<thead><tr><th rowspan=2>N<th colspan=2>Size<tr><th>W<th>H<tfoot><tr><td>f<tbody><tr><th>a<td>1<td>2": "[N Size W Size H] [[a 1 2] [f]]",
-		"<tr><td>A<td>A<td><tr><td>1<td>2<td>3<td>4":                                                           "[A A 2 3 4] [[1 2 3 4]]",
+		"<tr><td>A<td>A<td><tr><td>1<td>2<td>3<td>4":                                                           "[1 2 3 4] [[A A ] [1 2 3 4]]",
 		"<tr><th colspan=2>Title<tr><td></td><th>B<tr><td>1<td><table><tr><td>in<td>ner</table>":               "[1 B] [[1 in ner]]",
 		"<tr><th>A<th>B<tr><td rowspan=0>1<td rowspan=x>2<tr><td>3":                                            "[A B] [[1 2] [1 3]]",
 		"<tr><th colspan=2>Box<tr><th>Name<td>Bob<tr hidden><th>x<td>y<tr><th>Age<td>3":                        "[1 2] [[Box Box] [Name Bob] [Age 3]]",
 		"<tr><td colspan=2>Title<tr><th>A<th>B<tr><th>1<td>2":                                                  "[A B] [[1 2]]",
+		"<tr><td><b>A</b><td><font><b>A</b></font><td>&nbsp;<tr><td><b>1</b><td>2<td>3<td>4":                   "[A A 2 3 4] [[1 2 3 4]]",
+		"<tr><td><b>Name</b><td><tr><td><b>Age</b><td>3":                                                       "[1 2] [[Name ] [Age 3]]",
+		"<tr><th>A<th>B<tbody hidden><tr><td>x<tbody><tr><td style=display:none>id<td>1<td>2":                  "[A B] [[1 2]]",
+		"<tr><th colspan=2>A<th>B<tr><td colspan=999>Fruit<tr><td colspan=2 rowspan=2>1<td rowspan=9>2<tr>":    "[A B] [[Fruit Fruit] [1 2]]",
 		"": "[] []",
 	} {
-		table, err := parse(t, "<div><table>"+markup+"</table></div>").Table()
+		table, err := parse(t, "<div><table>"+markup+"</table></div>").Table(FindHeader)
 		Must(t, err)
 		Equal(t, markup, fmt.Sprint(table.Header, table.Rows), want)
 	}
-	_, err := parse(t, "<table>"+strings.Repeat("<tr><td rowspan=65000 colspan=1000>", 3000)).Table()
-	Equal(t, "a bomb of spans", err, errTableTooLarge)
+	_, err := parse(t, "<table>"+strings.Repeat("<tr><td rowspan=65000 colspan=1000>", 3000)).Table(FindHeader)
+	Equal(t, "a bomb of spans", err, ErrTableTooLarge)
+	sections, err := parse(t, "<table>"+strings.Repeat("<tr><td colspan=1000>a<tr><td>1<td>2", 3000)).Table(FindHeader)
+	Must(t, err)
+	Equal(t, "rows between wide spans", len(sections.Rows), 6000)
+	for header, want := range map[Header]string{NoHeader: "[1] [[a] [b] [c]]", 1: "[a] [[b] [c]]", 2: "[b] [[c]]", 9: "[] []"} {
+		table, _ := parse(t, "<table><tr><th>a<tr><td>b<tr><td>c").Table(header)
+		Equal(t, fmt.Sprint("header ", header), fmt.Sprint(table.Header, table.Rows), want)
+	}
 }
 
 func TestXML(t *testing.T) {
@@ -165,7 +212,7 @@ func FuzzDocuments(f *testing.F) {
 	f.Add("<table><tr><th rowspan=2 colspan=3>a<tr><td>b</table>")
 	f.Add("<a xmlns:b='c'><b:d e='&lt;'>f<![CDATA[g]]><?h i?></b:d></a>")
 	f.Fuzz(func(t *testing.T, text string) {
-		table, _ := parse(t, flatten(text, 2)).Table()
+		table, _ := parse(t, flatten(text, 2)).Table(FindHeader)
 		Equal(t, "distinct column names", len(slices.Compact(slices.Sorted(slices.Values(table.Header)))), len(table.Header))
 		if document, err := ParseXML(text, nil); err == nil {
 			_, err := document.Root().InnerHTML()

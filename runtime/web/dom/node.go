@@ -87,8 +87,13 @@ func attribute(n *html.Node, name string) (string, bool) {
 	return "", false
 }
 
-// Href returns the node's href or src as it is written, or in XML the text of a link or loc.
+// Href returns the node's href or src as it is written, a picture's real source, or in XML the text of a link or loc.
 func (n Node) Href() (string, bool) {
+	if n.node.DataAtom == atom.Img || n.node.DataAtom == atom.Source {
+		if source := PictureOf(n.node); source != "" {
+			return source, true
+		}
+	}
 	if href, found := attribute(n.node, "href"); found {
 		return href, true
 	}

@@ -2,7 +2,6 @@ package dom
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,81 +10,94 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// Table is an HTML table's text, with spanned cells repeated. No row is longer than the header.
+// Table is a table's text, with spanned cells repeated. No row is longer than the header.
 type Table struct {
 	// Header has a different name for each column: its heading, or else its number.
 	Header []string
 	Rows   [][]string
 }
 
+// Header says which row of a table has its headings, counting from 1. The rows above that one are left out.
+type Header int
+
+// These are the Headers that name no row.
 const (
-	maxColumnSpan = 1000 // as in the HTML standard
-	maxTableCells = 2_000_000
+	FindHeader Header = 0
+	NoHeader   Header = -1
 )
 
-var errTableTooLarge = errors.New("the table has more than 2,000,000 cells once its spans are filled in")
-
-type gridRow struct {
-	cells []*html.Node
-	// inHead and allHeadings are the two ways to mark a header row.
-	inHead, allHeadings bool
-}
-
-// Table reads the node if it is a table or a part of one, or else the first table within it. The header is the
-// rows in thead, or the leading rows of th cells, or else the first row; a table of properties has none.
-func (n Node) Table() (Table, error) {
-	rows, err := layOut(findTable(n.node))
+// Table reads the node if it is a table or a part of one, or else the first table within it.
+func (n Node) Table(header Header) (Table, error) {
+	element := findTable(n.node)
+	if element == nil {
+		return Table{}, nil
+	}
+	rows, err := Grid(element)
 	if err != nil || len(rows) == 0 {
 		return Table{}, err
 	}
 	headerRows := 0
-	if len(rows) > 1 && isOneCell(rows[0]) && rows[1].allHeadings { // a title
-		rows[0].allHeadings = true
-	}
-	for headerRows < len(rows) && (rows[headerRows].inHead || (!rows[0].inHead && rows[headerRows].allHeadings)) {
-		// A lone heading across the table, after the headings, starts a section of the body.
-		if row := rows[headerRows]; headerRows > 0 && !row.inHead && isOneCell(row) && !isOneCell(rows[headerRows-1]) {
-			break
-		}
-		headerRows++
-	}
-	switch {
-	case !rows[0].inHead && isLabelledByRow(rows):
-		headerRows = 0
-	case headerRows == 0 || (headerRows == len(rows) && !rows[0].inHead):
-		headerRows = 1
+	if header == FindHeader {
+		headerRows = HeaderRows(rows)
+	} else if header != NoHeader {
+		rows = rows[min(int(header)-1, len(rows)):]
+		headerRows = min(1, len(rows))
 	}
 	texts := map[*html.Node]string{nil: ""}
-	textOf := func(cell *html.Node) string {
-		if _, known := texts[cell]; !known {
-			texts[cell] = Node{n.doc, cell}.Text()
-		}
-		return texts[cell]
-	}
-	var table Table
+	lines := make([][]string, len(rows))
 	width := 0
-	for i, row := range rows {
-		width = max(width, len(row.cells))
-		if i >= headerRows {
-			cells := make([]string, len(row.cells))
-			for column, cell := range row.cells {
-				cells[column] = textOf(cell)
+	for y, row := range rows {
+		lines[y], width = make([]string, len(row.Cells)), max(width, len(row.Cells))
+		for x, cell := range row.Cells {
+			if _, known := texts[cell]; !known {
+				texts[cell] = Node{n.doc, cell}.Text()
 			}
-			table.Rows = append(table.Rows, cells)
+			lines[y][x] = texts[cell]
 		}
 	}
-	table.Header = nameColumns(rows[:headerRows], width, textOf)
-	return table, nil
+	headings := lines[:headerRows]
+	if headerRows > 1 && rows[0].isOneCell() && len(rows[0].Cells) == width { // a title
+		headings = headings[1:]
+	}
+	return Table{NameColumns(headings, width), lines[headerRows:]}, nil
+}
+
+// HeaderRows counts the rows of headings, with any title above them: those in thead, or else the leading rows of th cells, or
+// else a first row in bold. A table of properties has none.
+func HeaderRows(rows []GridRow) (count int) {
+	for count < len(rows) && rows[count].inHead {
+		count++
+	}
+	if count > 0 || len(rows) == 0 || isLabelledByRow(rows) {
+		return count
+	}
+	if len(rows) > 1 && rows[0].isOneCell() && !rows[1].isOneCell() { // a title
+		count++
+	}
+	title := count
+	// A lone heading across the table, after the headings, starts a section of the body.
+	for count < len(rows) && rows[count].hasOnly(isHeading) && (count == title || !rows[count].isOneCell()) {
+		count++
+	}
+	switch {
+	case count == len(rows):
+		return title + 1
+	case count > title:
+		return count
+	case count+1 < len(rows) && rows[count].hasOnly(isBold) && !rows[count+1].hasOnly(isBold):
+		return count + 1
+	}
+	return 0
 }
 
 // isLabelledByRow recognises a table of properties: apart from titles, each row is a th and then td cells.
-func isLabelledByRow(rows []gridRow) bool {
+func isLabelledByRow(rows []GridRow) bool {
 	labelled := false
 	for _, row := range rows {
-		if isOneCell(row) {
+		if row.isOneCell() {
 			continue
 		}
-		labelled = row.cells[0] != nil && row.cells[0].DataAtom == atom.Th && !row.allHeadings
+		labelled = row.Cells[0] != nil && row.Cells[0].DataAtom == atom.Th && !row.hasOnly(isHeading)
 		if !labelled {
 			break
 		}
@@ -93,24 +105,51 @@ func isLabelledByRow(rows []gridRow) bool {
 	return labelled
 }
 
-func isOneCell(row gridRow) bool {
-	return len(row.cells) > 1 && row.cells[0] == row.cells[len(row.cells)-1]
+func (r GridRow) isOneCell() bool { return len(r.Cells) > 1 && r.Cells[0] == r.Cells[len(r.Cells)-1] }
+
+// hasOnly reports whether some of a row's cells are of a kind, and the others empty. One of the kind must follow the first
+// cell, since a label before an empty value heads only its row.
+func (r GridRow) hasOnly(isOfKind func(*html.Node) bool) bool {
+	found := false
+	for x, cell := range r.Cells {
+		if cell != nil && isOfKind(cell) {
+			found = x > 0 || len(r.Cells) == 1
+		} else if cell != nil && (firstElement(cell) != nil || Fold(RawText(cell)) != "") {
+			return false
+		}
+	}
+	return found
 }
 
-// nameColumns joins the headings above each column, and numbers the names that repeat.
-func nameColumns(header []gridRow, width int, textOf func(*html.Node) string) []string {
-	if len(header) > 1 && isOneCell(header[0]) && len(header[0].cells) == width { // a title
-		header = header[1:]
+func isHeading(cell *html.Node) bool {
+	return cell.DataAtom == atom.Th || Attr(cell, "scope") == "col" || Attr(cell, "role") == "columnheader"
+}
+
+// isBold reports whether a cell looks like a heading: all of it lies within one b or strong element.
+func isBold(cell *html.Node) bool {
+	for n := cell; !isHeading(n) && n.DataAtom != atom.B && n.DataAtom != atom.Strong; {
+		child := firstElement(n)
+		if child == nil || nextElement(child) != nil || hasOwnText(n) {
+			return false
+		}
+		n = child
 	}
+	return true
+}
+
+// NameColumns joins the headings above each column, and numbers the names that repeat.
+func NameColumns(headings [][]string, width int) []string {
 	names, taken := make([]string, width), map[string]int{}
-	for column := range names {
-		var parts []string
-		for _, row := range header {
-			if column < len(row.cells) && textOf(row.cells[column]) != "" {
-				parts = append(parts, textOf(row.cells[column]))
+	parts := make([][]string, width)
+	for _, row := range headings {
+		for column, heading := range row {
+			if heading != "" {
+				parts[column] = append(parts[column], heading)
 			}
 		}
-		base := cmp.Or(strings.Join(slices.Compact(parts), " "), strconv.Itoa(column+1))
+	}
+	for column := range names {
+		base := cmp.Or(strings.Join(slices.Compact(parts[column]), " "), strconv.Itoa(column+1))
 		name := base
 		for taken[name] > 0 {
 			taken[base]++
@@ -119,10 +158,6 @@ func nameColumns(header []gridRow, width int, textOf func(*html.Node) string) []
 		names[column], taken[name] = name, 1
 	}
 	return names
-}
-
-func isRowGroup(n *html.Node) bool {
-	return n.DataAtom == atom.Thead || n.DataAtom == atom.Tbody || n.DataAtom == atom.Tfoot
 }
 
 func findTable(from *html.Node) *html.Node {
@@ -135,73 +170,4 @@ func findTable(from *html.Node) *html.Node {
 		}
 	}
 	return nil
-}
-
-// layOut places each cell in every slot that it spans. Heads come first and feet last, as they are shown.
-func layOut(table *html.Node) (rows []gridRow, err error) {
-	if table == nil {
-		return nil, nil
-	}
-	budget := maxTableCells
-	for _, kind := range []atom.Atom{atom.Thead, atom.Tbody, atom.Tfoot} {
-		for group := range table.ChildNodes() {
-			if group.DataAtom != kind {
-				continue
-			}
-			groupRows, err := layOutGroup(group, &budget)
-			if err != nil {
-				return nil, err
-			}
-			rows = append(rows, slices.DeleteFunc(groupRows, func(row gridRow) bool { return len(row.cells) == 0 })...)
-		}
-	}
-	return rows, nil
-}
-
-func layOutGroup(group *html.Node, budget *int) ([]gridRow, error) {
-	elements := slices.DeleteFunc(slices.Collect(group.ChildNodes()), func(n *html.Node) bool { return n.DataAtom != atom.Tr || IsInvisible(n) })
-	rows := make([]gridRow, len(elements))
-	for y, element := range elements {
-		rows[y].inHead, rows[y].allHeadings = group.DataAtom == atom.Thead, true
-		x := 0
-		for cell := range element.ChildNodes() {
-			if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th {
-				continue
-			}
-			isCorner := x == 0 && cell.FirstChild == nil && nextElement(cell) != nil
-			rows[y].allHeadings = rows[y].allHeadings && (cell.DataAtom == atom.Th || isCorner)
-			for x < len(rows[y].cells) && rows[y].cells[x] != nil {
-				x++
-			}
-			across, down := max(1, min(span(cell, "colspan"), maxColumnSpan)), span(cell, "rowspan")
-			if down == 0 || y+down > len(rows) {
-				down = len(rows) - y
-			}
-			for i := y; i < y+down; i++ {
-				missing := max(0, x+across-len(rows[i].cells))
-				*budget -= max(missing, across)
-				if *budget < 0 {
-					return nil, errTableTooLarge
-				}
-				rows[i].cells = append(rows[i].cells, make([]*html.Node, missing)...)
-				for j := x; j < x+across; j++ {
-					rows[i].cells[j] = cmp.Or(rows[i].cells[j], cell)
-				}
-			}
-			x += across
-		}
-	}
-	return rows, nil
-}
-
-// span reads the digits that an attribute begins with, as browsers do; with none it is 1.
-func span(cell *html.Node, name string) int {
-	value, _ := attribute(cell, name)
-	value = strings.TrimSpace(value)
-	digits := value[:len(value)-len(strings.TrimLeft(value, "0123456789"))]
-	if digits == "" {
-		return 1
-	}
-	count, _ := strconv.ParseInt(digits, 10, 24) // too large a number gives the largest
-	return int(count)
 }

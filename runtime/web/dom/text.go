@@ -15,8 +15,11 @@ func (n Node) Text() string {
 	if holdsRawText(n.node) {
 		return strings.TrimSpace(RawText(n.node))
 	}
+	if n.node.DataAtom == atom.Math {
+		return Fold(FormulaText(n.node))
+	}
 	var text textWriter
-	text.writeContents(n.node, n.doc.isXML)
+	text.writeContents(n.doc, n.node)
 	return text.String()
 }
 
@@ -34,20 +37,86 @@ func RawText(n *html.Node) string {
 type textWriter struct {
 	strings.Builder
 	spaceDue bool
+	// last is the latest node whose text was written.
+	last *html.Node
 }
 
-func (w *textWriter) writeContents(n *html.Node, isXML bool) {
-	for child := n.FirstChild; child != nil; child = child.NextSibling {
+func (w *textWriter) writeContents(d *Document, n *html.Node) {
+	for child := range d.Shown(n) {
 		switch {
 		case child.Type == html.TextNode:
-			w.writeText(child.Data)
-		case child.Type == html.ElementNode && (isXML || !IsInvisible(child)):
-			apart := isXML && !hasOwnText(n) || !isXML && IsBlock(child.DataAtom)
+			w.writeNode(child)
+		case child.Type != html.ElementNode || (!d.isXML && IsInvisible(child)):
+		case child.DataAtom == atom.Math:
+			w.writeNode(child)
+		default:
+			apart := d.isXML && !hasOwnText(n) || !d.isXML && IsBlock(child.DataAtom)
 			w.spaceDue = w.spaceDue || apart
-			w.writeContents(child, isXML)
+			w.writeContents(d, child)
 			w.spaceDue = w.spaceDue || apart
 		}
 	}
+}
+
+// writeNode takes a text node or a math element.
+func (w *textWriter) writeNode(n *html.Node) {
+	text := n.Data
+	if n.Type == html.ElementNode {
+		text = FormulaText(n)
+	}
+	if !w.spaceDue && endsInDigit(w.String()) {
+		w.WriteString(digitGap(w.last, n, text))
+	}
+	w.writeText(text)
+	w.last = n
+}
+
+// Join returns the text of a run of text nodes and math elements, as Text would give it.
+func Join(nodes []*html.Node) string {
+	var text textWriter
+	for _, n := range nodes {
+		text.writeNode(n)
+	}
+	return text.String()
+}
+
+// digitGap returns what keeps a digit in one node from running into a number in the next, where only one of them is
+// raised or lowered: "10^6", "2_8", and a space on the way back.
+func digitGap(before, after *html.Node, text string) string {
+	unsigned := strings.TrimLeft(text, "+-−–")
+	if !beginsWithDigit(unsigned) {
+		return ""
+	}
+	switch script := scriptOf(after); {
+	case script == scriptOf(before):
+	case script != nil && script.DataAtom == atom.Sup:
+		return "^"
+	case script != nil && script.DataAtom == atom.Sub:
+		return "_"
+	case unsigned == text:
+		return " "
+	}
+	return ""
+}
+
+// scriptOf returns the nearest sup, sub or math element around a node within its block, or nil.
+func scriptOf(n *html.Node) *html.Node {
+	for ; n != nil && !IsBlock(n.DataAtom); n = n.Parent {
+		if n.DataAtom == atom.Sup || n.DataAtom == atom.Sub || n.DataAtom == atom.Math {
+			return n
+		}
+	}
+	return nil
+}
+
+func beginsWithDigit(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	return unicode.IsDigit(first)
+}
+
+func endsInDigit(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return unicode.IsDigit(last)
 }
 
 // hasOwnText tells XML that is marked-up prose from XML whose children are fields, by its ends.
@@ -88,11 +157,12 @@ func (w *textWriter) writeText(text string) {
 	endWord(len(text), len(text))
 }
 
-// IsInvisible reports whether an element shows no text, by its kind or its own attributes.
+// IsInvisible reports whether an element adds nothing to the text, by its kind or its own attributes. Ruby's readings and a
+// formula's drawing are seen, but only repeat what stands beside them.
 func IsInvisible(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Script, atom.Style, atom.Template, atom.Head, atom.Title, atom.Iframe, atom.Noembed, atom.Noframes,
-		atom.Datalist, atom.Rp:
+		atom.Datalist, atom.Rp, atom.Rt, atom.Rtc:
 		return true
 	}
 	for i := range n.Attr {
@@ -101,9 +171,13 @@ func IsInvisible(n *html.Node) bool {
 			if a.Val != "until-found" {
 				return true
 			}
+		case "aria-hidden":
+			if isDrawnFormula(n) {
+				return true
+			}
 		case "style":
 			if strings.Contains(";"+strings.ToLower(strings.Join(strings.Fields(a.Val), "")), ";display:none") {
-				return true
+				return !isSourceOfDrawing(n)
 			}
 		}
 	}

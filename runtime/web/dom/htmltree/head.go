@@ -98,6 +98,7 @@ func (b *builder) addMetadata(t *tag) {
 		b.openElement(t)
 		b.formatting, b.mode = append(b.formatting, nil), inTemplate
 		b.templates++
+		b.slabs.HasTemplate = true
 	default:
 		b.addElement(t)
 	}

@@ -31,6 +31,8 @@ var (
 type Slabs struct {
 	// FormOwners gives the form of each control that came between its tags and yet lies outside it in the tree.
 	FormOwners map[*html.Node]*html.Node
+	// HasTemplate says that the tree has a template element.
+	HasTemplate bool
 
 	nodeSlabs      []*nodeSlab
 	attributeSlabs []*attributeSlab
