@@ -52,11 +52,25 @@ func sortParts(tokens []token, prefer Preference) (p parts, ok bool) {
 			p.hasYearMark = true
 		case s[moveWord] > 0 && !slices.ContainsFunc(tokens, func(t token) bool { return t.digits != "" || t.senses[monthWord] > 0 }):
 			p.prefer = Preference(s[moveWord] - 2)
-		case s[moveWord] > 0 && monthNames == 0, s[fillerWord] == 0 && s[moveWord] == 0:
+		case s[moveWord] > 0 && monthNames == 0, s[fillerWord] == 0 && s[moveWord] != thisMove: // "before 5 March"
 			return p, false
 		}
 	}
-	return p, len(p.fields) <= 3
+	return p, len(p.fields) <= 3 && !(p.hasMonthName && namesTwoDays(tokens))
+}
+
+// namesTwoDays knows "10-12 March" and "March 10 and 12", in which one of the days would pass for a year.
+func namesTwoDays(tokens []token) bool {
+	isDay := func(t token) bool { return t.digits != "" && len(t.digits) <= 2 && integer(t.digits) <= 31 }
+	first := slices.IndexFunc(tokens, isDay)
+	second := first + 1 + slices.IndexFunc(tokens[first+1:], isDay)
+	month := slices.IndexFunc(tokens, func(t token) bool { return t.senses[monthWord] > 0 })
+	if second == first || (first < month && month < second) {
+		return false
+	}
+	gap := tokens[second].gap
+	isYear := month < first && (gap == "," || (second == first+1 && gap == tokens[first].gap))
+	return !isYear
 }
 
 // read takes the fields in an order such as "DMY".
@@ -167,6 +181,17 @@ func absolute(tokens []token, at clock, order string, opts *Options) (c calendar
 		for c.year = today.Year(); !c.exists() || p.prefer.isOnWrongSide(c.time(), today); {
 			c.year += cmp.Or(int(p.prefer), -1)
 		}
+		for _, step := range []int{-1, 1} { // the weekday may tell the year
+			other := calendar{year: c.year + step, month: c.month, day: c.day}
+			if !p.fits(c) && p.fits(other) && !p.prefer.isOnWrongSide(other.time(), today) {
+				c = other
+			}
+		}
 	}
 	return c, c.exists()
+}
+
+// fits reports whether a date exists, and falls on the weekday that the text names.
+func (p *parts) fits(c calendar) bool {
+	return c.exists() && (p.weekday == 0 || int(c.time().Weekday()) == p.weekday%7)
 }

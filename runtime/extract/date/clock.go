@@ -81,6 +81,7 @@ func (c *clock) takeClockWords(tokens []token) (rest []token, ok bool) {
 	namesDay := slices.ContainsFunc(tokens, func(t token) bool { return t.senses[monthWord]+t.senses[weekdayWord] > 0 }) ||
 		(slices.ContainsFunc(tokens, func(t token) bool { return t.senses[dayWord] > 0 }) &&
 			!slices.ContainsFunc(tokens, func(t token) bool { return t.senses[moveWord] > 0 || t.gap == "+" || t.gap == "-" }))
+	meridiems := 0
 	for _, t := range tokens {
 		word := t.senses[clockWord]
 		if isHour := t.senses[unitWord] == hours; isHour && !namesDay && (!c.isGiven || word == 0) {
@@ -92,7 +93,13 @@ func (c *clock) takeClockWords(tokens []token) (rest []token, ok bool) {
 			if last < 0 || rest[last].digits == "" || len(rest[last].digits) > 2 {
 				return nil, false
 			}
+			if last > 0 && rest[last].gap == "-" && len(rest[last-1].digits) == 2 && integer(rest[last-1].digits) < integer(rest[last].digits) { // 10-11 am
+				return nil, false
+			}
 			c.isGiven, c.hour, rest = true, integer(rest[last].digits), rest[:last]
+		}
+		if word == am || word == pm {
+			meridiems++
 		}
 		switch {
 		case word == 0:
@@ -105,5 +112,5 @@ func (c *clock) takeClockWords(tokens []token) (rest []token, ok bool) {
 			c.hour += 12
 		}
 	}
-	return rest, c.hour <= 24
+	return rest, c.hour <= 24 && meridiems <= 1
 }

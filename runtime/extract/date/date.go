@@ -50,21 +50,33 @@ func Parse(text string, opts Options) string {
 	if iso := parseWhole(text, opts); iso != "" {
 		return iso
 	}
-	found := ""
+	return parseInByline(text, opts)
+}
+
+// parseInByline reads a date amid other text. Only a whole one with its year counts, since "May" may be the author. The other
+// parts may give its time, but no second date.
+func parseInByline(text string, opts Options) string {
+	var dated []string
 	for _, part := range bylineSeparator().Split(text, -1) {
-		// Amid other text only a whole date with its year counts: "May" may be the author.
-		if iso := parseWhole(strings.TrimSpace(part), opts); len(iso) >= len(time.DateOnly) && strings.Contains(part, iso[:4]) {
-			if found != "" {
-				return ""
-			}
-			found = iso
+		part = strings.TrimSpace(part)
+		iso := parseWhole(part, opts)
+		// A year alone may be any number, and "5 min" is how long the story takes to read.
+		isAbsolute := len(iso) <= len(time.DateOnly) || strings.Contains(part, iso[:4]) || timeOfDay().MatchString(part)
+		if len(iso) > len("2006") && isAbsolute && strings.ContainsFunc(part, isDigit) {
+			dated = append(dated, part)
 		}
 	}
-	return found
+	whole := strings.Join(dated, ", ")
+	if iso := parseWhole(whole, opts); len(iso) >= len(time.DateOnly) && strings.Contains(whole, iso[:4]) && !rangeOfDays().MatchString(text) {
+		return iso
+	}
+	return ""
 }
 
 var (
 	bylineSeparator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)[|·•]| (?:[-–—/]|by|on|in|von|par|por) `) })
+	timeOfDay       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\d:\d\d|\d *[ap]\.?m\b`) })
+	rangeOfDays     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^| )\d\d?(?:\pL\pL|\.)? [-–—/] \d\d?\D`) })
 	elidedYear      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` ['’](\d\d)\b`) })
 )
 

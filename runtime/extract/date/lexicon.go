@@ -26,6 +26,7 @@ const (
 	clockWord   role = "clock"
 	yearWord    role = "year"
 	halfWord    role = "half"
+	counterWord role = "counters"
 	fillerWord  role = "fillers"
 )
 
@@ -48,6 +49,9 @@ const (
 	midnight
 	oClock
 )
+
+// thisMove is the place of "this" among the moves.
+const thisMove = 2
 
 // senses has a word's place, from 1, in the list of each role that it has.
 type senses map[role]int

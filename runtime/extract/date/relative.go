@@ -21,7 +21,7 @@ var unitMonths = map[int]float64{months: 1, years: 12, decades: 120}
 func relative(tokens []token, opts *Options) (t time.Time, ok bool) {
 	var terms []term
 	var next term
-	move, hasCount, hasDay, hasBareUnit := 0, false, false, false
+	move, moves, hasCount, hasDay, hasBareUnit := 0, 0, false, false, false
 	for i, token := range tokens {
 		switch s := token.senses; {
 		case token.digits != "" && hasCount:
@@ -33,23 +33,28 @@ func relative(tokens []token, opts *Options) (t time.Time, ok bool) {
 			next, hasCount = term{count: float64(integer(token.digits)), sign: map[string]int{"+": 1, "-": -1}[token.gap]}, true
 		case s[unitWord] > 0:
 			next.unit = s[unitWord]
-			if !hasCount {
+			if !hasCount && len(terms) > 0 { // "a day last week" is no sum
+				return t, false
+			} else if !hasCount {
 				next.count, hasBareUnit = 1, true
 			}
 			terms, next, hasCount = append(terms, next), term{}, false
-		case s[numberWord] > 0 && !hasCount:
+		case hasCount && s[counterWord] == 0: // "the 1st of last month" is no length of time
+			return t, false
+		case hasCount:
+		case s[numberWord] > 0:
 			next.count, hasCount = float64(s[numberWord]), true
-		case s[halfWord] > 0 && !hasCount:
+		case s[halfWord] > 0:
 			next.count, hasCount = 0.5, true
 		case s[dayWord] > 0 && !hasDay:
 			terms, hasDay = append(terms, term{float64(s[dayWord] - 3), days, 1}), true
 		case s[moveWord] > 0 && (move == 0 || move == s[moveWord]):
-			move = s[moveWord]
+			move, moves = s[moveWord], moves+1
 		case s[fillerWord] == 0:
 			return t, false
 		}
 	}
-	if hasCount || len(terms) == 0 || (hasBareUnit && move == 0) {
+	if hasCount || len(terms) == 0 || (hasBareUnit && moves != 1) { // nor is "the week before last"
 		return t, false
 	}
 	direction := cmp.Or(int(opts.Prefer), -1)
