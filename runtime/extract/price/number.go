@@ -3,6 +3,7 @@ package price
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,6 +15,12 @@ type number struct {
 	before, digits, after string
 	// exponent is the power of ten of a word such as "million", which is no part of after.
 	exponent int
+	// point is the decimal separator of that word's language, or 0.
+	point byte
+	// remainder is the 2000 of "1万2000".
+	remainder float64
+	// raised are the digits of a superscript, which are cents if there are two.
+	raised string
 }
 
 func digitsAt(text string) int { return len(text) - len(strings.TrimLeft(text, "0123456789")) }
@@ -27,17 +34,29 @@ func numbers(text string) iter.Seq[number] {
 			}
 			start := at + offset
 			at = start + lengthOfNumber(text[start:])
-			// The point of "$.75" is the number's, and that of "Rs.75" is not.
-			if last, _ := utf8.DecodeLastRuneInString(text[:max(0, start-1)]); start > 0 && text[start-1] == '.' && !unicode.IsLetter(last) && last != '/' {
+			if beginsWithPoint(text[:start], text[start:at]) {
 				start--
 			}
 			n := number{before: text[:start], digits: text[start:at], after: text[at:]}
+			if rest, found := strings.CutPrefix(n.after, "^"); found {
+				n.raised, n.after = rest[:digitsAt(rest)], rest[digitsAt(rest):]
+			}
 			n.takeMultiplier()
+			at = len(text) - len(n.after)
 			if !yield(n) {
 				return
 			}
 		}
 	}
+}
+
+// beginsWithPoint reports whether the separator before some digits is theirs, as in "$.75" and ",45 €" but not in "Rs.75".
+func beginsWithPoint(before, digits string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before[:max(0, len(before)-1)])
+	if strings.HasSuffix(before, ",") {
+		return len(digits) == 2 && (len(before) == 1 || last == ' ' || isSign(last))
+	}
+	return strings.HasSuffix(before, ".") && !unicode.IsLetter(last) && last != '/'
 }
 
 func lengthOfNumber(text string) int {
@@ -64,23 +83,63 @@ func lengthOfNumber(text string) int {
 }
 
 var multipliers = []struct {
-	word     string
+	words    string
 	exponent int
-	// needsSign is for letters that mean a multiple only after a currency's sign.
-	needsSign bool
+	point    byte
+	// needsCurrency is for letters that mean a multiple only beside a currency.
+	needsCurrency bool
 }{
-	{"k", 3, true}, {"K", 3, true}, {"M", 6, true}, {"m", 6, true}, {"bn", 9, true}, {" million", 6, false}, {" Million", 6, false},
-	{" billion", 9, false}, {" Mio.", 6, false}, {" тыс.", 3, false}, {" млн", 6, false}, {"万", 4, false}, {"億", 8, false}, {"亿", 8, false},
+	{"k K", 3, 0, true}, {"M m MM mn", 6, 0, true}, {"B b bn Bn", 9, 0, true}, {"T tn", 12, '.', true},
+	{"thousand Thousand 千 천", 3, '.', false}, {"万 萬 만", 4, '.', false}, {"lakh Lakh lakhs Lakhs", 5, '.', false},
+	{"million Million", 6, '.', false}, {"crore Crore crores Crores Cr", 7, '.', false}, {"億 亿 억", 8, '.', false},
+	{"billion Billion", 9, '.', false}, {"trillion Trillion", 12, '.', false},
+	{"Tsd. тыс. тыс tys.", 3, ',', false}, {"Mio. Mio Millionen millions millones milhões milioni miljoen mln млн. млн", 6, ',', false},
+	{"Mrd. Mrd Milliarden milliard milliards miliardi miljard mld млрд. млрд", 9, ',', false},
 }
 
 func (n *number) takeMultiplier() {
+	after, isApart := strings.CutPrefix(n.after, " ")
+	if first, _ := utf8.DecodeRuneInString(after); !unicode.IsLetter(first) {
+		return
+	}
 	for _, m := range multipliers {
-		rest, found := strings.CutPrefix(n.after, m.word)
-		if next, _ := utf8.DecodeRuneInString(rest); found && !unicode.In(next, unicode.Latin, unicode.Cyrillic) && (!m.needsSign || currencyEnding(n.before) != "") {
-			n.after, n.exponent = rest, m.exponent
+		for word := range strings.FieldsSeq(m.words) {
+			rest, found := strings.CutPrefix(after, word)
+			next, _ := utf8.DecodeRuneInString(rest)
+			if !found || unicode.In(next, unicode.Latin, unicode.Cyrillic) {
+				continue
+			}
+			// "$5 M" may be a size, and "5 m €3" a length, but not "$5M", "$5 bn", "5k €" or "5 M€".
+			following := currencyBeginning(rest)
+			isLed := currencyEnding(n.before) != "" && (!isApart || len(word) > 1) && next != '²' && next != '³'
+			isFollowed := following != "" && (!isApart || next != ' ') && digitsAt(strings.TrimLeft(strings.TrimLeft(rest, " "), following+" ")) == 0
+			if m.needsCurrency && !isLed && (!isFollowed || word == "m" || isPartOfCurrency(after, word)) {
+				continue
+			}
+			n.after, n.exponent, n.point = rest, m.exponent, m.point
+			n.takeRemainder(word)
 			return
 		}
 	}
+}
+
+// isPartOfCurrency reports whether a word is only the start of the currency with which text begins.
+func isPartOfCurrency(text, word string) bool {
+	name, _ := nameAt(text)
+	return len(name) > len(word) && !strings.HasSuffix(name, "€")
+}
+
+// takeRemainder reads what follows an East Asian multiplier, as in "1万2000円" and "1億2000万円".
+func (n *number) takeRemainder(word string) {
+	if first, _ := utf8.DecodeRuneInString(word); !unicode.In(first, unicode.Han, unicode.Hangul) || digitsAt(n.after) == 0 {
+		return
+	}
+	end := lengthOfNumber(n.after)
+	rest := number{digits: n.after[:end], after: n.after[end:min(len(n.after), end+labelLength)]}
+	length := len(rest.after)
+	rest.takeMultiplier()
+	value, _ := strconv.ParseFloat(rest.decimal("", "", ""), 64)
+	n.after, n.remainder = n.after[end+length-len(rest.after):], value+rest.remainder
 }
 
 func (n *number) currency() string {
@@ -95,10 +154,13 @@ func (n *number) currency() string {
 	return cmp.Or(after, before)
 }
 
-// decimal returns the number as Go writes it. A separator before three digits parts thousands, unless the other
-// kind has done so or the number is below one.
-func (n *number) decimal(text, separator string) string {
+// decimal returns the number as Go writes it, without its sign. A separator before three digits parts thousands, unless the
+// other kind has done so, the number is below one, or the words around it say otherwise.
+func (n *number) decimal(text, separator, currency string) string {
 	digits := strings.ReplaceAll(n.digits, " ", "")
+	if last := strings.LastIndexAny(digits, ".,'"); len(n.raised) == 2 && (last < 0 || len(digits)-last == 4) {
+		digits, separator = digits+"^"+n.raised, "^"
+	}
 	if rest, found := strings.CutPrefix(strings.TrimLeft(n.after, " "), "€"); found && strings.Count(text, "€") == 1 { // 35€ 99
 		if cents := strings.TrimLeft(rest, " "); (digitsAt(cents) == 2 || (separator == "€" && cents == rest)) && !strings.Contains(cents, "%") {
 			digits, separator = digits+"€"+cents[:digitsAt(cents)], "€"
@@ -107,15 +169,12 @@ func (n *number) decimal(text, separator string) string {
 	point := strings.LastIndexAny(digits, ".,'")
 	if separator != "" {
 		point = strings.LastIndex(digits, separator)
-	} else if point >= 0 && len(digits)-point == 4 && strings.Trim(digits[:point], "0") != "" && n.exponent == 0 {
+	} else if point >= 0 && len(digits)-point == 4 && strings.Trim(digits[:point], "0") != "" && !n.hasThreeDecimals(currency) {
 		if earlier := strings.LastIndexAny(digits[:point], ".,"); (earlier <= 0 && digitsAt(n.digits) <= 3) || (earlier > 0 && digits[earlier] == digits[point]) {
 			point = -1
 		}
 	}
 	var plain strings.Builder
-	if lead := strings.TrimFunc(n.before, isSign); lead == "-" {
-		plain.WriteByte('-')
-	}
 	for i, r := range digits {
 		if i == point {
 			plain.WriteByte('.')
@@ -124,4 +183,36 @@ func (n *number) decimal(text, separator string) string {
 		}
 	}
 	return plain.String() + "e" + strconv.Itoa(n.exponent)
+}
+
+// These have a thousand subunits. Tunisia's dinar is also written with a decimal comma.
+var (
+	thousandthsCurrencies = strings.Fields("KWD KD د.ك BHD BD د.ب OMR RO ر.ع JOD JD د.أ LYD LD ل.د")
+	tunisianDinar         = strings.Fields("TND DT د.ت")
+	fuelUnits             = strings.Fields("gal gallon l lt ltr litre liter litro kwh")
+)
+
+// hasThreeDecimals reports whether the one separator of a number such as 1.250 is shown to be its point: by a multiplier, a
+// currency of thousandths, or a unit of fuel, which is priced so.
+func (n *number) hasThreeDecimals(currency string) bool {
+	at := strings.IndexAny(n.digits, ".,")
+	if at < 0 || at != strings.LastIndexAny(n.digits, ".,") {
+		return false
+	}
+	separator := n.digits[at]
+	switch {
+	case n.exponent != 0:
+		return separator == n.point || (n.point == 0 && (separator == '.' || currencyEnding(n.before) == ""))
+	case slices.Contains(tunisianDinar, currency):
+		return true
+	case slices.Contains(thousandthsCurrencies, currency):
+		return separator == '.'
+	}
+	after := strings.TrimPrefix(strings.TrimLeft(n.after[:min(len(n.after), labelLength)], " "), currency)
+	words := slices.DeleteFunc(wordsOf(after), func(word string) bool { return slices.Contains(strings.Fields("per a pro le el al us"), word) })
+	if at != 1 || len(words) == 0 || !slices.Contains(fuelUnits, words[0]) {
+		return false
+	}
+	isEnglish := words[0] != "litro" && (strings.HasSuffix(currency, "$") || slices.Contains([]string{"", "£", "GBP", "USD", "CAD", "CHF"}, currency))
+	return currency == "€" || currency == "EUR" || currency == "R$" || (isEnglish && separator == '.')
 }

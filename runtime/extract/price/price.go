@@ -25,19 +25,14 @@ type Options struct {
 
 var freeWords = strings.Fields("free gratis gratuit gratuito grátis kostenlos zdarma бесплатно 免费 無料")
 
-// Parse returns the first price in text. A bare whole number gives way to a later one that has a currency.
+// Parse returns the price to pay: the first number of the highest rank.
 func Parse(text string, opts Options) (Price, bool) {
 	text = normalize(text)
 	var chosen *number
+	highest := 0
 	for n := range numbers(text) {
-		if strings.HasPrefix(strings.TrimSpace(n.after), "%") {
-			continue
-		}
-		if chosen == nil || n.currency() != "" {
-			chosen = &n
-		}
-		if chosen.currency() != "" || strings.ContainsAny(chosen.digits, ".,") {
-			break
+		if rank := n.rank(); rank > highest {
+			chosen, highest = &n, rank
 		}
 	}
 	if chosen == nil {
@@ -48,8 +43,38 @@ func Parse(text string, opts Options) (Price, bool) {
 	if strings.HasSuffix(currency, "$") {
 		currency = cmp.Or(dollarCode(text), currency)
 	}
-	amount, err := strconv.ParseFloat(chosen.decimal(text, opts.Decimal), 64)
-	return Price{amount, currency}, err == nil
+	amount, err := strconv.ParseFloat(chosen.decimal(text, opts.Decimal, currency), 64)
+	if chosen.isNegative() {
+		amount = -amount
+	}
+	return Price{amount + chosen.remainder, currency}, err == nil
+}
+
+const raisedDigits = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+
+// lowerDigits writes raised digits as a node's text has them: "19⁹⁹" becomes "19^99".
+func lowerDigits(text string) string {
+	if !strings.ContainsAny(text, raisedDigits) {
+		return text
+	}
+	var lowered strings.Builder
+	previous, isRaised := ' ', false
+	for _, r := range text {
+		digit := slices.Index([]rune(raisedDigits), r)
+		switch {
+		case digit >= 0 && unicode.IsDigit(previous):
+			lowered.WriteString("^" + strconv.Itoa(digit))
+			isRaised = true
+		case digit >= 0 && (isRaised || previous == '.' || previous == ','):
+			lowered.WriteString(strconv.Itoa(digit))
+			isRaised = true
+		default:
+			lowered.WriteRune(r)
+			isRaised = false
+		}
+		previous = r
+	}
+	return lowered.String()
 }
 
 // normalize gives text plain digits, separators and single spaces.
@@ -74,5 +99,5 @@ func normalize(text string) string {
 			return -1
 		}
 		return r
-	}, text)), " ")
+	}, lowerDigits(text))), " ")
 }
