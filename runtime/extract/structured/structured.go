@@ -29,7 +29,11 @@ func jsonLD(r *markup.Reader) (items value.List) {
 		if n.DataAtom != atom.Script || !strings.Contains(strings.ToLower(dom.Attr(n, "type")), "ld+json") {
 			continue
 		}
-		for _, found := range jsliteral.Mended(dom.RawText(n)) {
+		text := dom.RawText(n)
+		if !strings.Contains(text, `"`) && strings.Contains(text, "&") { // a template has escaped it as HTML
+			text = html.UnescapeString(text)
+		}
+		for _, found := range jsliteral.Mended(text) {
 			for _, member := range value.Several(found) {
 				if item, _ := member.(*value.Object); item.Len() > 0 {
 					items = append(items, item)

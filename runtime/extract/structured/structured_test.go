@@ -2,6 +2,7 @@ package structured
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"scrape/runtime/extract/extracttest"
@@ -16,6 +17,7 @@ var oneProduct = map[string]string{
 	"a graph": script(`{"@graph":[{"@type":"schema:Product","name":{"@value":"Salt & pepper"},"offers":{"@id":"_:o"}},{"@id":"_:o","@type":"Offer","price":"4.50"}]}`),
 	"broken JSON-LD": script(`<!-- {'@type':'Product', name: "Salt & pepper", // ours
 		"offers":{"@type":"Offer","price":"4.50",},}; -->`),
+	"escaped JSON-LD": script(strings.ReplaceAll(`{"@type":"Product","name":"Salt &amp; pepper","offers":{"@type":"Offer","price":"4.50"}}`, `"`, "&quot;")),
 	"microdata": `<div itemscope itemtype="http://schema.org/Product"><h1 itemprop=name>Salt &amp; pepper</h1>
 		<p itemprop=offers itemscope itemtype="https://schema.org/Offer"><b itemprop=price content=4.50>4,50 €</b></div>`,
 	"RDFa": `<div vocab="https://schema.org/" typeof=Product><h1 property=name>Salt &amp; pepper</h1>

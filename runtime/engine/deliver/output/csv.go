@@ -2,8 +2,9 @@ package output
 
 import (
 	"encoding/csv"
-	"strconv"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 // delimited returns the writer of CSV or TSV.
@@ -40,12 +41,14 @@ func delimited(separator rune) func(*Destination, Items) error {
 	}
 }
 
+// harmless matches a signed number as people write it, and a dash that stands for no value. Neither can name a cell or a function.
+var harmless = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(-+|\+|[-+]\p{Sc}?[.,]?\d+([.,]\d+)*\.?([eE][-+]?\d+)?[ \x{a0}]?[%\p{Sc}]?)$`)
+})
+
 // defuse keeps a spreadsheet from running a cell as a formula.
 func defuse(cell string) string {
-	if cell == "" || strings.IndexByte("=+-@\t\r", cell[0]) < 0 {
-		return cell
-	}
-	if _, err := strconv.ParseFloat(cell, 64); err == nil && strings.Trim(cell, "+-.0123456789eE") == "" {
+	if cell == "" || strings.IndexByte("=+-@\t\r", cell[0]) < 0 || harmless().MatchString(cell) {
 		return cell
 	}
 	return "'" + cell
