@@ -25,8 +25,10 @@ func textOrNil(text string) lua.LValue {
 }
 
 func readArticle(c *call, n node) lua.LValue {
-	a, found := article.Read(n.Node)
-	if !found {
+	a, err := article.Read(n.Node)
+	if err != nil {
+		c.fail("%v", err)
+	} else if a.Text == "" {
 		return lua.LNil
 	}
 	return c.in.newRecord("title", textOrNil(a.Title), "text", textOrNil(a.Text), "markdown", textOrNil(a.Markdown),

@@ -18,6 +18,7 @@ import (
 	"scrape/runtime/extract/fuzzy"
 	"scrape/runtime/extract/jsliteral"
 	"scrape/runtime/extract/loginform"
+	"scrape/runtime/extract/markdown"
 	"scrape/runtime/extract/pagination"
 	"scrape/runtime/extract/price"
 	"scrape/runtime/extract/structured"
@@ -28,7 +29,14 @@ import (
 
 // calls return what they find, as a value.Value.
 var calls = map[string]func(text string, root dom.Node) value.Value{
-	"article":    func(_ string, root dom.Node) value.Value { return fmt.Sprint(article.Read(root)) },
+	"article": func(_ string, root dom.Node) value.Value { return fmt.Sprint(article.Read(root)) },
+	"markdown": func(_ string, root dom.Node) value.Value {
+		text, err := markdown.Of(root)
+		if err != nil {
+			return err.Error()
+		}
+		return text
+	},
 	"structured": func(_ string, root dom.Node) value.Value { data, _ := structured.Read(root); return data },
 	"schema": func(_ string, root dom.Node) value.Value {
 		things, _ := structured.Schema(root, "Thing")
@@ -68,11 +76,13 @@ var shapes = map[string][2]string{
 	"code": {"<pre>" + prose, "`\n"}, "headings": {"<title>a b c</title>", "<h1>a b #</h1>" + prose}, "pictures": {"<p>" + prose, "<img src=#>x"},
 	"page numbers": {"", `<a href="?page=#">#</a> `}, "pagers": {"", `<p class=pager><b>1</b><a href="?page=#">2</a><a href="?p=#">next</a></p>`},
 	"nested pagers": {"", `<div><a href="?page=#">#</a>`}, "forms": {"", "<form><input name=u><input type=password name=p></form>"},
-	"fields":       {"<form>", "<input name=u#><input type=password name=p#><button>Log in</button>"},
-	"nested items": {"", `<div itemscope itemtype=Thing itemprop="a b" class="h-a p-a e-b" typeof=Thing property=a>x`},
-	"references":   {"", `<i id=a# itemscope itemtype=T itemprop=a itemref="a1 a2 a3 a#" class=vcard>x</i>`},
-	"graph":        {`<script type=application/ld+json>[`, `{"@id":"#","@type":"Article","author":[{"@id":"1"},{"@id":"2"},{"@id":"#0"},{"@id":"#1"}]},`},
-	"long base":    {`<base href="/` + strings.Repeat("x", 20000) + `/">` + prose, `<a class="h-a" rel=next href=#>#</a>` + prose},
+	"fields":           {"<form>", "<input name=u#><input type=password name=p#><button>Log in</button>"},
+	"nested items":     {"", `<div itemscope itemtype=Thing itemprop="a b" class="h-a p-a e-b" typeof=Thing property=a>x`},
+	"references":       {"", `<i id=a# itemscope itemtype=T itemprop=a itemref="a1 a2 a3 a#" class=vcard>x</i>`},
+	"graph":            {`<script type=application/ld+json>[`, `{"@id":"#","@type":"Article","author":[{"@id":"1"},{"@id":"2"},{"@id":"#0"},{"@id":"#1"}]},`},
+	"introduced lists": {"<p>" + prose, "a:<ul><li>b</ul>"}, "tables": {"", "<table><tr><th>a<th>b<tr><td>#<td>"}, "formulas": {"<p>" + prose, "<math><msup><mn>1</mn>"},
+	"slots": {"", "<x-a><template shadowrootmode=open><slot></slot></template>1<sup>2</sup>"}, "multiples": {"", "1万"},
+	"long base": {`<base href="/` + strings.Repeat("x", 20000) + `/">` + prose, `<a class="h-a" rel=next href=#>#</a>` + prose},
 }
 
 func shape(name string, size int) string {

@@ -141,6 +141,6 @@ func (s *Script) articleOf(page *task.Page) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, _ := article.Read(document.Root())
-	return []string{a.Title, a.Author, a.Date, a.Lang, a.Text, a.Markdown}, nil
+	a, err := article.Read(document.Root())
+	return []string{a.Title, a.Author, a.Date, a.Lang, a.Text, a.Markdown}, err
 }

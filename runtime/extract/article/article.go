@@ -18,25 +18,26 @@ type Article struct {
 	Title, Text, Markdown, Author, Date, Lang string
 }
 
-// Read returns the article under a node, if there is any prose.
-func Read(root dom.Node) (Article, bool) {
-	o := outlineOf(root.Raw())
+// Read returns the article under a node. Its Text is "" if there is no prose.
+func Read(root dom.Node) (Article, error) {
+	o := outlineOf(root)
 	o.weigh()
 	facts := gatherFacts(root.Document())
 	title, titleBlock := facts.title(o)
 	container := o.container(titleBlock)
 	if container == nil {
-		return Article{}, false
+		return Article{}, nil
 	}
 	kept := o.keep(container, titleBlock)
 	text := textOf(kept)
 	if text == "" || isData(container, text) {
-		return Article{}, false
+		return Article{}, nil
 	}
+	markdown, err := o.markdownOf(container, kept)
 	return Article{
-		Title: title, Text: text, Markdown: markdownOf(root.Document(), container, kept),
+		Title: title, Text: text, Markdown: markdown,
 		Author: facts.author(o, container, titleBlock), Date: facts.date(o, container, titleBlock), Lang: facts.lang,
-	}, true
+	}, err
 }
 
 // isData knows JSON and binary files, which parse as pages of bare text.

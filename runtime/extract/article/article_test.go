@@ -11,7 +11,8 @@ import (
 const sentence = "This sentence is long enough to be taken for prose."
 
 func read(t *testing.T, page string) Article {
-	found, _ := Read(extracttest.Parse(t, strings.ReplaceAll(page, "…", sentence), "http://a.test/2020/05/06/soup"))
+	found, err := Read(extracttest.Parse(t, strings.ReplaceAll(page, "…", sentence), "http://a.test/2020/05/06/soup"))
+	Must(t, err)
 	found.Text, found.Markdown = strings.ReplaceAll(found.Text, sentence, "…"), strings.ReplaceAll(found.Markdown, sentence, "…")
 	return found
 }
@@ -40,6 +41,25 @@ func TestMarkdownKeepsTheStructure(t *testing.T) {
 	Equal(t, "markdown", got.Markdown, "… [See](http://a.test/2020/05/06/b) *this*.\n\n## Parts\n\n![Pot](http://a.test/p.png)\n\n1. Water\n2. Salt\n\n"+
 		"| a | b |\n|---|---|\n| 1 | 2 |\n\n```go\nif a {\n\tb()\n}\n```\n\n> …\n\n…")
 	Equal(t, "text", got.Text, "… See this.\n\nParts\n\nWater\n\nSalt\n\na\tb\n\n1\t2\n\nif a {\n\tb()\n}\n\n…\n\n…")
+}
+
+func TestTheBodyKeepsItsParts(t *testing.T) {
+	const table = "| Port | Boats |\n|---|---|\n| [Northwick](http://a.test/n) | 12 |"
+	for part, want := range map[string]string{
+		`<table><tr><th>Port<th>Boats<tr><td><a href=/n>Northwick</a><td class=date>12</table>`:                 table,
+		`<p>Pick a guide:<ul><li><a href=/p>The long guide to boats and harbours</a><li><a href=/g>Go</a></ul>`: "Pick a guide:\n\n- [The long guide to boats and harbours](http://a.test/p)\n- [Go](http://a.test/g)",
+		`<p>Read more:<ul><li><a href=/p>One</a><li><a href=/g>Two</a></ul><h2>Boats</h2>`:                      "## Boats",
+		`<div class=wp-caption><img src=s.gif data-original=/q.jpg><p class=wp-caption-text>At dawn</div>`:      "![](http://a.test/q.jpg)",
+		`<div class=share><img src=/icon.png></div><img srcset="/s.jpg 1x, /l.jpg 2x">`:                         "![](http://a.test/l.jpg)",
+		`<h2><a href=#toc>Why boats?</a></h2>`:                                                                  "## [Why boats?](http://a.test/2020/05/06/soup#toc)",
+	} {
+		Equal(t, part, read(t, "<article><h1>T</h1><p>1 …<p>2 …</p>"+part+"<p>3 …</article>").Markdown, "1 …\n\n2 …\n\n"+want+"\n\n3 …")
+		if !strings.HasPrefix(want, "##") {
+			Equal(t, "at the end: "+part, read(t, "<article><h1>T</h1><p>1 …<p>2 …</p>"+part+"</article>").Markdown, "1 …\n\n2 …\n\n"+want)
+		}
+	}
+	got := read(t, "<p>… 10<sup>6</sup> <ruby>東<rt>とう</ruby> <math><mi>F</mi><annotation>F</annotation></math><pre><div>a</div><div> b</div></pre><p>…")
+	Equal(t, "text", got.Text, "… 10^6 東 F\n\na\n b\n\n…")
 }
 
 func TestFacts(t *testing.T) {

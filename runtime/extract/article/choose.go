@@ -7,12 +7,15 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"scrape/runtime/extract/markup"
+	"scrape/runtime/web/dom"
 )
 
 func (b *block) worth() float64 {
 	switch own := float64(b.length - b.linked); {
 	case b.owner.isQuote:
 		return own
+	case b.isLink() && b.owner.isWhole:
+		return 0
 	case b.isLink():
 		return -float64(b.linked)
 	case b.isProse():
@@ -29,7 +32,10 @@ func (b *block) worth() float64 {
 func (o *outline) weigh() {
 	for i := range o.blocks {
 		b := &o.blocks[i]
-		b.owner.length, b.owner.linked, b.owner.worth = b.owner.length+b.length, b.owner.linked+b.linked, b.owner.worth+b.worth()
+		b.owner.length, b.owner.worth = b.owner.length+b.length, b.owner.worth+b.worth()
+		if !b.owner.isWhole {
+			b.owner.linked += b.linked
+		}
 	}
 	for _, r := range o.regions {
 		if r.parent == nil {
@@ -73,9 +79,16 @@ func (o *outline) container(title int) (best *region) {
 			best, most = r, score
 		} else if holdsBest && r.DataAtom == atom.Article && r.from <= title && title < r.to && score > most && o.listsBeside(r, best) {
 			best, most = r, score
+		} else if holdsBest && best.parent == r && o.isSection(best) && o.isSection(r) && r.mark < furniture { // a chapter is not the text
+			best, most = r, max(most, score)
 		}
 	}
 	return best
+}
+
+// isSection reports whether a region is a section element that begins with its heading.
+func (o *outline) isSection(r *region) bool {
+	return (r.DataAtom == atom.Section || dom.Attr(r.Node, "class") == "section") && r.from < r.to && o.blocks[r.from].isHeading()
 }
 
 // listsBeside reports whether a region has the items of a list after an inner one, as a recipe has after its story.
@@ -103,7 +116,7 @@ func (o *outline) keep(container *region, title int) (kept []*block) {
 			kept = append(kept, b)
 		}
 	}
-	return trim(kept)
+	return o.trim(kept)
 }
 
 func holds(outer, inner *region) bool {
@@ -118,6 +131,9 @@ func holds(outer, inner *region) bool {
 
 // isAside knows a link to another story, and the label of an advert, between paragraphs.
 func isAside(b *block) bool {
+	if b.owner.isWhole || (b.isHeading() && isPermalink(b.owner.LastChild)) {
+		return false
+	}
 	if b.length <= 30 && labels()[strings.Join(slices.Collect(markup.Words(b.text())), " ")] {
 		return true
 	}
@@ -128,15 +144,33 @@ func isAppeal(b *block) bool {
 	return b.length < 200 && !b.owner.isQuote && markup.ContainsAny(strings.ToLower(b.text()), appeals)
 }
 
-func trim(blocks []*block) []*block {
+func (o *outline) trim(blocks []*block) []*block {
 	isText := func(b *block) bool {
 		return (b.isProse() || b.owner.isQuote || (b.worth() > 0 && (b.length > 10 || b.owner.DataAtom == atom.Pre))) && !isAppeal(b)
 	}
-	for len(blocks) > 1 && !isText(blocks[0]) {
-		blocks = blocks[1:]
+	first := slices.IndexFunc(blocks, func(b *block) bool { return isText(b) && !(b.owner.isWhole && b.isLink()) })
+	if first < 0 {
+		return blocks[max(0, len(blocks)-1):]
 	}
-	for len(blocks) > 1 && !isText(blocks[len(blocks)-1]) {
+	// A table, and the heading or the words that lead into the first text, begin the body too.
+	for first > 0 && o.leadsInto(blocks[first-1], blocks[first]) {
+		first--
+	}
+	blocks = blocks[first:]
+	for len(blocks) > 1 && !isText(blocks[len(blocks)-1]) && !blocks[len(blocks)-1].owner.isWhole {
 		blocks = blocks[:len(blocks)-1]
 	}
 	return blocks
+}
+
+func (o *outline) leadsInto(b, next *block) bool {
+	if b.number+1 != next.number {
+		return false
+	}
+	if section := next.owner.parent; section != nil && section.from <= b.number && o.isSection(section) && o.blocks[section.from].owner.DataAtom != atom.H1 {
+		return true
+	}
+	isInTable := b.owner.isWhole && b.owner.DataAtom != atom.Li
+	startsSection := b.isHeading() && b.linked == 0 && b.owner.DataAtom != atom.H1
+	return isInTable || startsSection || (next.owner.isWhole && !b.owner.isWhole && strings.HasSuffix(b.text(), ":"))
 }

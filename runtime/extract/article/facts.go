@@ -34,7 +34,7 @@ func gatherFacts(doc *dom.Document) facts {
 	f := facts{stated: map[string]string{}}
 	state := func(name, text string) {
 		if f.stated[name] == "" && len(text) <= longestFact {
-			f.stated[name] = fold(text)
+			f.stated[name] = dom.Fold(text)
 		}
 	}
 	for n := range dom.Elements(doc.Root().Raw()) {
@@ -72,7 +72,7 @@ func (f facts) first(names ...string) string {
 // title prefers the heading that repeats most of a stated title, since that leaves out the site's name. It also
 // returns the heading's block, or -1.
 func (f facts) title(o *outline) (title string, at int) {
-	stated := []string{fold(f.schema.Text("headline")), f.first("og:title", "twitter:title"), f.stated["<title>"]}
+	stated := []string{dom.Fold(f.schema.Text("headline")), f.first("og:title", "twitter:title"), f.stated["<title>"]}
 	stated = slices.DeleteFunc(stated, func(text string) bool { return text == "" || len(text) > longestFact })
 	var words []markup.Set
 	for _, text := range stated {
@@ -180,7 +180,7 @@ func personName(text string) string {
 	if len(text) > longestFact || strings.Contains(text, "://") || strings.HasPrefix(text, "@") {
 		return ""
 	}
-	name, _, _ := strings.Cut(strings.TrimSpace(byPrefix().ReplaceAllString(fold(text)+" ", "")), " | ")
+	name, _, _ := strings.Cut(strings.TrimSpace(byPrefix().ReplaceAllString(dom.Fold(text)+" ", "")), " | ")
 	name, _, _ = strings.Cut(name, " · ")
 	return name
 }

@@ -36,7 +36,13 @@ var (
 			meta tags date dateline timestamp subscribe subscription signup login toolbar tools pagination pager masthead skip print
 			gallery slideshow carousel copyright disclaimer rating likes follow readmore cta toc pullquote excerpt hidden nocontent`)
 	})
-	labels = sync.OnceValue(func() markup.Set {
+	// pointerWords head the lists that lead to other stories.
+	pointerWords = sync.OnceValue(func() markup.Set {
+		return markup.NewSet(`related more also recommended popular trending latest recent top next stories articles posts news share follow tags
+			topics categories archives menu navigation mehr auch aussi también também anche ook также`)
+	})
+	frameWords = sync.OnceValue(func() markup.Set { return markup.NewSet("caption credit credits gallery slideshow carousel") })
+	labels     = sync.OnceValue(func() markup.Set {
 		return markup.NewSet(`advertisement advert ad sponsored anzeige werbung publicité publicidad publicidade pubblicità реклама reklama 広告 广告
 			read_more related related_articles related_stories share share_this loading story_continues_below article_continues_below
 			continue_reading_below`)
@@ -85,6 +91,17 @@ func isNamedForItsSubject(n *html.Node) bool {
 	}
 	return isHeading(n) || (heading != nil && isHeading(heading) &&
 		(isPermalink(heading.LastChild) || (n.DataAtom == atom.Section && !markup.ContainsAny(dom.Attr(n, "id"), "comment|related"))))
+}
+
+// framesPictures reports whether an element is named only as the frame of a picture is.
+func framesPictures(n *html.Node) (found bool) {
+	for word := range markup.Words(markup.Attrs(n, "class", "id")) {
+		if furnitureWords()[word] && !frameWords()[word] {
+			return false
+		}
+		found = found || frameWords()[word]
+	}
+	return found
 }
 
 func markOf(n *html.Node) mark {

@@ -171,3 +171,22 @@ func findTable(from *html.Node) *html.Node {
 	}
 	return nil
 }
+
+// IsLayoutTable reports whether a table only arranges a page: it says so, or it has no header and holds a heading, code
+// or another table.
+func IsLayoutTable(table *html.Node, rows []GridRow) bool {
+	if role := Attr(table, "role"); role == "presentation" || role == "none" {
+		return true
+	} else if HeaderRows(rows) > 0 || isLabelledByRow(rows) {
+		return false
+	}
+	for n := range Elements(table) {
+		switch n.DataAtom {
+		case atom.Table, atom.Pre, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+			if n != table {
+				return true
+			}
+		}
+	}
+	return false
+}
