@@ -231,10 +231,22 @@ function Node:links(css) end
 ---@return any
 function Node:xpath(expr) end
 
----A table's rows, each keyed by its header.
+---@class scrape.TableOptions
+---@field header? boolean|integer Whether the first row has the headings, or the number of the row that does.
+---@field separator? string What parts the cells of a CSV file.
+---@field sheet? string The name of a workbook's sheet.
+
+---The rows of an HTML table, a CSV or TSV file or an xlsx workbook, each keyed by its header.
 ---@param css? string
+---@param opts? scrape.TableOptions
 ---@return table<string, string>[]
-function Node:table(css) end
+---@overload fun(self: scrape.Node, opts: scrape.TableOptions): table<string, string>[]
+function Node:table(css, opts) end
+
+---All that a reader sees of the first match, as Markdown with absolute URLs.
+---@param css? string
+---@return string?
+function Node:markdown(css) end
 
 ---The form that the first match, or the node itself, is, belongs to or holds.
 ---@param css? string
@@ -356,6 +368,10 @@ local Page = {}
 ---The body, decoded as JSON.
 ---@return any
 function Page:json() end
+
+---The text of each page of a PDF.
+---@return string[]
+function Page:pages() end
 
 ---The site's settings.
 ---@param settings scrape.Site

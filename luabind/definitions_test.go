@@ -85,6 +85,7 @@ func TestDefinedOptionsAreTheBoundOnes(t *testing.T) {
 		"SubmitOptions":  `html.parse("<form>"):form():submit({}, { zzzzzzzz = 1 })`,
 		"DateOptions":    `parse.date("", { zzzzzzzz = 1 })`, "PriceOptions": `parse.price("", { zzzzzzzz = 1 })`,
 		"FuzzyOptions": `fuzzy.ratio("", "", { zzzzzzzz = 1 })`, "BestOptions": `fuzzy.best("", {}, { zzzzzzzz = 1 })`,
+		"TableOptions": `html.parse(""):table { zzzzzzzz = 1 }`,
 		"KeepSettings": `site { keep = { zzzzzzzz = 1 } }`,
 		"Upload":       `html.parse("<form>"):form():submit { a = { zzzzzzzz = 1 } }`,
 		"Render":       `site { render = { zzzzzzzz = 1 } }`, "TrapSettings": `site { traps = { zzzzzzzz = 1 } }`,

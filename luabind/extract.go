@@ -9,6 +9,7 @@ import (
 	"scrape/runtime/extract/pagination"
 	"scrape/runtime/extract/structured"
 	"scrape/runtime/extract/value"
+	"scrape/runtime/web/document"
 	"scrape/runtime/web/jsontext"
 )
 
@@ -26,9 +27,11 @@ func textOrNil(text string) lua.LValue {
 
 func readArticle(c *call, n node) lua.LValue {
 	a, err := article.Read(n.Node)
-	if err != nil {
-		c.fail("%v", err)
-	} else if a.Text == "" {
+	if file := c.fileOf(n); file != nil && file.Kind() == document.PDF {
+		a, err = article.ReadPDF(c.in.ctx, file)
+	}
+	c.must(err)
+	if a.Text == "" {
 		return lua.LNil
 	}
 	return c.in.newRecord("title", textOrNil(a.Title), "text", textOrNil(a.Text), "markdown", textOrNil(a.Markdown),

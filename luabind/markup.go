@@ -72,26 +72,3 @@ func xpath(c *call, from node) int {
 	}
 	return c.give(list)
 }
-
-// readTable returns the rows of the first match, or of the node itself; either may also hold the table.
-func readTable(c *call, from node) int {
-	rows := c.in.newList(0)
-	for subject := range c.subjects(from, 0, dom.Node.SelectFirst) {
-		table, err := subject.Table(dom.FindHeader)
-		if err != nil {
-			c.fail("%v", err)
-		}
-		if c.count() == 0 {
-			c.noteUse("table", "table", len(table.Header)+len(table.Rows) > 0)
-		}
-		for i, cells := range table.Rows {
-			row := c.L.CreateTable(0, len(cells))
-			for column, cell := range cells {
-				row.RawSetString(table.Header[column], lua.LString(cell))
-			}
-			rows.RawSetInt(i+1, row)
-		}
-		break
-	}
-	return c.give(rows)
-}

@@ -34,7 +34,7 @@ func nodeMethods() map[string]func(*call, node) int {
 		"attr": singular(1, readAttribute), "attrs": plural(1, readAttribute),
 		"link": singular(0, readLink), "links": plural(0, readLink),
 		"own_text": singular(0, readOwnText), "text_after": singular(0, readTextAfter), "entities": readEntities,
-		"html": singular(0, readHTML), "form": singular(0, readForm),
+		"html": singular(0, readHTML), "markdown": singular(0, readMarkdown), "form": singular(0, readForm),
 		"parent": relative(dom.Node.Parent), "next": relative(dom.Node.Next), "prev": relative(dom.Node.Prev),
 		"children": func(c *call, n node) int { return c.give(c.every(n, n.Children(), readNode)) },
 		"closest": func(c *call, n node) int {
@@ -163,8 +163,6 @@ func (c *call) every(from node, matches iter.Seq[dom.Node], read reader) lua.LVa
 func detach(text string) lua.LValue { return lua.LString(strings.Clone(text)) }
 
 func readNode(c *call, n node) lua.LValue { return c.in.newNode(n) }
-
-func readText(_ *call, n node) lua.LValue { return lua.LString(n.Text()) }
 
 func readOwnText(_ *call, n node) lua.LValue { return lua.LString(n.OwnText()) }
 

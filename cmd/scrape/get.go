@@ -19,10 +19,10 @@ import (
 type getFlags struct {
 	engine.Options
 	scriptFlags
-	lists   []string
-	column  string
-	folder  string
-	article bool
+	lists  []string
+	column string
+	folder string
+	mode   urllist.Mode
 }
 
 func getCommand() *cobra.Command {
@@ -36,15 +36,18 @@ A list has a URL on each line, or is a CSV with a column of them. Each URL gives
 url, status, and file or error. The same command resumes, and fetches no file twice.
 
 Exit codes are those of run; a bad line counts as a failure.`,
-		Example: "  scrape get https://example.com/report.pdf\n  scrape get -i urls.csv -O pages -o results.csv\n  scrape get --article -i urls.txt -o articles.jsonl",
-		RunE:    func(_ *cobra.Command, args []string) error { return f.get(args) },
+		Example: "  scrape get https://example.com/report.pdf\n  scrape get -i urls.csv -O pages -o results.csv\n  scrape get --article -i urls.txt -o articles.jsonl\n" +
+			"  scrape get https://example.com/docs/ --crawl --markdown -O docs",
+		RunE: func(_ *cobra.Command, args []string) error { return f.get(args) },
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.lists, "input", "i", nil, "read URLs from `FILE`, or with - from standard input")
 	flags.StringVar(&f.column, "column", "", "take a CSV's URLs from the column with this `HEADING`, or position from 1")
 	flags.StringVarP(&f.folder, "output-dir", "O", "downloads", "save the files in `DIR`")
-	flags.BoolVar(&f.article, "article", false, "add each page's title, author, date, lang, text and markdown to its item")
+	flags.BoolVar(&f.mode.Article, "article", false, "add each page's title, author, date, lang, text and markdown to its item")
+	flags.BoolVar(&f.mode.Markdown, "markdown", false, "save each page or PDF as Markdown; with --article, only its main text")
+	flags.BoolVar(&f.mode.Crawl, "crawl", false, "with --markdown, also save each page under the URLs")
 	addOutputFlags(command, &f.Output)
 	flags.BoolVar(&f.Offline, "offline", false, "only report what has been downloaded")
 	flags.BoolVar(&f.Refresh, "refresh", false, "ask again whether each file has changed")
@@ -80,6 +83,9 @@ func (f *getFlags) get(urls []string) error {
 	if f.Limit < 0 || f.folder == "" {
 		return errors.New("--limit must be 1 or more, and -O a folder")
 	}
+	if f.mode.Crawl && !f.mode.Markdown {
+		return errors.New("--crawl needs --markdown; to save a site's files as they are, write a script with follow and download")
+	}
 	lines, err := f.readLines(urls)
 	if err != nil {
 		return err
@@ -88,7 +94,7 @@ func (f *getFlags) get(urls []string) error {
 		return err
 	}
 	return f.inSession(f.Options, slog.LevelInfo, func(s *session) error {
-		job, err := s.DownloadJob(lines, f.folder, f.article)
+		job, err := s.DownloadJob(lines, f.folder, f.mode)
 		if err != nil {
 			return err
 		}

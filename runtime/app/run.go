@@ -95,9 +95,8 @@ func RunAll(ctx context.Context, jobs []*Job, ended func(*Job, *engine.Summary, 
 	running.Wait()
 }
 
-// DownloadJob returns the job that saves a list's URLs in a folder, which it makes. With article, each item also has
-// its page's main text.
-func (s *Session) DownloadJob(lines []urllist.Line, folder string, article bool) (*Job, error) {
+// DownloadJob returns the job that saves a list's URLs in a folder, which it makes.
+func (s *Session) DownloadJob(lines []urllist.Line, folder string, mode urllist.Mode) (*Job, error) {
 	own, err := s.Settings(".")
 	if err != nil {
 		return nil, err
@@ -110,8 +109,7 @@ func (s *Session) DownloadJob(lines []urllist.Line, folder string, article bool)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return nil, fmt.Errorf("-O: %w", err)
 	}
-	list := urllist.NewScript(lines, folder, own, s.Options.Log)
-	list.Article = article
+	list := urllist.NewScript(lines, folder, mode, own, s.Options.Log)
 	job := &Job{list, s.Options}
 	job.Options.Site, job.Options.Args, job.Options.RerunRetries = commandSite("get", s.Dir), map[string]string{"list": list.Identity()}, true
 	return job, nil

@@ -109,7 +109,7 @@ var errFileChanged = errors.New("the file has changed since its first part was f
 func (d *download) keepArchivePacked(url *weburl.URL, header http.Header) {
 	name := d.call.SaveTo
 	if strings.HasSuffix(name, "/") {
-		name = safeName(url, header)
+		name = nameOf(url, header)
 	}
 	if strings.HasSuffix(strings.ToLower(filepath.Ext(name)), "gz") && strings.HasSuffix(header.Get("Content-Encoding"), "gzip") {
 		header.Del("Content-Encoding")
@@ -218,7 +218,7 @@ func (d *download) finish(entry *cache.Entry, streamed bool) (err error) {
 	}
 	file := File{d.call.SaveTo, d.had + d.fresh}
 	if strings.HasSuffix(file.Path, "/") { // a file keeps its name when the key or the password changes
-		if file.Path, err = d.claimName(file.Path, safeName(weburl.FromSerialized(entry.FinalURL()), entry.Header), salted(d.call.Key(), cache.Key{}, d.Session)); err != nil {
+		if file.Path, err = d.claimName(file.Path, nameOf(weburl.FromSerialized(entry.FinalURL()), entry.Header), salted(d.call.Key(), cache.Key{}, d.Session)); err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,7 @@ func TestSafeNames(t *testing.T) {
 		{"/x", `attachment; filename*=UTF-8''a%0Ab%3F.txt`, "", "a_b_.txt"}, {"/CON.txt", "", "", "_CON.txt"}, {"/-rf", "", "image/png", "rf.png"},
 		{"/" + strings.Repeat("é", 200) + ".zip", "", "", strings.Repeat("é", 60) + ".zip"},
 	} {
-		Equal(t, c.path, safeName(weburl.FromSerialized("http://a.test"+c.path), http.Header{"Content-Disposition": {c.disposition}, "Content-Type": {c.kind}}), c.want)
+		Equal(t, c.path, nameOf(weburl.FromSerialized("http://a.test"+c.path), http.Header{"Content-Disposition": {c.disposition}, "Content-Type": {c.kind}}), c.want)
 	}
 }
 

@@ -44,30 +44,44 @@ var extensionsByType = map[string]string{
 	"image/webp": ".webp", "image/svg+xml": ".svg", "audio/mpeg": ".mp3", "video/mp4": ".mp4",
 }
 
-// safeName returns a name for a response that is one plain, visible file on every system.
-func safeName(url *weburl.URL, header http.Header) string {
+// nameOf returns the name under which a response is saved.
+func nameOf(url *weburl.URL, header http.Header) string {
 	name := cmp.Or(dispositionName(header.Get("Content-Disposition")), weburl.Unescape(path.Base(url.Path)))
+	name = SafeName(name[strings.LastIndexAny(name, `/\`)+1:])
+	if name == "" {
+		name = SafeName(strings.NewReplacer(":", "_", ".", "_", "[", "", "]", "").Replace(url.Host))
+	}
+	if extensionOf(name) == "" {
+		mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";")
+		name += extensionsByType[strings.TrimSpace(mediaType)]
+	}
+	return name
+}
+
+func extensionOf(name string) string {
+	const longest = 12
+	if extension := path.Ext(name); len(extension) <= longest {
+		return extension
+	}
+	return ""
+}
+
+// SafeName makes a text the name of one plain, visible file on every system. It returns "" if nothing is left of it.
+func SafeName(name string) string {
 	name = strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) || r == unicode.ReplacementChar || strings.ContainsRune(`<>:"|?*`, r) {
+		if !unicode.IsGraphic(r) || r == unicode.ReplacementChar || strings.ContainsRune(`<>:"|?*/\`, r) {
 			return '_'
 		}
 		return r
-	}, name[strings.LastIndexAny(name, `/\`)+1:])
+	}, name)
 	name = strings.TrimRight(strings.TrimLeft(name, ".-~ "), ". ")
-	if name == "" {
-		name = strings.NewReplacer(":", "_", ".", "_", "[", "", "]", "").Replace(url.Host)
-	}
-	const longestStem, longestExtension = 120, 12
-	extension := path.Ext(name)
-	if len(extension) > longestExtension {
-		extension = ""
-	}
+	const longestStem = 120
+	extension := extensionOf(name)
 	stem := strings.TrimSuffix(name, extension)
 	if windowsDevice().MatchString(stem) {
 		stem = "_" + stem
 	}
-	mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";")
-	return strings.ToValidUTF8(stem[:min(len(stem), longestStem)], "") + cmp.Or(extension, extensionsByType[strings.TrimSpace(mediaType)])
+	return strings.ToValidUTF8(stem[:min(len(stem), longestStem)], "") + extension
 }
 
 // claimName returns the path in a folder for a request's file. A name that another request or the user has gets a

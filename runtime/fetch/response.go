@@ -1,10 +1,13 @@
 package fetch
 
 import (
+	"cmp"
+	"path"
 	"strings"
 
 	"scrape/cache"
 	"scrape/runtime/web/charset"
+	"scrape/runtime/web/document"
 	"scrape/runtime/web/dom"
 	"scrape/runtime/web/weburl"
 )
@@ -22,6 +25,7 @@ type Response struct {
 	charset  charset.Charset
 	text     *string
 	document *dom.Document
+	content  *document.File
 }
 
 // NewResponse presents entry as the response to request.
@@ -63,10 +67,21 @@ func (r *Response) isXML() bool {
 	return !strings.Contains(head, "<html") && (strings.HasSuffix(r.mediaType(), "xml") || strings.HasPrefix(head, "<?xml"))
 }
 
-// Document returns the body parsed, which happens on the first call.
-func (r *Response) Document() (document *dom.Document, err error) {
+// Content returns the body as a file that may be a PDF or a table.
+func (r *Response) Content() *document.File {
+	if r.content == nil {
+		name := cmp.Or(dispositionName(r.Header.Get("Content-Disposition")), path.Base(r.Final.Path))
+		r.content = &document.File{Body: r.Body, Text: r.Text, MediaType: r.mediaType(), Name: name}
+	}
+	return r.content
+}
+
+// Document returns the body parsed, which happens on the first call. A PDF or a zip archive gives an empty page.
+func (r *Response) Document() (_ *dom.Document, err error) {
 	switch {
 	case r.document != nil:
+	case document.IsBinary(r.Body):
+		r.document, err = dom.ParseHTML("", r.Final, charset.UTF8)
 	case r.isXML():
 		r.document, err = dom.ParseXML(r.Text(), r.Final)
 	case r.mediaType() == "application/xhtml+xml":
@@ -86,4 +101,5 @@ func (r *Response) Recycle() {
 		r.document.Recycle()
 		r.document = nil
 	}
+	r.content = nil
 }

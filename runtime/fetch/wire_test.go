@@ -137,7 +137,7 @@ func FuzzDisposition(f *testing.F) {
 		f.Add(header)
 	}
 	f.Fuzz(func(t *testing.T, header string) {
-		if name := safeName(weburl.FromSerialized("http://a/"), http.Header{"Content-Disposition": {header}}); name == "" || strings.ContainsAny(name, `/\`) || name[0] == '.' {
+		if name := nameOf(weburl.FromSerialized("http://a/"), http.Header{"Content-Disposition": {header}}); name == "" || strings.ContainsAny(name, `/\`) || name[0] == '.' {
 			t.Errorf("the name is %q", name)
 		}
 	})

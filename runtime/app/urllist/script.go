@@ -2,11 +2,13 @@ package urllist
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 
 	"scrape/cache/codec"
 	"scrape/runtime/engine/deliver/output"
@@ -16,14 +18,26 @@ import (
 	"scrape/runtime/engine/task"
 	"scrape/runtime/extract/article"
 	"scrape/runtime/fetch"
+	"scrape/runtime/web/document"
 	"scrape/runtime/web/jsontext"
 	"scrape/runtime/web/weburl"
 )
 
+// Mode says what becomes of a list's URLs. With the zero value each is saved as it is served.
+type Mode struct {
+	// Article adds the main text of each page to its item. With Markdown, only that is saved.
+	Article bool
+	// Markdown saves each page as Markdown.
+	Markdown bool
+	// Crawl does the same for each page under one of the URLs. It needs Markdown.
+	Crawl bool
+}
+
 // Script downloads a list into a folder, and gives one item for each URL and each bad line.
 type Script struct {
-	// Article adds the main text of each page to its item.
-	Article  bool
+	Mode
+	scope    scope
+	naming   sync.Mutex
 	lines    []Line
 	saveTo   string
 	settings *settings.Settings
@@ -31,8 +45,8 @@ type Script struct {
 }
 
 // NewScript returns the script for a list. The folder ends in "/".
-func NewScript(lines []Line, folder string, settings *settings.Settings, log *slog.Logger) *Script {
-	return &Script{lines: lines, saveTo: folder, settings: settings, log: log}
+func NewScript(lines []Line, folder string, mode Mode, settings *settings.Settings, log *slog.Logger) *Script {
+	return &Script{Mode: mode, scope: scopeOf(lines), lines: lines, saveTo: folder, settings: settings, log: log}
 }
 
 // Identity differs from one list or folder to another, so that each has a run of its own to resume.
@@ -40,6 +54,9 @@ func (s *Script) Identity() string {
 	var all strings.Builder
 	if s.Article {
 		all.WriteString(" with articles")
+	}
+	if s.Markdown {
+		fmt.Fprint(&all, " as Markdown, crawling: ", s.Crawl)
 	}
 	for _, line := range s.lines {
 		all.WriteByte('\n')
@@ -67,7 +84,9 @@ func (s *Script) Start(t *task.Task) error {
 	for _, line := range s.lines {
 		if line.Err == nil {
 			request := fetch.Get(line.URL)
-			request.SaveTo = s.saveTo
+			if !s.Markdown {
+				request.SaveTo = s.saveTo
+			}
 			t.Visit(frontier.Visit{Request: request})
 			continue
 		}
@@ -82,14 +101,17 @@ func (s *Script) Start(t *task.Task) error {
 
 // Handle implements script.Script.
 func (s *Script) Handle(t *task.Task, _ string, page *task.Page) error {
-	var article []string
+	if s.Markdown {
+		return s.convert(t, page)
+	}
+	var a article.Article
 	if s.Article {
 		var err error
-		if article, err = s.articleOf(page); err != nil {
+		if a, err = s.savedArticle(t, page); err != nil {
 			return err
 		}
 	}
-	return s.emit(t, page.URL, page.Status, "file", page.File().Path, article...)
+	return s.emit(t, page.URL, page.Status, "file", page.File().Path, valuesOf(a)...)
 }
 
 // failed gives a URL its item, and leaves it a failure.
@@ -104,14 +126,13 @@ func (s *Script) emit(t *task.Task, url string, status int, outcome, text string
 	if s.Article {
 		columns = append(columns, articleColumns...)
 	}
-	if parsed := weburl.FromSerialized(url); parsed.Userinfo != "" {
-		url = strings.Replace(url, parsed.Userinfo+"@", "", 1)
-	}
-	object := jsontext.AppendString([]byte(`{"url":`), url)
+	object := jsontext.AppendString([]byte(`{"url":`), withoutUser(url))
 	if status != 0 {
 		object = strconv.AppendInt(append(object, `,"status":`...), int64(status), 10)
 	}
-	object = jsontext.AppendString(append(object, `,"`+outcome+`":`...), text)
+	if text != "" {
+		object = jsontext.AppendString(append(object, `,"`+outcome+`":`...), text)
+	}
 	for i, text := range article {
 		if text != "" {
 			object = jsontext.AppendString(append(object, `,"`+articleColumns[i]+`":`...), text)
@@ -122,25 +143,42 @@ func (s *Script) emit(t *task.Task, url string, status int, outcome, text string
 
 var articleColumns = []string{"title", "author", "date", "lang", "text", "markdown"}
 
-// articleOf reads a saved page, and returns the values of articleColumns, or nothing for a file with no article.
-func (s *Script) articleOf(page *task.Page) ([]string, error) {
-	file, kind := page.File(), strings.ToLower(page.Header.Get("Content-Type"))
-	if !strings.Contains(kind, "html") && !strings.Contains(filepath.Ext(file.Path), "htm") {
-		return nil, nil
-	} else if file.Size > s.settings.MaxBody {
-		return nil, errors.New("it is saved, but too large to take an article from (max_body)")
+func valuesOf(a article.Article) []string {
+	return []string{a.Title, a.Author, a.Date, a.Lang, a.Text, a.Markdown}
+}
+
+func withoutUser(url string) string {
+	if parsed := weburl.FromSerialized(url); parsed.Userinfo != "" {
+		return strings.Replace(url, parsed.Userinfo+"@", "", 1)
 	}
-	var err error
+	return url
+}
+
+// savedArticle reads a saved page or PDF. Another file has no article.
+func (s *Script) savedArticle(t *task.Task, page *task.Page) (a article.Article, err error) {
+	file := page.File()
+	kind := strings.ToLower(page.Header.Get("Content-Type") + filepath.Ext(file.Path))
+	if !strings.Contains(kind, "htm") && !strings.Contains(kind, "pdf") {
+		return a, nil
+	} else if file.Size > s.settings.MaxBody {
+		return a, errors.New("it is saved, but too large to take an article from (max_body)")
+	}
 	saved := *page.Entry
 	if saved.Body, err = os.ReadFile(file.Path); err != nil {
-		return nil, err
+		return a, err
 	}
 	response := fetch.NewResponse(page.Request, &saved, true)
 	defer response.Recycle()
-	document, err := response.Document()
-	if err != nil {
-		return nil, err
+	return articleOf(t, response)
+}
+
+func articleOf(t *task.Task, response *fetch.Response) (article.Article, error) {
+	if response.Content().Kind() == document.PDF {
+		return article.ReadPDF(t.Context(), response.Content())
 	}
-	a, err := article.Read(document.Root())
-	return []string{a.Title, a.Author, a.Date, a.Lang, a.Text, a.Markdown}, err
+	page, err := response.Document()
+	if err != nil {
+		return article.Article{}, err
+	}
+	return article.Read(page.Root())
 }
