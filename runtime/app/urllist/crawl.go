@@ -2,6 +2,7 @@ package urllist
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -33,10 +34,16 @@ func placeOf(url *weburl.URL) string {
 // folderOf returns what lies under a URL: "/docs/" for /docs, /docs/ and /docs/index.html. "/3.12" names no file.
 func folderOf(url *weburl.URL) string {
 	place := placeOf(url)
-	if extension := path.Ext(url.Path); strings.Trim(extension, ".0123456789x") != "" {
+	if hasPageExtension(url.Path) {
 		return path.Dir(place) + "/"
 	}
 	return strings.TrimSuffix(place, "/") + "/"
+}
+
+// hasPageExtension tells "intro.html" from a folder such as "node.js" or "v1.0-beta".
+func hasPageExtension(name string) bool {
+	extensions := strings.Fields(".html .htm .xhtml .shtml .php .asp .aspx .jsp .cfm .md")
+	return slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }
 
 // contains reports whether a URL lies in one of the folders, or in a further one, which may be "".

@@ -124,8 +124,8 @@ func isAnothers(path string, mark []byte) bool {
 func stemOf(url *weburl.URL) string {
 	const deepest = 12
 	folder, name := path.Split(url.Path)
-	if extension := strings.ToLower(path.Ext(name)); slices.Contains([]string{".html", ".htm", ".php", ".aspx", ".md"}, extension) {
-		name = name[:len(name)-len(extension)]
+	if hasPageExtension(name) {
+		name = strings.TrimSuffix(name, path.Ext(name))
 	}
 	parts := []string{fetch.SafeName(url.Host)}
 	for part := range strings.SplitSeq(folder, "/") {

@@ -148,7 +148,7 @@ func (o *outline) trim(blocks []*block) []*block {
 	isText := func(b *block) bool {
 		return (b.isProse() || b.owner.isQuote || (b.worth() > 0 && (b.length > 10 || b.owner.DataAtom == atom.Pre))) && !isAppeal(b)
 	}
-	first := slices.IndexFunc(blocks, func(b *block) bool { return isText(b) && !(b.owner.isWhole && b.isLink()) })
+	first := slices.IndexFunc(blocks, func(b *block) bool { return isText(b) && (!b.owner.isWhole || !b.isLink()) })
 	if first < 0 {
 		return blocks[max(0, len(blocks)-1):]
 	}

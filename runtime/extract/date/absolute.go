@@ -56,7 +56,7 @@ func sortParts(tokens []token, prefer Preference) (p parts, ok bool) {
 			return p, false
 		}
 	}
-	return p, len(p.fields) <= 3 && !(p.hasMonthName && namesTwoDays(tokens))
+	return p, len(p.fields) <= 3 && (!p.hasMonthName || !namesTwoDays(tokens))
 }
 
 // namesTwoDays knows "10-12 March" and "March 10 and 12", in which one of the days would pass for a year.

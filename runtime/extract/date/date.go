@@ -74,10 +74,12 @@ func parseInByline(text string, opts Options) string {
 }
 
 var (
-	bylineSeparator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)[|·•]| (?:[-–—/]|by|on|in|von|par|por) `) })
-	timeOfDay       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\d:\d\d|\d *[ap]\.?m\b`) })
-	rangeOfDays     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^| )\d\d?(?:\pL\pL|\.)? [-–—/] \d\d?\D`) })
-	elidedYear      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` ['’](\d\d)\b`) })
+	bylineSeparator = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^by [^,\d]+,|[|·•]| (?:[-–—/]|by|on|in|von|par|por) `)
+	})
+	timeOfDay   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\d:\d\d|\d *[ap]\.?m\b`) })
+	rangeOfDays = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^| )\d\d?(?:\pL\pL|\.)? [-–—/] \d\d?\D`) })
+	elidedYear  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` ['’](\d\d)\b`) })
 )
 
 func parseWhole(text string, opts Options) string {

@@ -64,6 +64,7 @@ var examples = map[string]string{
 	"before 5 March 2021": "", "next January": "", "in March 2021": "2021-03", "en mars 2021": "2021-03", "March 10-12": "", "10 and 12 March": "",
 	"4 - 6 March 2021": "", "March 4 - March 9, 2021": "", "March 10, 12": "2012-03-10", "March 4, 10am-11am": "", "March 4, 10-11am": "",
 	"Monday 5 March 2024": "2024-03-05", "Tuesday 5 March": "2019-03-05", "March 4, 2021 · by May · 10:30": "2021-03-04T10:30:00", "March 4, 2021 · 5 min": "2021-03-04",
+	"March 5, 2024 8:00 in the evening": "2024-03-05T20:00:00", "By Jane Doe, March 5, 2024": "2024-03-05", "March 5, 2024 2:00 at night": "",
 	"两天前": "2020-03-29T12:00:00", "先月": "2020-02-29T12:00:00", "2014年13月1日": "", "3 maggio 2014 alle ore 10:15": "2014-05-03T10:15:00",
 }
 

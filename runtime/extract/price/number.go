@@ -90,7 +90,9 @@ var multipliers = []struct {
 	needsCurrency bool
 }{
 	{"k K", 3, 0, true}, {"M m MM mn", 6, 0, true}, {"B b bn Bn", 9, 0, true}, {"T tn", 12, '.', true},
-	{"thousand Thousand 千 천", 3, '.', false}, {"万 萬 만", 4, '.', false}, {"lakh Lakh lakhs Lakhs", 5, '.', false},
+	{"千万 千萬 천만", 7, '.', false}, {"百万 百萬 백만", 6, '.', false}, {"千億 千亿 천억", 11, '.', false}, {"百億 百亿 백억", 10, '.', false},
+	{"十万 十萬 십만", 5, '.', false}, {"百 백", 2, '.', false}, {"兆", 12, '.', false}, {"mil", 3, ',', false},
+	{"thousand Thousand 千 천", 3, '.', false}, {"万 萬 만", 4, '.', false}, {"lakh Lakh lakhs Lakhs lac Lac lacs Lacs", 5, '.', false},
 	{"million Million", 6, '.', false}, {"crore Crore crores Crores Cr", 7, '.', false}, {"億 亿 억", 8, '.', false},
 	{"billion Billion", 9, '.', false}, {"trillion Trillion", 12, '.', false},
 	{"Tsd. тыс. тыс tys.", 3, ',', false}, {"Mio. Mio Millionen millions millones milhões milioni miljoen mln млн. млн", 6, ',', false},
@@ -131,13 +133,20 @@ func isPartOfCurrency(text, word string) bool {
 
 // takeRemainder reads what follows an East Asian multiplier, as in "1万2000円" and "1億2000万円".
 func (n *number) takeRemainder(word string) {
-	if first, _ := utf8.DecodeRuneInString(word); !unicode.In(first, unicode.Han, unicode.Hangul) || digitsAt(n.after) == 0 {
+	first, _ := utf8.DecodeRuneInString(word)
+	if unicode.Is(unicode.Hangul, first) && digitsAt(strings.TrimPrefix(n.after, " ")) > 0 {
+		n.after = strings.TrimPrefix(n.after, " ")
+	}
+	if !unicode.In(first, unicode.Han, unicode.Hangul) || digitsAt(n.after) == 0 {
 		return
 	}
 	end := lengthOfNumber(n.after)
 	rest := number{digits: n.after[:end], after: n.after[end:min(len(n.after), end+labelLength)]}
 	length := len(rest.after)
 	rest.takeMultiplier()
+	if rest.exponent > n.exponent { // "2千5百万": the larger one multiplies all before it
+		n.exponent += rest.exponent / 4 * 4
+	}
 	value, _ := strconv.ParseFloat(rest.decimal("", "", ""), 64)
 	n.after, n.remainder = n.after[end+length-len(rest.after):], value+rest.remainder
 }
@@ -210,7 +219,8 @@ func (n *number) hasThreeDecimals(currency string) bool {
 	}
 	after := strings.TrimPrefix(strings.TrimLeft(n.after[:min(len(n.after), labelLength)], " "), currency)
 	words := slices.DeleteFunc(wordsOf(after), func(word string) bool { return slices.Contains(strings.Fields("per a pro le el al us"), word) })
-	if at != 1 || len(words) == 0 || !slices.Contains(fuelUnits, words[0]) {
+	isRate := strings.HasPrefix(strings.TrimLeft(after, " "), "/") || len(words) < len(wordsOf(after))
+	if at != 1 || !isRate || len(words) == 0 || !slices.Contains(fuelUnits, words[0]) {
 		return false
 	}
 	isEnglish := words[0] != "litro" && (strings.HasSuffix(currency, "$") || slices.Contains([]string{"", "£", "GBP", "USD", "CAD", "CHF"}, currency))

@@ -15,7 +15,7 @@ var labels = sync.OnceValue(func() (words struct{ other, otherAfter, current, fi
 		remise livraison antes anterior ahorra ahorras ahorro envío descuento era economize frete desconto prima anziché risparmi risparmia
 		sconto spedizione adviesprijs bespaar korting verzendkosten було было скидка экономия старая 原价 定価 通常価格 送料`)
 	words.otherAfter = strings.Fields("off discount cashback coupon rebate savings shipping delivery postage deposit rabatt versand sparen pfand korting")
-	words.current = strings.Fields("now sale special current our your deal pay jetzt nur maintenant ahora agora ora nu teraz сейчас 现价 特価")
+	words.current = strings.Fields("now sale special current our your deal jetzt nur maintenant ahora agora ora nu teraz сейчас 现价 特価")
 	words.filler = strings.Fields("price preis prix precio preço prezzo prijs цена at of up to de di sie only just for fee cost costs")
 	words.units = strings.Fields("kg g mg lb lbs oz fl l ml cl m cm mm km ft inch gb tb mb w v kw x pcs stars")
 	return words
@@ -33,7 +33,8 @@ func (n *number) rank() int {
 		currentAmount
 	)
 	label, next := n.label(), n.nextWord()
-	hasCurrency := n.currency() != ""
+	currency := n.currency()
+	hasCurrency := currency != ""
 	isDecimal := strings.ContainsAny(n.digits, ".,") || len(n.raised) == 2
 	isOther := slices.Contains(labels().other, label) || slices.Contains(labels().otherAfter, next)
 	switch {
@@ -45,9 +46,9 @@ func (n *number) rank() int {
 		return wholeNumber
 	case isOther:
 		return otherAmount
-	case slices.Contains(labels().current, label) || (label == "por" && hasCurrency):
+	case slices.Contains(labels().current, label) || label == youPay || (label == "por" && hasCurrency):
 		return currentAmount
-	case hasCurrency:
+	case hasCurrency && (len(currency) > 1 || currency == "$"): // a lone letter may be part of a name, as in "4K"
 		return amount
 	}
 	return decimal
@@ -58,6 +59,9 @@ func wordsOf(text string) []string {
 }
 
 const labelLength = 60
+
+// youPay is a label of two words, since "or pay" leads an instalment.
+const youPay = "you pay"
 
 // label returns the last telling word before the number, as "was" is in "Was only: US$ 5", or "".
 func (n *number) label() string {
@@ -70,18 +74,22 @@ func (n *number) label() string {
 	}
 	if len(words) == 0 || (len(words) > 1 && words[len(words)-2] == "free" && words[len(words)-1] != "over") {
 		return ""
+	} else if strings.Join(words[max(0, len(words)-2):], " ") == youPay {
+		return youPay
 	}
 	return words[len(words)-1]
 }
 
-// nextWord returns the word right after the number and its currency, unless that is the label of the next amount, as in
-// "$40 Shipping: $5". "$10 off $50" is the exception.
+// nextWord returns the word right after the number and its currency, unless that is a label that begins a phrase of its own,
+// as in "$40 Shipping: $5" and "$40 Delivery Tuesday". "$10 off $50" is the exception.
 func (n *number) nextWord() string {
 	after := strings.TrimLeft(n.after[:min(len(n.after), labelLength)], " ")
 	after = strings.TrimLeft(strings.TrimPrefix(after, currencyBeginning(after)), " ")
 	rest := strings.TrimLeftFunc(after, unicode.IsLetter)
 	word := strings.ToLower(after[:len(after)-len(rest)])
-	if word != "off" && slices.Contains(labels().otherAfter, word) && strings.ContainsAny(rest[:min(len(rest), 8)], "0123456789") && rest[0] != ',' {
+	rest = strings.TrimLeft(rest, " ")
+	isLast := rest == "" || strings.ContainsAny(rest[:1], ",.;!|)+") || slices.Contains(labels().filler, append(wordsOf(rest), "")[0])
+	if word != "off" && slices.Contains(labels().otherAfter, word) && !isLast {
 		return ""
 	}
 	return word

@@ -27,6 +27,7 @@ type head struct {
 	// fields are whole lines, apart from those about framing, whose values are in codings and lengths.
 	fields           []byte
 	codings, lengths []string
+	isEncoded        bool // it has a Content-Encoding
 	// isDoubtful says that the server may have meant the body to end elsewhere.
 	isDoubtful bool
 }
@@ -53,6 +54,14 @@ func parseStatusLine(line []byte) (h head, isHTTP bool) {
 	return h, h.status >= 100 && h.status <= 999
 }
 
+// addAll takes a line in which, as in browsers, a bare carriage return begins another header.
+func (h *head) addAll(line []byte) {
+	for field := range bytes.SplitSeq(line, []byte{'\r'}) {
+		h.isDoubtful = h.isDoubtful || len(field) < len(line)
+		h.add(field)
+	}
+}
+
 // add takes a header line with its continuations, and passes over one that is none.
 func (h *head) add(line []byte) {
 	name, value, isField := bytes.Cut(line, []byte{':'})
@@ -70,6 +79,7 @@ func (h *head) add(line []byte) {
 		h.codings = append(h.codings, values()...)
 	case bytes.EqualFold(name, []byte("Trailer")): // trailers are dropped
 	default:
+		h.isEncoded = h.isEncoded || bytes.EqualFold(name, []byte("Content-Encoding"))
 		h.fields = append(append(h.fields, name...), ':')
 		for _, b := range value {
 			if (b < ' ' && b != '\t') || b == 0x7f {
@@ -83,9 +93,15 @@ func (h *head) add(line []byte) {
 
 // frame decides where the body ends. Lengths that differ are an error, since any choice might cut a page unnoticed.
 func (h *head) frame() (by framing, length int64, err error) {
-	isChunked := slices.Contains(h.codings, "chunked") && !h.isOld
-	h.isDoubtful = len(h.codings)+len(h.lengths) > 1 || (len(h.codings) == 1 && !isChunked)
+	isChunked := slices.Contains(h.codings, "chunked")
+	h.isDoubtful = h.isDoubtful || len(h.codings)+len(h.lengths) > 1 || (len(h.codings) == 1 && (!isChunked || h.isOld))
+	for _, coding := range h.codings {
+		if !h.isEncoded && slices.Contains([]string{"gzip", "x-gzip", "deflate", "br", "zstd"}, coding) {
+			h.add([]byte("Content-Encoding: " + coding))
+		}
+	}
 	if isChunked {
+		h.isOld = false // or net/http would not read the chunks
 		return byChunks, 0, nil
 	}
 	by = byClosing
@@ -101,6 +117,10 @@ func (h *head) frame() (by framing, length int64, err error) {
 		}
 	}
 	return by, length, nil
+}
+
+func (h *head) hasNoBody() bool {
+	return h.status < http.StatusOK || h.status == http.StatusNoContent || h.status == http.StatusNotModified
 }
 
 // appendTo writes the head in the form that net/http demands.

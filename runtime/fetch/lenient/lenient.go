@@ -13,8 +13,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
+	"unicode"
 )
 
 // MaxHead bounds a response's status line and headers.
@@ -118,21 +120,22 @@ func (c *Conn) awaitAnswer() (isToHead bool, err error) {
 	return c.isHead, nil
 }
 
-// readLine returns one without its end, which may be a bare line feed. It is valid until the next call, and its length
-// is taken from room.
-func (c *Conn) readLine(room *int) (line []byte, isBare bool, err error) {
+// readLine returns one without its end, and the length of that end: 1 for a bare line feed. The line is valid until the
+// next call, and its length is taken from room.
+func (c *Conn) readLine(room *int) (line []byte, ending int, err error) {
 	c.line = c.line[:0]
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		line, err = c.in.ReadSlice('\n')
 		c.line, *room = append(c.line, line...), *room-len(line)
 		if *room < 0 {
-			return nil, false, ErrLongHead
+			return nil, 0, ErrLongHead
 		}
 	}
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
-	return bytes.TrimRight(c.line, "\r\n"), !bytes.HasSuffix(c.line, []byte("\r\n")), err
+	line = bytes.TrimRight(c.line, "\r\n")
+	return line, len(c.line) - len(line), err
 }
 
 func (c *Conn) readStatusLine(room *int) (h head, err error) {
@@ -141,21 +144,27 @@ func (c *Conn) readStatusLine(room *int) (h head, err error) {
 		line, _, err = c.readLine(room)
 		line = bytes.TrimLeft(line, " \t\r")
 	}
-	h, isHTTP := parseStatusLine(line)
+	status, fields, _ := bytes.Cut(line, []byte{'\r'})
+	h, isHTTP := parseStatusLine(status)
 	if len(line) > 0 && !isHTTP {
 		return h, fmt.Errorf("%w %.40q", ErrNotHTTP, line)
 	}
+	h.addAll(fields)
 	return h, err
 }
 
 // readFields reads lines up to an empty one, and gives each to add together with those that continue it.
 func (c *Conn) readFields(room *int, add func(field []byte)) error {
 	var field []byte
-	for {
-		line, _, err := c.readLine(room)
+	for lastEnding := 0; ; {
+		line, ending, err := c.readLine(room)
 		if err != nil {
 			return err
-		} else if len(field) > 0 && len(line) > 0 && (line[0] == ' ' || line[0] == '\t') {
+		} else if len(line) == 0 && ending > max(len("\r\n"), lastEnding) { // a stray CR, unless all lines end so
+			continue
+		}
+		lastEnding = ending
+		if len(field) > 0 && len(line) > 0 && (line[0] == ' ' || line[0] == '\t') {
 			field = append(append(field, ' '), bytes.TrimLeft(line, " \t")...)
 			continue
 		}
@@ -175,10 +184,14 @@ func (c *Conn) readHead() error {
 	room := MaxHead
 	h, err := c.readStatusLine(&room)
 	if err == nil {
-		err = c.readFields(&room, h.add)
+		err = c.readFields(&room, h.addAll)
 	}
 	if err != nil {
 		return err
+	}
+	// HTTP/1.0 has no chunks, so only the body shows whether its server means the header.
+	if slices.Contains(h.codings, "chunked") && h.isOld && !isToHead && !h.hasNoBody() && !c.beginsWithChunk() {
+		h.codings = []string{"identity"}
 	}
 	by, length, err := h.frame()
 	if err != nil {
@@ -189,7 +202,7 @@ func (c *Conn) readHead() error {
 	c.ready, c.endsWithPassing = h.appendTo(make([]byte, 0, len(h.fields)+64), by, length), by == byLength
 	switch {
 	case h.status < http.StatusOK && h.status != http.StatusSwitchingProtocols: // another head follows
-	case isToHead || h.status < http.StatusOK || h.status == http.StatusNoContent || h.status == http.StatusNotModified || (by == byLength && length == 0):
+	case isToHead || h.hasNoBody() || (by == byLength && length == 0):
 		c.endResponse()
 	case by == byChunks:
 		c.next = c.readChunk
@@ -201,6 +214,19 @@ func (c *Conn) readHead() error {
 	return nil
 }
 
+func (c *Conn) beginsWithChunk() bool {
+	const longestSize = 16
+	for length := 1; length <= longestSize; length++ {
+		start, err := c.in.Peek(length)
+		if err != nil {
+			break
+		} else if last := rune(start[length-1]); !unicode.Is(unicode.ASCII_Hex_Digit, last) {
+			return length > 1 && (last == '\r' || last == '\n')
+		}
+	}
+	return false
+}
+
 // longestChunkLine leaves room for extensions.
 const longestChunkLine = 16 << 10
 
@@ -208,10 +234,10 @@ var errBadChunk = errors.New("malformed chunked encoding")
 
 // readChunkLine notes a bare line feed as a doubt.
 func (c *Conn) readChunkLine() ([]byte, error) {
-	line, isBare, err := c.readLine(new(longestChunkLine))
+	line, ending, err := c.readLine(new(longestChunkLine))
 	if errors.Is(err, ErrLongHead) {
 		return nil, errBadChunk
-	} else if isBare {
+	} else if ending != len("\r\n") {
 		c.spend()
 	}
 	return line, err

@@ -64,6 +64,8 @@ func ask(t *testing.T, method, reply string, hangsUp bool) (result string) {
 
 const ok, two, chunked = "HTTP/1.1 200 OK\r\n", "Content-Length: 2\r\n", "Transfer-Encoding: chunked\r\n"
 
+const zippedHi = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\xcb\xc8\x04\x00\xac\x2a\x93\xd8\x02\x00\x00\x00"
+
 var replies = map[string]string{
 	ok + two + "X: 1\r\n\r\nhi":                                      "200 [1] hi, reused",
 	ok + chunked + "\r\n1;a=b\r\nh\r\n1 \r\ni\r\n0\r\nX: 1\r\n\r\n":  "200 [] hi, reused",
@@ -71,12 +73,19 @@ var replies = map[string]string{
 	"HTTP/1.1 304 Not Modified\r\n" + two + "\r\n":                   "304 [] , reused",
 	ok + "Content-Length: 0\r\n\r\n":                                 "200 [] , reused",
 	"\r\n\xef\xbb\xbfhttp/1.1   404Gone\n" + two + "\nhi":            "404 [] hi, reused",
+	ok + two + "\r\r\nX: 1\r\n\r\nhi":                                "200 [1] hi, reused",
+	ok + "Content-Length: 2\r\r\n\r\r\nhi":                           "200 [] hi, reused",
 	"HTTP/2 201\r\n" + two + "\r\nhi":                                "201 [] hi, reused",
 	"HTTP/1.1 OK\r\n" + two + "\r\nhi":                               "200 [] hi, reused",
 	"HTTP 200 OK\r\n" + two + "\r\nhi":                               "200 [] hi",
 	ok + " odd\r\nNo colon\r\n: none\r\nB@d: 1\r\n" + two + "\r\nhi": "200 [] hi, reused",
 	ok + "X : 1\r\nx:2\r\n\tand\x013\r\n" + two + "\r\nhi":           "200 [1 2 and 3] hi, reused",
 
+	"HTTP/1.1 200 OK\rX: 1\r" + two + "\r\nhi":                   "200 [1] hi",
+	ok + "X: 1\r" + two + "\r\nhi":                               "200 [1] hi",
+	"HTTP/1.0 200 OK\r\n" + chunked + "\r\n2\r\nhi\r\n0\r\n\r\n": "200 [] hi",
+	"HTTP/1.0 200 OK\r\n" + chunked + two + "\r\nhi":             "200 [] hi",
+	ok + "Transfer-Encoding: gzip, chunked\r\n\r\n" + fmt.Sprintf("%x\r\n%s\r\n0\r\n\r\n", len(zippedHi), zippedHi): "200 [] hi",
 	ok + two + two + "\r\nhi":                                           "200 [] hi",
 	ok + "Content-Length: 2, 02\r\n\r\nhi":                              "200 [] hi",
 	ok + "Transfer-Encoding: identity\r\n" + two + "\r\nhi":             "200 [] hi",

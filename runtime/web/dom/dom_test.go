@@ -103,6 +103,8 @@ func TestText(t *testing.T) {
 
 		"<div>2<math> <msup><mn>10</mn> <mn>6</mn></msup><mo>+</mo><mfrac><mn>1</mn><mrow><mi>n</mi><mo>+</mo><msqrt><mn>2</mn></msqrt></mrow></mfrac></math>": "2 10^6+1/(n+√2)",
 		"<div><span><span><math><semantics><mi>F</mi><annotation>F</annotation></semantics></math></span><span aria-hidden=true>F</span></span>":               "F",
+		"<div><math><mi>f</mi><mfenced><mi>a</mi><mi>b</mi></mfenced></math> <i aria-hidden=true>so</i>":                                                       "f(a,b) so",
+		"<div><math><mo>(</mo><mfrac linethickness=0pt><mi>n</mi><mi>k</mi></mfrac><mo>)</mo></math>":                                                          "(n; k)",
 		"<div><span style='display: none'><math><mi>F</mi></math> </span><img aria-hidden=true alt=F> and <i aria-hidden=true>so</i>":                          "F and so",
 	} {
 		Equal(t, markup, texts(t, parse(t, markup), "div"), want)
@@ -145,6 +147,7 @@ func TestBase(t *testing.T) {
 func TestTable(t *testing.T) {
 	for markup, want := range map[string]string{
 		"<tr><th>A<th>B<tr><td rowspan=2>1<td>2<tr><td>3<tr><td colspan=2>4":                                   "[A B] [[1 2] [1 3] [4 4]]",
+		"<thead><tr><th>N<th>V<tr><td>a<td>1":                                                                  "[N V] [[a 1]]",
 		"<thead><tr><th rowspan=2>N<th colspan=2>Size<tr><th>W<th>H<tfoot><tr><td>f<tbody><tr><th>a<td>1<td>2": "[N Size W Size H] [[a 1 2] [f]]",
 		"<tr><td>A<td>A<td><tr><td>1<td>2<td>3<td>4":                                                           "[1 2 3 4] [[A A ] [1 2 3 4]]",
 		"<tr><th colspan=2>Title<tr><td></td><th>B<tr><td>1<td><table><tr><td>in<td>ner</table>":               "[1 B] [[1 in ner]]",

@@ -1,6 +1,7 @@
 package dom
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 
@@ -25,7 +26,8 @@ func holdsOnlyFormula(n *html.Node) bool {
 
 // isDrawnFormula knows the second copy that KaTeX, MathJax and MediaWiki put beside a formula's MathML, for the eye alone.
 func isDrawnFormula(n *html.Node) bool {
-	return n != nil && Attr(n, "aria-hidden") == "true" && (holdsOnlyFormula(touching(n, -1)) || holdsOnlyFormula(touching(n, 1)))
+	isWrapper := func(beside *html.Node) bool { return holdsOnlyFormula(beside) && beside.DataAtom != atom.Math }
+	return n != nil && Attr(n, "aria-hidden") == "true" && (isWrapper(touching(n, -1)) || isWrapper(touching(n, 1)))
 }
 
 // isSourceOfDrawing knows the MathML of such a pair, which may be hidden from the eye.
@@ -97,6 +99,9 @@ func formulaText(n *html.Node, levels int) string {
 			parts = append(parts, part)
 		}
 	}
+	if thickness := Attr(n, "linethickness"); n.Data == "mfrac" && thickness != "" && !strings.ContainsAny(thickness, "123456789i") {
+		return strings.Join(parts, "; ") // no line, as in a binomial
+	}
 	if signs := formulaSigns[n.Data]; signs != "" && len(parts) == len(signs)+1 {
 		text := grouped(parts[0])
 		for i, part := range parts[1:] {
@@ -109,6 +114,8 @@ func formulaText(n *html.Node, levels int) string {
 		return "√" + grouped(strings.Join(parts, ""))
 	case n.Data == "mroot" && len(parts) == 2:
 		return grouped(parts[0]) + "^(1/" + grouped(parts[1]) + ")"
+	case n.Data == "mfenced":
+		return cmp.Or(Attr(n, "open"), "(") + strings.Join(parts, cmp.Or(Attr(n, "separators"), ",")) + cmp.Or(Attr(n, "close"), ")")
 	case n.Data == "mtable":
 		return strings.Join(parts, "; ")
 	case n.Data == "mtr":

@@ -13,7 +13,7 @@ import (
 var (
 	lazySets    = strings.Fields("data-srcset data-lazy-srcset data-original-set data-original-srcset")
 	lazySources = strings.Fields(`data-src data-lazy-src data-original data-original-src data-lazy data-lazyload data-lazy-load data-lazysrc
-		data-actualsrc data-echo data-cfsrc data-delayed-url data-flickity-lazyload data-splide-lazy data-ezsrc data-url nitro-lazy-src`)
+		data-actualsrc data-echo data-cfsrc data-delayed-url data-flickity-lazyload data-splide-lazy data-ezsrc nitro-lazy-src`)
 )
 
 // PictureOf returns the address, as it is written, of the largest picture that an img or a source element can show, or "".

@@ -68,6 +68,9 @@ func HeaderRows(rows []GridRow) (count int) {
 	for count < len(rows) && rows[count].inHead {
 		count++
 	}
+	if count > 1 && count == len(rows) { // a thead that was never closed
+		count = 0
+	}
 	if count > 0 || len(rows) == 0 || isLabelledByRow(rows) {
 		return count
 	}

@@ -70,6 +70,8 @@ func Read(ctx context.Context, file []byte) (*Document, error) {
 		return nil, fmt.Errorf("%w: its end is missing", ErrBroken)
 	} else if len(file) > maxMemory/2 {
 		return nil, fmt.Errorf("%w: it has more than %d MB", ErrTooLarge, maxMemory>>21)
+	} else if err := checkStreams(ctx, file); err != nil {
+		return nil, err
 	}
 	var document *Document
 	err := withPDFium(ctx, func(library pdfium.Pdfium) error {
@@ -101,15 +103,19 @@ func (r reader) document() (*Document, error) {
 	}
 	d := &Document{Title: r.fact("Title"), Author: r.fact("Author"), Date: dayOf(r.fact("CreationDate"))}
 	var withText, withoutText, size, unreadable int
+	stamps := map[string]int{}
 	for i := range count.PageCount {
-		page, isBlank, err := r.page(i)
+		page, drawn, err := r.page(i)
 		if err != nil {
 			return nil, fmt.Errorf("%w: page %d cannot be read within %d MB", ErrBroken, i+1, maxMemory>>20)
 		}
 		if len(page) > 0 {
 			withText++
-		} else if !isBlank {
+		} else if drawn.objects > 0 {
 			withoutText++
+		}
+		if len(page) > 0 && drawn.hasPicture {
+			stamps[strings.Join(strings.FieldsFunc(page.Text(), unicode.IsDigit), "")]++
 		}
 		for _, line := range page {
 			size, unreadable = size+len(line.Text), unreadable+strings.Count(line.Text, "\ufffd")*len("\ufffd")
@@ -118,6 +124,11 @@ func (r reader) document() (*Document, error) {
 			return nil, fmt.Errorf("%w: it has more than %d MB of text", ErrTooLarge, maxText>>20)
 		}
 		d.Pages = append(d.Pages, page)
+	}
+	for _, pages := range stamps { // a scanner's name or a page number, on one picture after another, is no text of theirs
+		if pages > 1 {
+			withText, withoutText = withText-pages, withoutText+pages
+		}
 	}
 	if withoutText > withText {
 		return nil, ErrScanned

@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"bytes"
+	"compress/zlib"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,7 @@ func TestAFileWithoutItsTextIsAnError(t *testing.T) {
 	}{
 		"password":       {NewPDF("/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<"+key+">/U<"+key+">>>", text), ErrEncrypted},
 		"scan":           {NewPDF("", text, PDFPicture, PDFPicture), ErrScanned},
+		"stamped scan":   {NewPDF("", PDFPicture+PDFText(8, 20, "Scanned, page 1"), PDFPicture+PDFText(8, 20, "Scanned, page 2")), ErrScanned},
 		"no letters":     {NewPDF("", PDFText(10, 700, `\001\003\004\005\006\007`)), ErrNoLetters},
 		"cut":            {whole[:len(whole)*2/3], ErrBroken},
 		"cut addition":   {append(slices.Clone(whole), "9 0 obj\n<<"...), ErrBroken},
@@ -53,6 +55,30 @@ func TestAFileWithoutItsTextIsAnError(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}
+}
+
+func TestRaisedDigitsStayApart(t *testing.T) {
+	d, err := Read(t.Context(), NewPDF("", "BT /F 10 Tf 72 700 Td (In 2024, 10) Tj /F 7 Tf 3 Ts (12) Tj /F 10 Tf 0 Ts ( tons) Tj ET"))
+	Must(t, err)
+	Equal(t, "text", d.Pages[0].Text(), "In 2024, 10^12 tons")
+}
+
+func TestADamagedDrawingIsAnError(t *testing.T) {
+	var packed bytes.Buffer
+	writer := zlib.NewWriter(&packed)
+	for i := range 50 {
+		fmt.Fprint(writer, PDFText(10, 700-12*i, fmt.Sprint("line ", i*i)))
+	}
+	Must(t, writer.Close())
+	check := func(data []byte) error {
+		return checkStreams(t.Context(), fmt.Appendf(nil, "1 0 obj<</Filter/FlateDecode>>stream\r\n%s\r\nendstream endobj", data))
+	}
+	whole := packed.Bytes()
+	Must(t, check(whole))
+	Must(t, check(whole[:len(whole)-4]))
+	Equal(t, "cut", errors.Is(check(whole[:len(whole)/2]), ErrBroken), true)
+	whole[len(whole)/2] ^= 0x10
+	Equal(t, "a bit changed", errors.Is(check(whole), ErrBroken), true)
 }
 
 func TestReadingEndsWithItsContext(t *testing.T) {

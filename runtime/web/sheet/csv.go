@@ -14,7 +14,7 @@ import (
 
 // CSV reads text whose cells are parted by commas, semicolons, tabs or bars.
 func CSV(text string, opts Options) (dom.Table, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimRight(text, "\x1a"))
+	text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(strings.TrimRight(text, "\x1a"))
 	separator := opts.Separator
 	if line, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(strings.ToLower(strings.TrimPrefix(line, `"`)), "sep=") { // Excel's hint
 		text = "\n" + rest
@@ -32,6 +32,9 @@ func CSV(text string, opts Options) (dom.Table, error) {
 	rows, err := split(text, separator, len(text))
 	if err == nil && opts.Header != dom.NoHeader {
 		err = checkWidths(fromHeader(rows, opts.Header), separator)
+	}
+	if err == nil && opts.Header == dom.FindHeader && opts.Separator == 0 {
+		err = checkTitle(rows, separator)
 	}
 	if err != nil {
 		return dom.Table{}, err
@@ -52,28 +55,38 @@ func fromHeader(rows []row, header dom.Header) []row {
 	return rows[start:]
 }
 
-// findSeparator returns the one that gives the header several cells, and most rows as many.
+// findSeparator returns the one that gives the header several cells, and most rows as many. Another is its rival if it does so
+// too, or if it finds more headings and suits every row.
 func findSeparator(text string, header dom.Header) (rune, error) {
 	best, rival, bestFit := ',', rune(0), 0
+	widest, mostHeadings, bestHeadings := rune(0), 0, 0
 	for _, separator := range ",;\t|" {
 		sample, _ := split(text, separator, rowsSampled) // a fault shows in the fit
 		rows := fromHeader(sample, header)
 		if len(rows) == 0 || len(rows[0].cells) < 2 {
 			continue
 		}
-		fit := 0
+		fit, suitsAll := 0, true
 		for _, r := range rows {
 			if len(r.cells) == len(rows[0].cells) {
 				fit += 2
 			} else if len(r.cells) > 1 && r.reach() <= len(rows[0].cells) {
 				fit++
+			} else {
+				suitsAll = false
 			}
 		}
+		if suitsAll && len(rows[0].cells) > mostHeadings {
+			widest, mostHeadings = separator, len(rows[0].cells)
+		}
 		if fit > bestFit {
-			best, rival, bestFit = separator, 0, fit
+			best, rival, bestFit, bestHeadings = separator, 0, fit, len(rows[0].cells)
 		} else if fit == bestFit {
 			rival = separator
 		}
+	}
+	if mostHeadings > bestHeadings {
+		rival = widest
 	}
 	if rival != 0 {
 		return 0, fmt.Errorf("both %q and %q could part the cells; choose one, as in { separator = %[2]q }", string(best), string(rival))
@@ -90,6 +103,15 @@ func checkWidths(rows []row, separator rune) error {
 		}
 	}
 	return nil
+}
+
+// checkTitle refuses a file that may be one column of text such as "Smith, John", whose heading would pass for a title.
+func checkTitle(rows []row, separator rune) error {
+	if len(rows) < 2 || len(rows[0].cells) > 1 || afterPreamble(rows) != 1 || isComment(rows[0], rows[1:]) || !rows[1].isProse || rows[1].followsBlank {
+		return nil
+	}
+	return fmt.Errorf("line %d may be a title, or head one column whose values have a %q; add { header = %d }, or else { separator = \"\\t\" }",
+		rows[0].number, string(separator), rows[1].number)
 }
 
 func newReader(text string, separator rune) *csv.Reader {
@@ -112,6 +134,7 @@ func split(text string, separator rune, most int) (rows []row, err error) {
 		consumed := text[start:reader.InputOffset()]
 		source := strings.TrimLeft(consumed, "\n")
 		r := row{number: line + len(consumed) - len(source), cells: record, followsBlank: followsBlank || source != consumed}
+		r.isProse = strings.Contains(source, string(separator)+" ")
 		line += strings.Count(consumed, "\n")
 		if err != nil {
 			r.cells = withStrayQuotes(source, separator, err)

@@ -30,6 +30,7 @@ var sameTable = map[string]string{
 	"empty columns":    ",Name,Price,,\n,\"Tea, green\",3,,\n,5\" pot,,,\n",
 	"closing commas":   "Name,Price\n\"Tea, green\",3,\n5\" pot,,\n",
 	"a padded title":   "Teas,\n,\nName,Price\n\"Tea, green\",3\n5\" pot,\n",
+	"doubled CR":       "Name,Price\r\r\n\"Tea, green\",3\r\r\n5\" pot,\r\r\n",
 	"a broken heading": "Name,\"Price\n\"\n\"Tea, green\",3\n5\" pot,\n",
 }
 
@@ -48,13 +49,19 @@ func TestShapes(t *testing.T) {
 		"Land,2019,2020\nPeru,1.5,2": `["Land" "2019" "2020"] [["Peru" "1.5" "2"]]`,
 		"Account:,7\nFrom:,May\n\na,b,c\n1,2,3\n4,5,6": `["a" "b" "c"] [["1" "2" "3"] ["4" "5" "6"]]`,
 		"a\tb\n\"Best\" tea\t3":                        `["a" "b"] [["\"Best\" tea" "3"]]`,
+		"# of,name\n1,a\n2,b\nTotal":                   `["# of" "name"] [["1" "a"] ["2" "b"] ["Total" ""]]`,
 
-		"a,b\n1,2\nTea, green,3":                              "line 3 has 3 cells, and the header in line 1 has 2",
-		"a,b\n\n\"x,2\ny,3\n":                                 "line 3 has a quote that is not closed",
-		"a;b, EUR\nx;1,5\ny;2,5":                              `both "," and ";" could part the cells`,
-		"Tea,3\nPot,4":                                        `line 1 has "3" where a heading should be`,
-		"Made,May,,,\na,b,c,d,e\n1,2,3,4,5":                   "line 1 names only 2 of 5 columns",
-		strings.Repeat(strings.Repeat("a,", 999)+"a\n", 2001): "the table has more than 2 million cells",
+		"Name,City,\nann,Leeds,\n\ncat,Hull,moved\ndan,York,left\neve,Bath,new": "the headings may be in line 1 or 4",
+		"Account,12345 X,\n\na,b,c\n1,2,3":                                      "the headings may be in line 1 or 3",
+		"Prices,,March\na,b,c\n1,2,3":                                           "line 1 names only 2 of 3 columns",
+		"Name\nSmith, John\nDoe, Jane":                                          "line 1 may be a title, or head one column",
+		"Name;Preis (EUR, netto);Notiz\nA;1,5":                                  `both "," and ";" could part the cells`,
+		"a,b\n1,2\nTea, green,3":                                                "line 3 has 3 cells, and the header in line 1 has 2",
+		"a,b\n\n\"x,2\ny,3\n":                                                   "line 3 has a quote that is not closed",
+		"a;b, EUR\nx;1,5\ny;2,5":                                                `both "," and ";" could part the cells`,
+		"Tea,3\nPot,4":                                                          `line 1 has "3" where a heading should be`,
+		"Made,May,,,\na,b,c,d,e\n1,2,3,4,5":                                     "line 1 names only 2 of 5 columns",
+		strings.Repeat(strings.Repeat("a,", 999)+"a\n", 2001):                   "the table has more than 2 million cells",
 	} {
 		got := shown(CSV(text, Options{}))
 		Equal(t, fmt.Sprintf("%.60q", text), got[:min(len(got), len(want))], want)

@@ -66,18 +66,19 @@ func formatOfCode(code string) (f numberFormat) {
 	code, _, _ = strings.Cut(decoration().ReplaceAllString(code, ""), ";")
 	f.hasTime = f.isElapsed || strings.ContainsAny(code, "hs")
 	f.hasDate = strings.ContainsAny(code, "yd") || (!f.hasTime && strings.Contains(code, "m"))
-	if strings.Trim(code, "0") == "" {
-		f.digits = min(len(code), 32)
+	if strings.Trim(code, "0- ()") == "" {
+		f.digits = min(strings.Count(code, "0"), 32)
 	}
 	return f
 }
 
 // write gives dates and times in ISO 8601, and other numbers in full, to the 15 digits that a spreadsheet keeps.
 func (f numberFormat) write(stored string, number float64, is1904 bool) string {
-	const daySeconds, lastDay = 86400, 2958465
+	// A time with no date shown is a sum of hours, unless it is so large that it holds a date.
+	const daySeconds, lastDay, longestDuration = 86400, 2958465, 366
 	if (f.hasDate || f.hasTime) && number >= 0 && number < lastDay+1 {
 		seconds := int64(math.Round(number * daySeconds))
-		if f.isElapsed || (!f.hasDate && number < 1) {
+		if f.isElapsed || (!f.hasDate && number < longestDuration) {
 			return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 		}
 		epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)

@@ -28,6 +28,8 @@ type row struct {
 	cells  []string
 	// followsBlank says that a blank row stands before it.
 	followsBlank bool
+	// isProse says that a space follows its separator, as in a sentence.
+	isProse bool
 }
 
 // reach counts the cells up to the last that is not empty.
@@ -47,6 +49,11 @@ func (r row) filled() (count int) {
 		}
 	}
 	return count
+}
+
+// hasGap reports whether an empty cell lies between two others.
+func (r row) hasGap() bool {
+	return r.filled() < r.reach()-slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
 }
 
 // rowsSampled is how many rows tell a file's shape.
@@ -69,21 +76,22 @@ func usual(rows []row, measure func(row) int) (commonest int) {
 	return commonest
 }
 
-// afterPreamble returns the index of the first row of the table itself. Before it may stand titles, comments, and notes that a
-// blank row parts from the table.
+const longestPreamble = 30
+
+// afterPreamble returns the index of the first row of the table itself. Before it may stand titles, comments, and facts such as
+// "Account:,7" that a blank row parts from the table.
 func afterPreamble(rows []row) int {
-	const longestPreamble = 30
-	width := usual(rows, row.filled)
+	width, reach := usual(rows, row.filled), usual(rows, row.reach)
 	start := 0
 	for i, r := range rows[:min(len(rows), longestPreamble)] {
-		isWide := r.filled() >= width
-		if r.followsBlank && isWide {
+		if r.followsBlank && r.filled() >= width && !isComment(r, rows[i+1:]) {
 			return i
-		} else if isWide && !isComment(r, rows[i+1:]) {
-			break
 		}
-		if start == i && (isComment(r, rows[i+1:]) || (r.filled() == 1 && r.reach() < usual(rows, row.reach))) {
+		isTitle := isComment(r, rows[i+1:]) || (r.filled() == 1 && r.reach() < reach)
+		if isTitle && start == i {
 			start++
+		} else if !isTitle && (r.filled() >= width || !strings.Contains(r.cells[0], ":")) {
+			break
 		}
 	}
 	return min(start, len(rows)-1)
@@ -91,7 +99,7 @@ func afterPreamble(rows []row) int {
 
 // isComment tells a line such as "# made in May, by a script" from a header such as "#,Name".
 func isComment(r row, later []row) bool {
-	return strings.HasPrefix(r.cells[0], "# ") && len(later) > 0 && (len(r.cells) != len(later[len(later)-1].cells) || len(r.cells) == 1)
+	return strings.HasPrefix(r.cells[0], "# ") && len(later) > 0 && (len(r.cells) == 1 || len(r.cells) != usual(later, func(r row) int { return len(r.cells) }))
 }
 
 // tableOf finds the header, unless it is given. unit is "line" or "row".
@@ -137,9 +145,17 @@ var errTooLarge = fmt.Errorf("the table has more than %d million cells", dom.Max
 // checkHeader refuses a first row that may be data or a title.
 func checkHeader(first row, below []row, unit string) error {
 	below = below[:min(len(below), rowsSampled)]
-	if width := usual(below, row.filled); 2*first.filled() <= width && width > 2 {
+	width := usual(below, row.filled)
+	if (2*first.filled() <= width && width > 2) || (first.filled() < width && first.hasGap()) {
 		return fmt.Errorf("%s %d names only %d of %d columns; give the number of the %[1]s that has the headings, as in { header = %[5]d }",
 			unit, first.number, first.filled(), width, below[0].number)
+	}
+	for _, r := range below[:min(len(below), longestPreamble)] {
+		if first.filled() < width && r.followsBlank && r.filled() >= width && r.reach() > first.reach() {
+			return fmt.Errorf("the headings may be in %s %d or %d; say which, as in { header = %[3]d }", unit, first.number, r.number)
+		} else if r.filled() >= width {
+			break
+		}
 	}
 	for column, cell := range first.cells {
 		shape, alike, others := shapeOf(cell), 0, 0
