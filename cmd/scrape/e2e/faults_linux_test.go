@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -66,7 +67,11 @@ end`, server)
 		Must(t, unix.Prlimit(run.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 1 << 30, Max: 1 << 30}, nil))
 	}
 	run.exits(1).says("32 × body larger than 64 MB (max_body)", "more than 20 redirects", "exceeded max depth",
-		"site.lua:10: string too large", "site.lua:11: string too large", "site.lua:12: stack overflow")
+		"site.lua:10: string too large", "site.lua:12: stack overflow")
+	// Which limit the doubling string meets first depends on when the heap is collected.
+	if !regexp.MustCompile(`site.lua:11: (string too large|memory ran short|the script held more)`).MatchString(run.stderr.String()) {
+		t.Errorf("no limit ended the doubling string:\n%s", run.stderr.String())
+	}
 	Equal(t, "items", sortedLines(run.stdout.String()), item("/fine")+"\n"+item("/html")+"\n"+item("/pattern")+"\n")
 	t.Logf("peak memory %d MB", run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
 	if !isRaceBuild() {

@@ -123,16 +123,19 @@ func TestGetTakesAnUntidyListAndResumes(t *testing.T) {
 func TestGetAddsArticles(t *testing.T) {
 	t.Parallel()
 	server := Serve(t, func(w http.ResponseWriter, r *http.Request, _ Hit) string {
-		w.Header().Set("Content-Type", map[string]string{"/a": "text/html; charset=latin1", "/b.pdf": "application/pdf"}[r.URL.Path])
+		w.Header().Set("Content-Type", map[string]string{"/a": "text/html; charset=latin1", "/b.pdf": "application/pdf", "/c.zip": "application/zip"}[r.URL.Path])
+		if r.URL.Path == "/b.pdf" {
+			return string(NewPDF("", PDFText(10, 700, "The quay leaks.")))
+		}
 		return "<h1>Caf\xe9</h1><p>A <a href=x>sentence</a> that is long enough to be prose."
 	})
 	p := newProject(t, "")
-	p.write("urls.txt", server.URL+"/a\n"+server.URL+"/b.pdf\n")
+	p.write("urls.txt", server.URL+"/a\n"+server.URL+"/b.pdf\n"+server.URL+"/c.zip\n")
 	p.do(0, "get", "-i", "urls.txt", "--set", "delay=0")
 	p.do(0, "get", "--article", "-i", "urls.txt", "--format", "csv").printsInAnyOrder("url,status,file,error,title,author,date,lang,text,markdown",
 		server.URL+"/a,200,downloads/a.html,,Café,,,,A sentence that is long enough to be prose.,A [sentence]("+server.URL+"/x) that is long enough to be prose.",
-		server.URL+"/b.pdf,200,downloads/b.pdf,,,,,,,")
-	Equal(t, "requests", server.Targets(), "/a /b.pdf")
+		server.URL+"/b.pdf,200,downloads/b.pdf,,,,,,The quay leaks.,The quay leaks.", server.URL+"/c.zip,200,downloads/c.zip,,,,,,,")
+	Equal(t, "requests", server.Targets(), "/a /b.pdf /c.zip")
 }
 
 func TestScriptsShareTheirHostsDelay(t *testing.T) {
