@@ -134,7 +134,7 @@ func TestGetAddsArticles(t *testing.T) {
 	p.do(0, "get", "-i", "urls.txt", "--set", "delay=0")
 	p.do(0, "get", "--article", "-i", "urls.txt", "--format", "csv").printsInAnyOrder("url,status,file,error,title,author,date,lang,text,markdown",
 		server.URL+"/a,200,downloads/a.html,,Café,,,,A sentence that is long enough to be prose.,A [sentence]("+server.URL+"/x) that is long enough to be prose.",
-		server.URL+"/b.pdf,200,downloads/b.pdf,,,,,,The quay leaks.,The quay leaks.", server.URL+"/c.zip,200,downloads/c.zip,,,,,,,")
+		server.URL+"/b.pdf,200,downloads/b.pdf,,Harbour plan,The Council,2024-03-05,,The quay leaks.,The quay leaks.", server.URL+"/c.zip,200,downloads/c.zip,,,,,,,")
 	Equal(t, "requests", server.Targets(), "/a /b.pdf /c.zip")
 }
 
