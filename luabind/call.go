@@ -27,6 +27,13 @@ func (c *call) count() int { return c.L.GetTop() - c.self }
 
 func (c *call) arg(n int) lua.LValue { return c.L.Get(n + c.self) }
 
+// atMost raises for an argument that the function does not take.
+func (c *call) atMost(count int) {
+	if c.count() > count {
+		c.mistake("%s takes at most %d %s, and has got %d", c.name, count, map[bool]string{true: "argument", false: "arguments"}[count == 1], c.count())
+	}
+}
+
 func (c *call) give(values ...lua.LValue) int { return lua51.Return(c.L, values...) }
 
 func (c *call) task() *task.Task { return c.in.needTask(c) }
@@ -191,6 +198,8 @@ func (in *instance) describe(value lua.LValue) string {
 		switch value.Value.(type) {
 		case *page:
 			return "a page (take its .url or :text())"
+		case *tab:
+			return "a tab (take its :page())"
 		case *form:
 			return "a form (take its .fields)"
 		case node:

@@ -410,6 +410,100 @@ function sitemap(url, handler, opts) end
 ---@return integer size
 function download(url, path, opts) end
 
+---A page in the browser, or a frame of one. Each action returns once the page has settled.
+---@class scrape.Tab
+local Tab = {}
+
+---@param url string It may be relative to where the tab is.
+function Tab:go(url) end
+
+---Goes to the page before, or closes a window that a click has opened.
+function Tab:back() end
+
+---Clicks the first visible, enabled match. A new window becomes the tab.
+---@param css string
+---@return boolean clicked False if the settled page has none.
+function Tab:click(css) end
+
+---Types into a field, in place of its text.
+---@param css string
+---@param text string|number
+function Tab:fill(css, text) end
+
+---@param css string
+---@param value string|number An option's value, or its text.
+function Tab:select(css, value) end
+
+---@param key string Such as "Enter", "a" or "Control+a".
+function Tab:press(key) end
+
+---@param css string
+function Tab:hover(css) end
+
+---Scrolls one screen of an element, or of the page.
+---@param css? string
+---@return boolean moved False at the end, once nothing more comes.
+function Tab:scroll(css) end
+
+---Waits until a selector matches. Requests of the page that have failed so far are then no fault.
+---@param css string
+function Tab:wait_for(css) end
+
+---Runs JavaScript. A function is called with the further arguments, and a promise is awaited.
+---@param js string
+---@param ... any
+---@return any
+function Tab:eval(js, ...) end
+
+---@param css string
+---@return scrape.Tab
+function Tab:frame(css) end
+
+---A snapshot, with the replies since the last one.
+---@return scrape.Page
+function Tab:page() end
+
+---@class (exact) scrape.ScreenshotOptions
+---@field css? string Takes only this element.
+---@field full? boolean Takes the whole page.
+
+---Writes a PNG.
+---@param path string
+---@param opts? scrape.ScreenshotOptions
+---@return string path
+---@return integer size
+function Tab:screenshot(path, opts) end
+
+---@param path string
+---@return string path
+---@return integer size
+function Tab:pdf(path) end
+
+---Clicks an element, and saves the file that this brings.
+---@param css string
+---@param path? string A file, or a folder with a final "/". The default is "downloads/".
+---@return string path
+---@return integer size
+function Tab:download(css, path) end
+
+---@class (exact) scrape.BrowseOptions
+---@field query? scrape.Parameters Added to the URL's own.
+---@field headers? table<string, string> For the URL's origin.
+---@field cookies? table<string, string> For the URL's origin.
+---@field timeout? scrape.Duration Of each call.
+---@field max_age? scrape.Duration|"auto"
+---@field cache? boolean False for calls that have effects.
+---@field encoding? string Overrides the pages' charset.
+---@field retry? scrape.RetrySettings|boolean For the page's requests.
+---@field allow? integer|integer[] Statuses of a page that do not raise.
+
+---Opens a page in Chromium, and returns what the function does. The calls and their answers are cached.
+---@param url string
+---@param fn fun(tab: scrape.Tab): any...
+---@param opts? scrape.BrowseOptions
+---@return any ...
+function browse(url, fn, opts) end
+
 ---@param duration scrape.Span
 function sleep(duration) end
 

@@ -44,7 +44,7 @@ func boundNames() []string {
 			names = append(names, module+"."+name)
 		}
 	}
-	for _, name := range pageMethodNames() {
+	for _, name := range append(pageMethodNames(), tabMethods().names()...) {
 		names = append(names, ":"+name)
 	}
 	return names
@@ -85,10 +85,11 @@ func TestDefinedOptionsAreTheBoundOnes(t *testing.T) {
 		"SubmitOptions":  `html.parse("<form>"):form():submit({}, { zzzzzzzz = 1 })`,
 		"DateOptions":    `parse.date("", { zzzzzzzz = 1 })`, "PriceOptions": `parse.price("", { zzzzzzzz = 1 })`,
 		"FuzzyOptions": `fuzzy.ratio("", "", { zzzzzzzz = 1 })`, "BestOptions": `fuzzy.best("", {}, { zzzzzzzz = 1 })`,
-		"TableOptions": `html.parse(""):table { zzzzzzzz = 1 }`,
-		"KeepSettings": `site { keep = { zzzzzzzz = 1 } }`,
-		"Upload":       `html.parse("<form>"):form():submit { a = { zzzzzzzz = 1 } }`,
-		"Render":       `site { render = { zzzzzzzz = 1 } }`, "TrapSettings": `site { traps = { zzzzzzzz = 1 } }`,
+		"TableOptions":  `html.parse(""):table { zzzzzzzz = 1 }`,
+		"BrowseOptions": `browse("http://a.test/", print, { zzzzzzzz = 1 })`,
+		"KeepSettings":  `site { keep = { zzzzzzzz = 1 } }`,
+		"Upload":        `html.parse("<form>"):form():submit { a = { zzzzzzzz = 1 } }`,
+		"Render":        `site { render = { zzzzzzzz = 1 } }`, "TrapSettings": `site { traps = { zzzzzzzz = 1 } }`,
 		"RetrySettings": `site { retry = { zzzzzzzz = 1 } }`, "BreakerSettings": `site { breaker = { zzzzzzzz = 1 } }`,
 		"CacheSettings": `site { cache = { zzzzzzzz = 1 } }`, "TLSSettings": `site { tls = { zzzzzzzz = 1 } }`, "Expect": `site { expect = { zzzzzzzz = 1 } }`,
 	} {

@@ -33,7 +33,7 @@ type instance struct {
 	on     *lua.LTable
 	// modules names the tables that are no data.
 	modules    map[*lua.LTable]string
-	metatables struct{ page, node, form, headers, failure, breaker *lua.LTable }
+	metatables struct{ page, node, form, headers, failure, breaker, tab *lua.LTable }
 	pristine   []tableSnapshot
 	uses       int
 	// noted holds the selectors that the engine has been told of, and how many of their first matches.
@@ -53,6 +53,8 @@ type session struct {
 	// siteSeen is set by site{}.
 	siteSeen bool
 	topLevel topLevel
+	// undoLogs are those of the browses that may have to run again.
+	undoLogs []*undoLog
 	// output is the file that io.write writes to, or nil for the console.
 	output lua.LValue
 	// inInlineHook says that callHookInline is running, under the script's lock.
@@ -209,7 +211,7 @@ func (in *instance) needTask(c *call) *task.Task {
 	case in.task == nil:
 		c.mistake("%s cannot be called in blocked or logged_out, which only look at their page", c.name)
 	case in.task.InLogin() && !allowedInLogin(c.name):
-		c.mistake("%s cannot be called in login, which may run any number of times; it can fetch and submit forms", c.name)
+		c.mistake("%s cannot be called in login, which may run any number of times; it can fetch, browse and submit forms", c.name)
 	}
 	return in.task
 }

@@ -27,7 +27,7 @@ func init() {
 	globalFunctions = sync.OnceValue(func() functions {
 		return functions{
 			"site": defineSite, "visit": visit, "emit": emit, "retry": retryLoop, "sleep": sleep, "require": require,
-			"download": download, "sitemap": queueSitemap,
+			"browse": browse, "download": download, "sitemap": queueSitemap,
 		}
 	})
 	moduleFunctions = sync.OnceValue(func() map[string]functions {

@@ -17,11 +17,12 @@ var api func() *source.API
 func init() {
 	api = sync.OnceValue(func() *source.API {
 		return &source.API{
-			Definitions: Definitions, PageFields: slices.Sorted(maps.Keys(pageFields)), PageMethods: pageMethodNames(), IsBuiltin: isBuiltin,
+			Definitions: Definitions, PageFields: slices.Sorted(maps.Keys(pageFields)), PageMethods: pageMethodNames(),
+			TabMethods: tabMethods().names(), IsBuiltin: isBuiltin,
 			HasFunction: func(module, name string) bool { return moduleFunctions()[module][name] != nil },
 			Probes: source.Probes{
 				ReadGlobal: probe((*instance).checkGlobalRead), WroteGlobal: probe((*instance).checkGlobalWrite),
-				WroteUpvalue: probe((*instance).checkUpvalueWrite), WritesTable: probe((*instance).checkTableWrite),
+				WritesUpvalue: probe((*instance).checkUpvalueWrite), WritesTable: probe((*instance).checkTableWrite),
 				KeepsPages: lua51.Function(keepsPages), ReadsBody: probe((*instance).noteBodyRead),
 			},
 		}

@@ -106,18 +106,25 @@ func (in *instance) stopForGlobal(L *lua.LState, assignment lua51.Position, name
 }
 
 func (in *instance) checkUpvalueWrite(L *lua.LState) {
-	if !in.losesChanges() {
+	if !in.losesChanges() && len(in.undoLogs) == 0 {
 		return
 	}
 	name, function := L.ToString(1), lua51.FunctionAt(L, 1)
+	variable := function.Upvalues[slices.Index(function.Proto.DbgUpvalues, name)]
+	if in.saveVariable(variable); !in.losesChanges() {
+		return
+	}
 	in.survey()
-	if in.topLevel.variables[function.Upvalues[slices.Index(function.Proto.DbgUpvalues, name)]] {
+	if in.topLevel.variables[variable] {
 		in.stopForChange(L, lua51.Where(L, 1), source.LostChange(name+" is a top-level variable"))
 	}
 }
 
 func (in *instance) checkTableWrite(L *lua.LState) {
 	table, isTable := L.Get(1).(*lua.LTable)
+	if isTable {
+		in.saveTable(table)
+	}
 	if !isTable || !in.losesChanges() {
 		return
 	}

@@ -74,11 +74,13 @@ func follow(c *call, from node) int {
 	queued := map[string]bool{}
 	for match := range c.matches(from, dom.Node.Select) {
 		href, _ := match.Href()
-		if strings.HasPrefix(strings.TrimSpace(href), "#") {
-			continue
-		}
 		// "a #b" keeps the space that "a " loses, so the "#" stays in the key.
 		key := href[:cmp.Or(strings.IndexByte(href, '#')+1, len(href))]
+		if options.template.Render != nil && isRoute(match) {
+			key = href
+		} else if strings.HasPrefix(strings.TrimSpace(href), "#") {
+			continue
+		}
 		if queued[key] && key != "" {
 			count++
 		} else if link, isLink := match.Link(); isLink && link.IsHTTP() {
@@ -93,4 +95,10 @@ func follow(c *call, from node) int {
 		}
 	}
 	return c.give(lua.LNumber(count))
+}
+
+// isRoute reports whether a link leads to a page of an app that only its fragment tells from the others.
+func isRoute(match dom.Node) bool {
+	link, isLink := match.Link()
+	return isLink && link.HasRoute()
 }

@@ -12,8 +12,8 @@ import (
 // API is what this package needs to know of the Lua API, which luabind implements.
 type API struct {
 	// Definitions are its LuaLS annotations.
-	Definitions             string
-	PageFields, PageMethods []string
+	Definitions                         string
+	PageFields, PageMethods, TabMethods []string
 	// IsBuiltin reports whether a global is the program's, and HasFunction whether one of its modules has a function.
 	IsBuiltin   func(global string) bool
 	HasFunction func(module, name string) bool
@@ -24,8 +24,8 @@ type API struct {
 type Probes struct {
 	// ReadGlobal gets a value that a function has read from a global, and its name.
 	ReadGlobal *lua.LFunction
-	// WroteGlobal and WroteUpvalue get the name of a variable that a function has assigned.
-	WroteGlobal, WroteUpvalue *lua.LFunction
+	// WroteGlobal gets the name of a variable that a function has assigned, and WritesUpvalue of one that it is about to.
+	WroteGlobal, WritesUpvalue *lua.LFunction
 	// WritesTable gets a table that a function is about to change.
 	WritesTable *lua.LFunction
 	// KeepsPages gets results that the script may read only after a later request, and ReadsBody a value whose field

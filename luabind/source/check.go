@@ -35,9 +35,9 @@ type checker struct {
 
 	sources []checkedSource
 	// globals and members are the names that the script gives a value anywhere.
-	globals, members map[string]bool
-	handlers         map[string]lua51.Position
-	takePages        map[*ast.FunctionExpr]bool
+	globals, members    map[string]bool
+	handlers            map[string]lua51.Position
+	takePages, takeTabs map[*ast.FunctionExpr]bool
 	// computesHandlers is set where a handler's name is known only when the script runs.
 	computesHandlers       bool
 	hasStart, hasStartURLs bool
@@ -74,7 +74,7 @@ func (r *Report) Knows(setting string) bool { return !r.unread[setting] && !r.un
 func (fs *Files) Check(vm *lua51.VM) (*Report, error) {
 	k := &checker{
 		files: fs, settings: settings.Default(fs.Folder), vm: vm, globals: map[string]bool{}, members: map[string]bool{}, unread: map[string]bool{},
-		handlers: map[string]lua51.Position{}, takePages: map[*ast.FunctionExpr]bool{},
+		handlers: map[string]lua51.Position{}, takePages: map[*ast.FunctionExpr]bool{}, takeTabs: map[*ast.FunctionExpr]bool{},
 	}
 	if err := k.readDefinitions(fs.Main); err != nil {
 		return nil, err
@@ -161,6 +161,7 @@ func (k *checker) readDefinitions(f *File) error {
 		if requiredName(expr) != "" {
 			k.computedRequires--
 		}
+		k.noteBrowse(expr)
 		return expr
 	}}
 	k.walker.Block(chunk.Stmts)

@@ -53,7 +53,7 @@ func (k *checker) checkUse(expr ast.Expr) ast.Expr {
 	return expr
 }
 
-// isPage knows a handler's parameter, and a variable that is declared with a fetch.
+// isPage knows a handler's parameter, and a variable that is declared with a fetch or a tab's page.
 func (k *checker) isPage(expr ast.Expr) bool {
 	if ident, isIdent := expr.(*ast.IdentExpr); isIdent {
 		local := k.walker.Lookup(ident.Value)
@@ -65,6 +65,9 @@ func (k *checker) isPage(expr ast.Expr) bool {
 		expr = local.Init
 	}
 	call, isCall := expr.(*ast.FuncCallExpr)
+	if isCall && call.Method == "page" {
+		return k.isTab(call.Receiver)
+	}
 	return isCall && slices.Contains([]string{"fetch", "fetch.try", "cache.get"}, k.globalPath(call.Func))
 }
 
@@ -74,6 +77,8 @@ func (k *checker) checkField(field *ast.AttrGetExpr) {
 	library, isLibrary := k.vm.Loaded().RawGetString(module).(*lua.LTable)
 	switch {
 	case !isLiteral:
+	case k.isTab(field.Object):
+		k.checkTabField(field, name)
 	case k.isPage(field.Object):
 		if !slices.Contains(k.files.api.PageFields, name) && !slices.Contains(k.files.api.PageMethods, name) {
 			k.report(field, UnknownMember("page", name, k.files.api.PageFields, k.files.api.PageMethods))
@@ -98,6 +103,8 @@ func (k *checker) checkMethodCall(call *ast.FuncCallExpr) {
 	switch module := k.globalPath(call.Receiver); {
 	case k.vm.Loaded().RawGetString(module).Type() == lua.LTTable:
 		k.report(call, module+" is a module: call "+module+"."+name+" with a dot, not a colon")
+	case k.isTab(call.Receiver):
+		k.checkTabCall(call)
 	case k.isPage(call.Receiver) && slices.Contains(k.files.api.PageFields, name):
 		k.report(call, "page."+name+" is a field: write it with a dot, and no parentheses")
 	case k.isPage(call.Receiver) && !slices.Contains(methods, name):
@@ -136,11 +143,11 @@ var optionClasses = map[string]struct {
 	class    string
 }{
 	"fetch": {1, "FetchOptions"}, "fetch.try": {1, "FetchOptions"}, "fetch.all": {1, "FetchOptions"},
-	"download": {2, "FetchOptions"}, "retry": {0, "Loop"}, "breaker.new": {0, "BreakerOptions"},
+	"browse": {2, "BrowseOptions"}, "download": {2, "FetchOptions"}, "retry": {0, "Loop"}, "breaker.new": {0, "BreakerOptions"},
 }
 
 // needEngine are the functions that a script with handlers cannot call at its top level.
-var needEngine = strings.Fields("fetch fetch.try fetch.all download sitemap visit emit retry sleep state.set state.incr state.delete")
+var needEngine = strings.Fields("fetch fetch.try fetch.all browse download sitemap visit emit retry sleep state.set state.incr state.delete")
 
 func (k *checker) checkCall(call *ast.FuncCallExpr) {
 	if holder, name := member(call.Func); holder != nil && k.isPage(holder) {

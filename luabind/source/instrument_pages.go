@@ -41,7 +41,7 @@ func markKeptPages(chunk *lua51.Chunk, api *API) {
 
 var (
 	// requesters are the built-in names through which a page can come.
-	requesters = strings.Fields("fetch http retry pcall xpcall")
+	requesters = strings.Fields("fetch http browse retry pcall xpcall")
 	// inspectors and outerFields tell nothing of a page's body.
 	inspectors    = strings.Fields("assert print tostring type")
 	outerFields   = strings.Fields("status status_code url headers cookies from_cache fetched_at depth data")

@@ -54,25 +54,22 @@ func (n *instrumenter) watchWrites(stmt ast.Stmt) []ast.Stmt {
 				e.Object = n.watchTable(e.Object)
 			}
 		case *ast.IdentExpr:
-			if check := n.checkOf(e); check != nil {
-				after := &ast.FuncCallStmt{Expr: n.chunk.Call(check, e.Line(), n.name(e))}
-				after.SetLine(e.Line())
-				stmts = append(stmts, after)
+			switch local := n.walker.Lookup(e.Value); {
+			case local == nil:
+				stmts = append(stmts, n.probeOf(n.api.Probes.WroteGlobal, e))
+			case local.Depth < n.walker.Depth:
+				stmts = slices.Insert(stmts, 0, n.probeOf(n.api.Probes.WritesUpvalue, e))
 			}
 		}
 	}
 	return stmts
 }
 
-// checkOf returns the check for an assignment to a variable, or nil.
-func (n *instrumenter) checkOf(variable *ast.IdentExpr) *lua.LFunction {
-	switch local := n.walker.Lookup(variable.Value); {
-	case local == nil:
-		return n.api.Probes.WroteGlobal
-	case local.Depth < n.walker.Depth:
-		return n.api.Probes.WroteUpvalue
-	}
-	return nil
+// probeOf returns the statement that gives a probe a variable's name.
+func (n *instrumenter) probeOf(probe *lua.LFunction, variable *ast.IdentExpr) ast.Stmt {
+	stmt := &ast.FuncCallStmt{Expr: n.chunk.Call(probe, variable.Line(), n.name(variable))}
+	stmt.SetLine(variable.Line())
+	return stmt
 }
 
 func (n *instrumenter) watchTable(table ast.Expr) ast.Expr {

@@ -81,7 +81,7 @@ func (p *Parts) open(run store.Run, identity string, now time.Time, saveLoginInp
 	p.Fetcher, err = fetch.New(fetch.Options{
 		Config: site.Config, Freshness: freshness, Identity: identity, LogsIn: p.Script.Hooks().Login != nil, IsOwn: p.recorder.isOwn,
 		Cache: opts.Site.Cache, Shared: opts.Shared, Gates: opts.Gates, Timetable: p.timetable, Meta: opts.Site.Store,
-		Network: opts.Network, Browser: &p.browser, Log: opts.Log,
+		Network: opts.Network, Browser: &p.browser, Screenshots: opts.Site.Screenshots(), Log: opts.Log,
 	})
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ type Freshness struct {
 
 // Repeats reports whether a request may be sent again for its effect: the script has not said that it has others.
 func (r *Request) Repeats() bool {
-	return !r.NoCache && (r.Method == http.MethodGet || r.Method == http.MethodPost)
+	return !r.NoCache && (r.Method == http.MethodGet || r.Method == http.MethodPost || r.Method == BrowseMethod)
 }
 
 func (f *Fetcher) caches(request *Request) bool {

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"scrape/cache"
-	"scrape/runtime/fetch/browser"
 	"scrape/runtime/web/weburl"
 )
 
@@ -113,10 +112,13 @@ func CookieDomain(host string) string {
 }
 
 // ForgetCookies removes those of some names within a CookieDomain, or with "*" among the names, all. Those named in kept
-// stay, and what the cookie file has brought.
+// stay, and what the cookie file has brought. A name may also be the key of a browser.Storage.
 func (f *Fetcher) ForgetCookies(domain string, names, kept []string) error {
 	if len(names) == 0 {
 		return nil
+	}
+	if err := f.storage.remove(domain, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(kept, name) })); err != nil {
+		return err
 	}
 	return f.dropCookies(func(c Cookie) bool {
 		return (slices.Contains(names, c.Name) || slices.Contains(names, "*")) && !slices.Contains(kept, c.Name) &&
@@ -127,7 +129,7 @@ func (f *Fetcher) ForgetCookies(domain string, names, kept []string) error {
 // HasCookie reports whether the jar holds a live cookie of that name for a URL's host.
 func (f *Fetcher) HasCookie(url *weburl.URL, name string) (bool, error) {
 	err := f.jar.refresh(url)
-	return slices.ContainsFunc(f.jar.forBrowser(url), func(c browser.Cookie) bool { return c.Name == name }), err
+	return slices.ContainsFunc(f.jar.ofHost(url), func(c Cookie) bool { return c.Name == name }), err
 }
 
 func (f *Fetcher) isImported(c Cookie) bool {

@@ -96,10 +96,19 @@ func (d *download) prepare(h *hop) (*hop, error) {
 	return &asked, err
 }
 
+func (d *download) wants(header http.Header) bool { return !d.call.onlyFiles || isFile(header) }
+
+// isFile reports whether a browser would have a response saved, rather than show it as a page.
+func isFile(header http.Header) bool { return isAttachment(header) || !isHTML(header) }
+
+func isAttachment(header http.Header) bool {
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(header.Get("Content-Disposition"))), "attachment")
+}
+
 // streams reports whether a response is the file. HTML is first read whole where a hook is to judge it.
 func (d *download) streams(response *http.Response) bool {
 	judged := (d.call.Blocked != nil || d.call.LoggedOut != nil) && strings.Contains(response.Header.Get("Content-Type"), "html")
-	return (response.StatusCode/100 == 2 && (!judged || response.StatusCode == http.StatusPartialContent)) ||
+	return (response.StatusCode/100 == 2 && d.wants(response.Header) && (!judged || response.StatusCode == http.StatusPartialContent)) ||
 		(response.StatusCode == http.StatusRequestedRangeNotSatisfiable && d.had > 0)
 }
 

@@ -24,6 +24,8 @@ const (
 	Offline    Kind = "offline"
 	Limit      Kind = "limit"
 	Rejected   Kind = "rejected"
+	// Diverged is a call of a Tab that the cache lacks, after those that it had. No script sees it.
+	Diverged Kind = "diverged"
 )
 
 // Error is a request's failure. Any other error from this package is no fault of the request.

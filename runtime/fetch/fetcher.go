@@ -71,13 +71,15 @@ type SharedSiteMeta interface {
 const (
 	cookieMeta   = "cookies"
 	timingMeta   = "timing"
-	importMeta   = "imported"  // a jar: the hash of its cookie file
-	loginMeta    = "login"     // a jar: its loginRecord
-	jarOwnerMeta = "jar owner" // the identity whose jar has no name
-	saltMeta     = "salts"     // those that the cache's keys have had
-	fileMeta     = "files"     // a path in lower case: the request that has claimed the name
-	writerMeta   = "writers"   // a path: the request that was last saved there
-	partMeta     = "parts"     // a request: what identifies its unfinished file
+	importMeta   = "imported"    // a jar: the hash of its cookie file
+	loginMeta    = "login"       // a jar: its loginRecord
+	jarOwnerMeta = "jar owner"   // the identity whose jar has no name
+	saltMeta     = "salts"       // those that the cache's keys have had
+	fileMeta     = "files"       // a path in lower case: the request that has claimed the name
+	writerMeta   = "writers"     // a path: the request that was last saved there
+	storageMeta  = "web storage" // followed by a jar's name; an origin: its browser.Storage
+	tabLoginMeta = "tab login"   // followed by a jar's name; a tab's first URL: the calls that have led to a password
+	partMeta     = "parts"       // a request: what identifies its unfinished file
 )
 
 // Options are what a Fetcher works with.
@@ -99,7 +101,9 @@ type Options struct {
 	Meta      SiteMeta
 	Network   Network
 	Browser   *browser.Browser
-	Log       *slog.Logger
+	// Screenshots is the folder for those of pages that have timed out.
+	Screenshots string
+	Log         *slog.Logger
 }
 
 // Fetcher fetches for one run of a site. It is safe for concurrent use.
@@ -108,6 +112,8 @@ type Fetcher struct {
 	transports  transports
 	headers     atomic.Pointer[siteHeaders]
 	jar         jar
+	storage     webStorage
+	browsing    browserLog
 	robots      sync.Map // origin: *robotsRecord
 	proxies     *proxy.Pool
 	hosts       sync.Map // those that the site has asked, as keys
@@ -142,6 +148,7 @@ func New(opts Options) (*Fetcher, error) {
 	if err := f.openIdentity(); err != nil {
 		return nil, err
 	}
+	f.storage.meta, f.storage.kind = f.Meta, storageMeta+weburl.Escape(f.jarName)
 	jarMeta := f.jarMeta()
 	f.jar.save = func(domain string, record []byte) error { return f.Meta.PutMeta(jarMeta, domain, record) }
 	if shared, isShared := f.Meta.(SharedSiteMeta); isShared {
@@ -246,6 +253,13 @@ type Call struct {
 	InScope func(*weburl.URL) bool
 	// BeforeWaiting is told each host whose gate the call is about to wait at.
 	BeforeWaiting func(host string)
+
+	// Tab carries out a request with the BrowseMethod. Without it, one is opened for that request alone.
+	Tab *Tab
+	// Chosen, if set, names the cookies through which the request's choices work.
+	Chosen func() []string
+	// isOneHop returns a redirect in place of following it, and onlyFiles keeps SaveTo from saving a page.
+	isOneHop, onlyFiles bool
 }
 
 // Policy returns the retry policy that holds for a request.
@@ -304,7 +318,9 @@ func (f *Fetcher) attempt(ctx context.Context, call *Call) (*Response, error) {
 }
 
 func (f *Fetcher) fromSite(ctx context.Context, call *Call, key cache.Key, stale *cache.Entry) (*Response, error) {
-	if call.Render != nil {
+	if call.Method == BrowseMethod {
+		return f.browse(ctx, call, key)
+	} else if call.Render != nil {
 		return f.render(ctx, call, key, stale)
 	}
 	return f.fromNetwork(ctx, call, key, stale)

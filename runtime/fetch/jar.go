@@ -271,6 +271,21 @@ func (j *jar) header(url *weburl.URL, own string) string {
 	return strings.Join(pairs, "; ")
 }
 
+// ofHost returns the live cookies that reach a URL's host, whatever their path.
+func (j *jar) ofHost(url *weburl.URL) (cookies []Cookie) {
+	host, _ := weburl.SplitHost(url.Host)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for domain, more := host, true; more; _, domain, more = strings.Cut(domain, ".") {
+		for _, c := range j.domains[domain] {
+			if c.reaches(host) && !c.expired(time.Now()) {
+				cookies = append(cookies, c)
+			}
+		}
+	}
+	return cookies
+}
+
 // isLoopbackName reports whether browsers treat plain HTTP to host as secure.
 func isLoopbackName(host string) bool {
 	if host == "localhost" || host == "[::1]" {

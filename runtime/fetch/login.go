@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -45,7 +46,7 @@ func (f *Fetcher) BeginLogin() (end func(http.Header) error, err error) {
 	} else {
 		err = f.dropCookies(func(c Cookie) bool { return !f.isImported(c) })
 	}
-	if err != nil {
+	if err := cmp.Or(err, f.forgetStorage(func(string) bool { return true }, nil)); err != nil {
 		return nil, err
 	}
 	before := f.jar.all()

@@ -143,7 +143,9 @@ func (f *Fetcher) takeHop(
 	switch {
 	case refusal != nil:
 		return nil, nil, refusal
-	case target != nil:
+	case target != nil && call.isOneHop && got.status/100 == 3:
+		return response, nil, nil
+	case target != nil && !call.isOneHop:
 		return nil, h.follow(got, target), nil
 	case got.truncated && got.status < 400:
 		return nil, nil, failure(Limit, h.url, "body larger than %s (max_body)", sizeText(h.maxBody))
@@ -152,7 +154,7 @@ func (f *Fetcher) takeHop(
 	if got.truncated { // the status is the failure, and the body is not to be used
 		return nil, nil, cmp.Or[error](err, failure(Limit, h.url, "%s with a cut or oversized body", statusText(got.status)))
 	}
-	if h.download != nil && err == nil && got.status/100 == 2 {
+	if h.download != nil && err == nil && got.status/100 == 2 && h.download.wants(got.header) {
 		err = h.download.finish(entry, false)
 	}
 	return response, nil, err

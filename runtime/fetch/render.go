@@ -5,22 +5,31 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
+	"fmt"
 	"net/http"
 	"strings"
-	"sync"
+	"time"
 
 	"scrape/cache"
 	"scrape/runtime/fetch/browser"
-	"scrape/runtime/web/jsontext"
 	"scrape/runtime/web/weburl"
 )
 
-// Rendering is what a rendered page has besides its markup. Its JSON is an entry's Extra.
+// Rendering is what a response from the browser has besides its body. Its JSON is an entry's Extra.
 type Rendering struct {
 	Replies []Reply `json:"replies,omitempty"`
-	// Result is the value of the step eval.
+	// Result is the value of eval.
 	Result json.RawMessage `json:"result,omitempty"`
+
+	// The rest is for the calls of a Tab. Done is the answer of click and scroll.
+	Done bool `json:"done,omitempty"`
+	// HasFault says that a request of the page has failed, which no call has raised yet.
+	HasFault bool `json:"fault,omitempty"`
+	// HasLoggedIn says that a password has been typed so far, and HasEffect that an input has made the site set a cookie.
+	HasLoggedIn bool `json:"logged_in,omitempty"`
+	HasEffect   bool `json:"effect,omitempty"`
+	// Failure is set for a call that failed, and whose script went on.
+	Failure *TabFailure `json:"failure,omitempty"`
 }
 
 // Reply is a JSON response that a page's scripts have fetched.
@@ -60,170 +69,113 @@ func (f *Fetcher) render(ctx context.Context, call *Call, key cache.Key, stale *
 	} else if err != nil {
 		return nil, err
 	}
-	if mediaType := response.mediaType(); response.Status/100 == 2 && (mediaType == "" || strings.Contains(mediaType, "html")) {
-		if err := f.runInBrowser(ctx, call, response); err != nil {
-			return nil, err
+	var shortfall error
+	if response.Status/100 == 2 && response.isPage() {
+		if response, shortfall = f.runInBrowser(ctx, call, response); response == nil {
+			return nil, shortfall
 		}
 	}
 	noteChange(response.Entry, stale)
 	response = NewResponse(call.Request, response.Entry, false)
-	return f.conclude(call, key, response, f.judge(call, response))
+	// That a page is logged out or blocked explains why it has fallen short.
+	if verdict := f.judge(call, response); verdict != nil || shortfall == nil {
+		return f.conclude(call, key, response, verdict)
+	}
+	return nil, shortfall
 }
 
-// pageLoader fetches for the browser during one page.
-type pageLoader struct {
-	*Fetcher
-	call *Call
-	page *Response
-	// abandon ends the rendering for a fault that would leave the page incomplete.
-	abandon context.CancelCauseFunc
-
-	mu sync.Mutex
-	// ready holds responses that have been fetched, by the URL at which the browser is about to ask for them.
-	ready   map[string]*Response
-	replies []Reply
-	size    int64
+func (r *Response) isPage() bool {
+	return r.mediaType() == "" || strings.Contains(r.mediaType(), "html")
 }
 
-// runInBrowser replaces the contents of a response's entry by the rendered page.
-func (f *Fetcher) runInBrowser(ctx context.Context, call *Call, response *Response) error {
-	var result *browser.Result
-	var loader *pageLoader
-	var err error
-	seeded := f.jar.forBrowser(response.Final)
-	for range 2 { // a browser that has crashed is started again
-		rendering, abandon := context.WithCancelCause(ctx)
-		loader = &pageLoader{Fetcher: f, call: call, page: response, abandon: abandon, ready: map[string]*Response{response.Final.String(): response}}
-		result, err = f.Browser.Render(rendering, browser.Job{
-			URL: response.Final.String() + call.URL.Fragment, Steps: *call.Render, UserAgent: f.userAgent(),
-			Timeout: cmp.Or(call.Timeout, f.Timeout), Cookies: seeded, Load: loader.load,
-		})
-		err = cmp.Or(context.Cause(rendering), err)
-		abandon(nil)
-		if !errors.Is(err, browser.ErrCrashed) {
+// runInBrowser returns a page as the browser shows it. With an error, that is nil or only for the hooks to judge.
+func (f *Fetcher) runInBrowser(ctx context.Context, call *Call, page *Response) (rendered *Response, err error) {
+	for range 2 {
+		if rendered, err = f.runOnce(ctx, call, page); !errors.Is(err, browser.ErrCrashed) {
 			break
 		}
-		f.Log.Warn("the browser has crashed, and is started again", "url", response.Final.String())
+		f.noteCrash(page.Final)
 	}
-	if err != nil {
-		return renderFailure(response.Final, err)
+	if rendered != nil && call.InScope != nil && len(rendered.Redirects) > 0 && !call.InScope(rendered.Final) {
+		return nil, ErrOutOfScope
 	}
-	if int64(len(result.HTML)) > f.MaxBody {
-		return failure(Limit, response.Final, "the rendered page is larger than %s (max_body)", sizeText(f.MaxBody))
-	}
-	entry := response.Entry
-	if final, err := weburl.ParseHTTP(nil, result.URL); err == nil && final.WithoutFragment().String() != response.Final.String() {
-		entry.Redirects = append(entry.Redirects, final.WithoutFragment().String())
-	}
-	entry.Body, entry.Header = []byte(result.HTML), entry.Header.Clone()
-	entry.Header.Set("Content-Type", "text/html; charset=utf-8")
-	entry.Header.Del("Content-Length")
-	if entry.Extra, err = json.Marshal(Rendering{loader.replies, result.Value}); err != nil {
-		return err
-	}
-	return f.jar.takeFromBrowser(seeded, result.Cookies)
+	return rendered, browserFailure(page.Final, "render", err)
 }
 
-func renderFailure(page *weburl.URL, err error) error {
+func (f *Fetcher) runOnce(ctx context.Context, call *Call, page *Response) (*Response, error) {
+	host := f.newPageHost(call)
+	host.document, host.isPublic, host.ready[page.Final.String()] = page, page.Public, page
+	tab, err := f.Browser.Tab(ctx, host.job())
+	if err != nil {
+		return nil, err
+	}
+	defer tab.Close()
+	outcome, shortfall := tab.Render(ctx, page.Final.String()+call.URL.Fragment, *call.Render)
+	inPage, isInPage := errors.AsType[*browser.PageError](shortfall)
+	switch {
+	case isInPage && inPage.TimedOut:
+		f.saveScreenshot(page.Final, inPage.Screenshot)
+		if shortfall = cmp.Or(host.faults.take(page.Final), shortfall); inPage.Screenshot == nil { // the page is stuck
+			return nil, shortfall
+		}
+		if outcome, err = tab.Do(ctx, browser.Action{Verb: browser.Page}); err != nil {
+			return nil, shortfall
+		}
+	case shortfall != nil:
+		return nil, shortfall
+	case call.Render.WaitFor == "":
+		shortfall = host.faults.take(page.Final)
+	}
+	entry := *page.Entry
+	rendered, err := host.respond(call, &entry, outcome, Rendering{Replies: host.takeReplies(), Result: outcome.Value}, htmlType)
+	return rendered, cmp.Or(err, shortfall)
+}
+
+const htmlType = "text/html; charset=utf-8"
+
+// respond completes an entry with what the browser has come to, under the status and headers of its latest document.
+func (h *pageHost) respond(call *Call, entry *cache.Entry, outcome *browser.Outcome, rendering Rendering, contentType string) (_ *Response, err error) {
+	document := h.latestDocument()
+	if int64(len(outcome.Content)) > h.MaxBody {
+		return nil, failure(Limit, call.URL, "the rendered page is larger than %s (max_body)", sizeText(h.MaxBody))
+	}
+	final, err := weburl.ParseHTTP(nil, outcome.URL)
+	if err != nil { // such as about:srcdoc
+		final = document.Final
+	}
+	if final = call.addressOf(final); final.String() != NewResponse(call.Request, entry, false).Final.String() {
+		entry.Redirects = append(entry.Redirects, final.String())
+	}
+	entry.Stamp = cache.Stamp{FetchedAt: time.Now(), Run: h.Run}
+	entry.Status, entry.Header, entry.Body = document.Status, http.Header{}, outcome.Content
+	entry.Public, entry.Withheld = document.Public, document.Withheld
+	if contentType == htmlType {
+		entry.Header = document.Header.Clone()
+		entry.Header.Del("Content-Length")
+	}
+	if contentType != "" {
+		entry.Header.Set("Content-Type", contentType)
+	}
+	if entry.Extra, err = json.Marshal(rendering); err != nil {
+		return nil, err
+	}
+	return NewResponse(call.Request, entry, false), nil
+}
+
+// browserFailure turns the browser's errors into this package's. doing names what the script had asked for.
+func browserFailure(page *weburl.URL, doing string, err error) error {
 	var inPage *browser.PageError
 	var start *browser.StartError
+	kind := Limit
 	switch {
 	case errors.As(err, &start):
 		return &Halt{err}
-	case errors.As(err, &inPage) && !inPage.TimedOut:
-		return failure(Limit, page, "render: %v", err)
-	case errors.As(err, &inPage), errors.Is(err, browser.ErrCrashed):
-		failed := failure(Timeout, page, "render: %v", err)
-		failed.Retryable = true
-		if inPage == nil {
-			failed.Kind = Connection
-		}
-		return failed
+	case errors.Is(err, browser.ErrCrashed):
+		kind = Connection
+	case !errors.As(err, &inPage):
+		return err
+	case inPage.TimedOut:
+		kind = Timeout
 	}
-	return err
-}
-
-// load returns nil for a request that is to fail in the browser.
-func (l *pageLoader) load(ctx context.Context, asked *browser.Request) *browser.Response {
-	url, err := weburl.ParseHTTP(nil, asked.URL)
-	if err != nil {
-		return nil
-	}
-	l.mu.Lock()
-	response := l.ready[url.String()]
-	delete(l.ready, url.String())
-	l.mu.Unlock()
-	if response == nil {
-		response = l.fetch(ctx, url, asked)
-		if response == nil {
-			return nil
-		}
-		if final := response.Final.String(); final != url.String() { // the browser must know where it really came from
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.ready[final] = response
-			return &browser.Response{Status: http.StatusSeeOther, Header: http.Header{"Location": {final}, "Access-Control-Allow-Origin": {"*"}}}
-		}
-	}
-	header, body := response.Header.Clone(), response.Body
-	for _, name := range []string{"Content-Encoding", "Content-Length", "Transfer-Encoding", "Refresh"} {
-		header.Del(name)
-	}
-	if response.FromCache {
-		header.Del("Set-Cookie")
-	}
-	if response == l.page {
-		header.Set("Content-Type", "text/html; charset=utf-8")
-		body = []byte(response.Text())
-	}
-	return &browser.Response{Status: response.Status, Header: header, Body: body}
-}
-
-func (l *pageLoader) fetch(ctx context.Context, url *weburl.URL, asked *browser.Request) *Response {
-	request := &Request{Method: asked.Method, URL: url, Body: asked.Body, PublicOnly: l.call.PublicOnly || l.page.Public, Timeout: l.call.Timeout}
-	isOwn := url.Origin() == l.page.Final.Origin()
-	// Scripts and styles are the same for every page, and are cached. The rest is kept as part of this page.
-	request.NoCache = !asked.IsStatic
-	if request.NoCache {
-		request.Header = asked.Header
-		request.Header.Del("Accept-Encoding")
-		if url.Origin() == l.call.URL.Origin() {
-			own := maps.Clone(l.call.Header)
-			delete(own, "Content-Type")
-			maps.Copy(request.Header, own)
-		}
-	}
-	response, err := l.Attempt(ctx, &Call{Request: request, Waiting: ctx, Patience: l.call.Patience})
-	var failed *Error
-	switch isFailure := errors.As(err, &failed); {
-	case err == nil || ctx.Err() != nil:
-	case isOwn && (!isFailure || failed.Retryable || failed.Kind == Breaker):
-		l.abandon(err)
-	case isFailure && failed.Response != nil && failed.Retryable && asked.IsData && CookieDomain(url.Host) == CookieDomain(l.page.Final.Host):
-		l.abandon(err) // the site's API is on a host of its own
-	case isFailure && failed.Response != nil:
-		response = failed.Response
-	case isOwn:
-		l.Log.Warn("a rendered page goes without a part: "+err.Error(), "page", l.page.Final.String())
-	default:
-		l.Log.Debug("a rendered page goes without a part: "+err.Error(), "page", l.page.Final.String())
-	}
-	if response != nil && asked.IsData {
-		l.keepReply(asked.Method, response)
-	}
-	return response
-}
-
-func (l *pageLoader) keepReply(method string, response *Response) {
-	text := strings.TrimSpace(response.Text())
-	if text == "" || (text[0] != '{' && text[0] != '[') || jsontext.Check([]byte(text)) != nil {
-		return
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.size += int64(len(text))
-	if l.size > min(l.MaxBody, cache.MaxBody/4) {
-		l.abandon(failure(Limit, l.page.Final, "the page's JSON replies are too large"))
-	}
-	l.replies = append(l.replies, Reply{method, response.Final.String(), response.Status, json.RawMessage(text)})
+	return &Error{Kind: kind, URL: page.String(), Host: page.Host, Cause: fmt.Sprintf("%s: %v", doing, err), Retryable: kind != Limit}
 }

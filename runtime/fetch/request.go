@@ -65,8 +65,23 @@ func (r *Request) Key() cache.Key {
 	identity.Header(r.Header)
 	identity.Bytes(r.Body)
 	r.encodeTreatment(&identity)
+	if len(r.URL.Fragment) > len("#") && r.usesBrowser() { // scripts can read it
+		identity.Text(r.URL.Fragment)
+	}
 	sum := sha256.Sum256(identity)
 	return cache.Key(sum[:len(cache.Key{})])
+}
+
+func (r *Request) usesBrowser() bool { return r.Render != nil || r.Method == BrowseMethod }
+
+// Address returns the URL without a fragment, unless that is a route that the browser is to show.
+func (r *Request) Address() *weburl.URL { return r.addressOf(r.URL) }
+
+func (r *Request) addressOf(url *weburl.URL) *weburl.URL {
+	if r.usesBrowser() && url.HasRoute() {
+		return url
+	}
+	return url.WithoutFragment()
 }
 
 // At returns the same request for another URL.

@@ -30,7 +30,7 @@ type Response struct {
 
 // NewResponse presents entry as the response to request.
 func NewResponse(request *Request, entry *cache.Entry, fromCache bool) *Response {
-	final := request.URL.WithoutFragment()
+	final := request.Address()
 	if len(entry.Redirects) > 0 {
 		final = weburl.FromSerialized(entry.FinalURL())
 	}
@@ -44,12 +44,16 @@ func NewResponse(request *Request, entry *cache.Entry, fromCache bool) *Response
 // Text returns the body as UTF-8.
 func (r *Response) Text() string {
 	if r.text == nil {
-		if r.charset == "" {
-			r.charset = charset.Detect(r.Body, r.Header.Get("Content-Type"))
-		}
-		r.text = new(r.charset.DecodeShared(r.Body))
+		r.text = new(r.encoding().DecodeShared(r.Body))
 	}
 	return *r.text
+}
+
+func (r *Response) encoding() charset.Charset {
+	if r.charset == "" {
+		r.charset = charset.Detect(r.Body, r.Header.Get("Content-Type"))
+	}
+	return r.charset
 }
 
 // mediaType returns the Content-Type in lower case, without its parameters.

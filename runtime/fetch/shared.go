@@ -85,7 +85,7 @@ func (f *Fetcher) shares(request *Request) bool {
 			f.Log.Info("this site's pages stay out of the team cache, since it has a login, a session or a header that may be a key")
 		})
 		return false
-	case f.Sharing == WithoutCookies && f.jar.holdsPersonal(host):
+	case f.Sharing == WithoutCookies && (f.jar.holdsPersonal(host) || (request.Render != nil && f.storage.holdsAny())):
 		f.saidUnshared.Do(func() {
 			f.Log.Info("pages stay out of the team cache, since the site has set cookies; if they are the same for all, add cache = { share = true }")
 		})

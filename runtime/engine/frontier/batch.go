@@ -86,7 +86,9 @@ func (b *Batch) isFromStart() bool { return b.from.Request == nil }
 
 func (b *Batch) newPage(v Visit, choices Choices) *QueuedPage {
 	p, from := &QueuedPage{Visit: v, ChoicesID: choices.ID}, b.from
-	p.URL = p.URL.WithoutFragment()
+	if isScriptsOwn := b.isFromStart() && !v.Followed; !isScriptsOwn || p.Render == nil {
+		p.URL = p.Address()
+	}
 	if p.Sitemap != nil {
 		p.Request = sitemapRequest(p.Request)
 	}

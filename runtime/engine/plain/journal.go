@@ -68,7 +68,7 @@ func (j *journal) Flush(t *task.Task) {
 	if tasks.Shutdown.IsStopping() && len(t.Pending().Items) > 0 { // a script that only emits must stop too
 		_ = t.Interrupt(tasks.Shutdown.Cause())
 	}
-	if t.InLoop() {
+	if t.MayUndo() {
 		return
 	}
 	c := t.TakePending()

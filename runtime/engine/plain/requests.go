@@ -13,7 +13,7 @@ import (
 
 // Fetch gives the nth identical request the nth recorded outcome, or fetches and records it.
 func (j *journal) Fetch(call *task.Call) task.Completion {
-	if err := j.admit(call.Request); err != nil {
+	if err := j.admit(call); err != nil {
 		call.IsBeyondLimit = true
 		return task.Completed(nil, err)
 	}
@@ -24,8 +24,10 @@ func (j *journal) Fetch(call *task.Call) task.Completion {
 		if err != nil {
 			return nil, err
 		}
-		call.Counts.Add(task.CountsOf(result.response))
-		call.Counts.Pages++
+		if !call.IsWithinPage {
+			call.Counts.Add(task.CountsOf(result.response))
+			call.Counts.Pages++
+		}
 		j.noteRequest(key, result.failure != nil || call.InLoop)
 		if result.failure == nil {
 			return result.response, nil
@@ -38,10 +40,12 @@ func (j *journal) Fetch(call *task.Call) task.Completion {
 }
 
 // admit counts a request, or refuses it because the run is stopping or has reached a page limit.
-func (j *journal) admit(request *fetch.Request) error {
-	tasks := j.driver.Tasks
+func (j *journal) admit(call *task.Call) error {
+	tasks, request := j.driver.Tasks, call.Request
 	if tasks.Shutdown.IsStopping() {
 		return tasks.Shutdown.Cause()
+	} else if call.IsWithinPage {
+		return nil
 	}
 	if !j.driver.HasRoom(request, j.pages) {
 		return task.ErrPageLimit

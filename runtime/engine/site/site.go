@@ -130,6 +130,9 @@ func (s *Site) BrowserProfile() (string, error) {
 	return filepath.Abs(filepath.Join(s.Dir(), "browser"))
 }
 
+// Screenshots returns the folder for those of pages that have timed out.
+func (s *Site) Screenshots() string { return filepath.Join(s.Dir(), "screenshots") }
+
 // MakeFolder makes sure of a folder that only its owner can read, and git ignores.
 func MakeFolder(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -43,7 +44,7 @@ func (t *Task) vouchFor(request *fetch.Request) {
 
 func (t *Task) newCall(request *fetch.Request) *Call {
 	f := t.factory
-	call := &Call{InLoop: t.InLoop(), attempts: f.Settings.Policy(request).Attempts, Call: &fetch.Call{
+	call := &Call{InLoop: t.inLoop(), attempts: f.Settings.Policy(request).Attempts, Call: &fetch.Call{
 		Request: request, Waiting: f.Shutdown.Stopping, Patience: f.Settings.Retry.MaxWait, Bypass: t.isRetrying(),
 		RefetchErrors: f.Rules.RefetchErrors || (t.from != nil && t.from.IsRetried),
 		BeforeWaiting: func(string) { t.turn.StepAside() },
@@ -128,7 +129,13 @@ func (t *Task) receive(call *Call, response *fetch.Response, err error) *Page {
 }
 
 // settle has the history decide, now that the script goes on to something else, what its last fetch was for.
-func (t *Task) settle() error { return t.interruptIf(t.history.Settle()) }
+func (t *Task) settle() error {
+	err := t.history.Settle()
+	for _, tab := range t.tabs.open {
+		err = cmp.Or(err, tab.tellEffect(false))
+	}
+	return t.interruptIf(err)
+}
 
 // Refetch gets a page again from the network, if it came from the cache and a request that it leads to does not: a
 // form's tokens must be fresh. Otherwise it returns the page as it is.

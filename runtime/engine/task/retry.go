@@ -7,8 +7,8 @@ import (
 	"scrape/runtime/fetch"
 )
 
-// attemptMark is where the task's effects stood when an attempt of a retry loop began.
-type attemptMark struct{ number, items, visits, changes int }
+// attemptMark is where the task's effects stood when an attempt began. The number is 0 for a Tab's.
+type attemptMark struct{ number, items, visits, changes, tabs int }
 
 // BeginAttempt opens an attempt of a retry loop, counted from 1. Attempts nest.
 func (t *Task) BeginAttempt(number int) {
@@ -16,7 +16,11 @@ func (t *Task) BeginAttempt(number int) {
 		t.beginStep()
 	}
 	_ = t.settle() // a fault has ended the task
-	t.attempts = append(t.attempts, attemptMark{number, len(t.pending.Items), len(t.pending.Visits), len(t.state.log)})
+	t.openAttempt(number)
+}
+
+func (t *Task) openAttempt(number int) {
+	t.attempts = append(t.attempts, attemptMark{number, len(t.pending.Items), len(t.pending.Visits), len(t.state.log), len(t.tabs.begun)})
 	t.history.BeginAttempt()
 }
 
@@ -33,6 +37,7 @@ func (t *Task) EndAttempt(succeeded bool) {
 		}
 		t.pending.Items, t.pending.Visits = t.pending.Items[:mark.items], t.pending.Visits[:mark.visits]
 		t.state.undoAfter(mark.changes)
+		t.tabs.undoAfter(mark.tabs)
 	}
 	t.journal.Flush(t)
 }
@@ -45,8 +50,12 @@ func (t *Task) AwaitRetry(failure error, attempt, attempts int, wait time.Durati
 	}))
 }
 
-// InLoop reports whether an attempt is open, whose effects may yet be undone.
-func (t *Task) InLoop() bool { return len(t.attempts) > 0 }
+// MayUndo reports whether an attempt is open, whose effects may yet be undone.
+func (t *Task) MayUndo() bool { return len(t.attempts) > 0 }
+
+func (t *Task) inLoop() bool {
+	return slices.ContainsFunc(t.attempts, func(mark attemptMark) bool { return mark.number > 0 })
+}
 
 // isRetrying reports whether any open loop is past its first attempt.
 func (t *Task) isRetrying() bool {
@@ -54,7 +63,7 @@ func (t *Task) isRetrying() bool {
 }
 
 func (t *Task) beginStep() {
-	if !t.InLoop() {
+	if !t.inLoop() {
 		t.journal.BeginStep()
 	}
 }

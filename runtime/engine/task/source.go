@@ -54,6 +54,8 @@ type Call struct {
 	Nth        int
 	// InLoop says that it is made within a retry loop.
 	InLoop bool
+	// IsWithinPage marks a tab's call that loads no page of its own, and so does not count as one.
+	IsWithinPage bool
 
 	// A Source sets these. Counts are added to the run's, IsReplayed says that the outcome is a journal's, and
 	// IsBeyondLimit that a page limit has refused the request, which is no failure of the site's.

@@ -42,6 +42,7 @@ type Task struct {
 	// attempts are the open ones of retry loops, the innermost last.
 	attempts []attemptMark
 	repeats  repeatCounter
+	tabs     tabList
 	trace    *Trace
 	report   Report
 
@@ -84,6 +85,9 @@ func (t *Task) interruptIf(err error) error {
 // Close ends the task and frees the state's lock. Its commit must have been written, or given up.
 func (t *Task) Close() {
 	t.cancel(nil)
+	for _, tab := range t.tabs.open {
+		tab.live.Close()
+	}
 	if t.state.unlock != nil {
 		t.state.unlock()
 	}

@@ -101,7 +101,23 @@ func (t *Trace) addItems(items [][]byte) {
 
 func (t *Trace) addLink(v frontier.Visit) {
 	if t != nil {
-		t.Links = append(t.Links, Link{v.Handler, weburl.Redact(v.URL.WithoutFragment().String())})
+		t.Links = append(t.Links, Link{v.Handler, weburl.Redact(v.Address().String())})
+	}
+}
+
+// traceMark is how long a Trace was.
+type traceMark struct{ exchanges, links int }
+
+func (t *Trace) mark() traceMark {
+	if t == nil {
+		return traceMark{}
+	}
+	return traceMark{len(t.Exchanges), len(t.Links)}
+}
+
+func (t *Trace) undoAfter(mark traceMark) {
+	if t != nil {
+		t.Exchanges, t.Links = t.Exchanges[:mark.exchanges], t.Links[:mark.links]
 	}
 }
 

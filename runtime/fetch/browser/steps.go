@@ -1,159 +1,121 @@
 package browser
 
 import (
-	"encoding/json"
-	"errors"
+	"context"
 	"fmt"
-	"strings"
-	"time"
-
-	"scrape/runtime/fetch/retry"
-
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
 )
 
-// quietTime without a request is when a page is taken to be done.
-const quietTime = 500 * time.Millisecond
-
-// The browser shows no <noscript>, and a parser with scripting off would.
-const readPage = `(() => {
-	const root = document.documentElement.cloneNode(true);
-	root.querySelectorAll("noscript").forEach(element => element.remove());
-	return [location.href, (document.compatMode == "CSS1Compat" ? "<!DOCTYPE html>" : "") + root.outerHTML.toWellFormed()];
-})()`
-
-// scrollDown gives a number that changes when the page has grown.
-const scrollDown = `(() => {
-	scrollTo({top: document.documentElement.scrollHeight, behavior: "instant"});
-	dispatchEvent(new Event("scroll"));
-	return document.documentElement.scrollHeight + document.getElementsByTagName("*").length;
-})()`
-
-func (t *tab) run() (*Result, error) {
-	if err := t.open(); err != nil {
-		return nil, err
-	}
-	for _, step := range []func() error{t.settle, t.click, t.scroll, t.waitFor} {
-		if err := step(); err != nil {
-			return nil, err
-		}
-	}
-	result := &Result{}
-	if t.Steps.Eval != "" {
-		t.await("eval")
-		var err error
-		if result.Value, err = t.evaluate(t.Steps.Eval); err != nil {
-			return nil, fmt.Errorf("eval: %w", err)
-		}
-		if err := t.settle(); err != nil {
-			return nil, err
-		}
-	}
-	var urlAndHTML [2]string
-	if err := t.poll("the page's markup", readPage, func(value []byte) bool { return json.Unmarshal(value, &urlAndHTML) == nil }); err != nil {
-		return nil, err
-	}
-	var err error
-	result.URL, result.HTML = urlAndHTML[0], urlAndHTML[1]
-	result.Cookies, err = t.cookies(result.URL)
-	return result, err
+// Steps say what to do with a page once it has loaded, in the order of the fields.
+type Steps struct {
+	// Click holds selectors, each clicked once it is there.
+	Click []string
+	// Scroll is the most times to scroll to the end, while that brings more.
+	Scroll  int
+	WaitFor string
+	// Eval is JavaScript, whose value is kept.
+	Eval string
 }
 
-func (t *tab) await(what string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.awaited = what
-}
-
-// evaluate returns the JSON of an expression's value, once any promise has settled.
-func (t *tab) evaluate(expression string) ([]byte, error) {
-	outcome, err := chromedp.Call(t.ctx, runtime.Evaluate, runtime.EvaluateParams{Expression: expression, ReturnByValue: new(true), AwaitPromise: new(true)})
-	switch {
-	case err != nil && t.ctx.Err() == nil: // the browser's own refusal, such as of a value with a cycle
-		return nil, &navigatedError{PageError{Message: err.Error()}}
-	case err != nil:
-		return nil, err
-	case outcome.ExceptionDetails != nil:
-		message := outcome.ExceptionDetails.Text
-		if thrown := outcome.ExceptionDetails.Exception; thrown != nil && thrown.Description != "" {
-			message, _, _ = strings.Cut(thrown.Description, "\n")
-		}
-		return nil, &PageError{Message: message}
-	}
-	return outcome.Result.Value, nil
-}
-
-// navigatedError is a failed evaluation that may work a moment later, since the page may be changing.
-type navigatedError struct{ PageError }
-
-func (e *navigatedError) Unwrap() error { return &e.PageError }
-
-// poll evaluates an expression until its value will do.
-func (t *tab) poll(what, expression string, willDo func(value []byte) bool) error {
-	t.await(what)
-	for {
-		value, err := t.evaluate(expression)
-		if passing := (*navigatedError)(nil); err != nil && !errors.As(err, &passing) {
-			return err
-		} else if err == nil && willDo(value) {
-			return nil
-		}
-		if err := retry.Sleep(t.ctx, pollEvery); err != nil {
+// Render opens a URL and takes the steps. The outcome has the page's markup, and the value of Eval.
+func (t *Tab) Render(ctx context.Context, url string, steps Steps) (*Outcome, error) {
+	outcome := &Outcome{}
+	return outcome, t.act(ctx, func(ctx context.Context) (err error) {
+		if err := t.open(ctx, url); err != nil {
 			return err
 		}
-	}
-}
-
-func isTrue(value []byte) bool { return string(value) == "true" }
-
-// settle waits until the page has loaded and has asked for nothing for a while.
-func (t *tab) settle() error {
-	begun := time.Now()
-	return t.poll("the page to load", `document.readyState == "complete"`, func(value []byte) bool {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		return isTrue(value) && t.pending == 0 && min(time.Since(t.lastActive), time.Since(begun)) >= quietTime
+		for _, css := range steps.Click {
+			if err := t.clickStep(ctx, css); err != nil {
+				return err
+			}
+		}
+		if err := t.scrollStep(ctx, steps.Scroll); err != nil {
+			return err
+		}
+		if steps.WaitFor != "" {
+			if err := t.waitForStep(ctx, steps.WaitFor); err != nil {
+				return err
+			}
+		}
+		if steps.Eval != "" {
+			t.nextStep()
+			if err := t.carryOut(ctx, Action{Verb: Eval, Text: steps.Eval}, outcome); err != nil {
+				return fmt.Errorf("eval: %w", err)
+			}
+		}
+		var final struct{ URL, HTML string }
+		_, err = t.ask(ctx, nil, &final, "finish")
+		outcome.URL, outcome.Content = final.URL, []byte(final.HTML)
+		return err
 	})
 }
 
-func query(selector string) string {
-	quoted, _ := json.Marshal(selector) // a string cannot fail
-	return "document.querySelector(" + string(quoted) + ")"
+// nextStep gives a step the time and the requests that an action has.
+func (t *Tab) nextStep() {
+	t.clock.restart()
+	t.traffic.beginAction()
 }
 
-func (t *tab) click() error {
-	for _, selector := range t.Steps.Click {
-		if err := t.poll(fmt.Sprintf("%q, to click it", selector), "(e => !!e && (setTimeout(() => e.click()), true))("+query(selector)+")", isTrue); err != nil {
-			return err
+// clickStep clicks an element once it is there. One that the mouse cannot reach is clicked by script.
+func (t *Tab) clickStep(ctx context.Context, css string) error {
+	t.nextStep()
+	f, at, err := t.aimAt(ctx, nil, css, "click", func(at aim) bool { return at.Exists })
+	if err == nil && at.isClear() {
+		err = f.window.click(ctx, at.point)
+	} else if err == nil {
+		err = f.call(ctx, nil, "clickByScript", css)
+	}
+	if err != nil {
+		return err
+	}
+	return t.settle(ctx, nil)
+}
+
+// waitForStep spares a page that is complete already from settling again.
+func (t *Tab) waitForStep(ctx context.Context, css string) error {
+	isThere := false
+	if _, err := t.ask(ctx, nil, &isThere, "exists", css); isThere || err != nil {
+		return err
+	}
+	t.nextStep()
+	if err := t.waitFor(ctx, nil, css, fmt.Sprintf("%q (wait_for)", css)); err != nil {
+		return err
+	}
+	return t.settle(ctx, nil)
+}
+
+// mostScreens bounds one round of scrolling.
+const mostScreens = 10_000
+
+// scrollStep takes the page and its panes to their ends, a screen at a time, and again for as long as they grow.
+func (t *Tab) scrollStep(ctx context.Context, rounds int) error {
+	for round := 0; rounds > 0; round++ {
+		var next struct {
+			HasMore bool
+			URL     string
 		}
-		if err := t.settle(); err != nil {
+		if _, err := t.ask(ctx, nil, &next, "beginRound"); err != nil || (!next.HasMore && round > 0) {
+			return err
+		} else if round == rounds {
+			t.note(EndlessScroll, next.URL)
+			return nil
+		}
+		if err := t.scrollRound(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *tab) scroll() error {
-	previous, extent := "", ""
-	for range t.Steps.Scroll {
-		if err := t.poll("scrolling", scrollDown, func(value []byte) bool {
-			previous, extent = extent, string(value)
-			return true
-		}); err != nil || extent == previous {
+func (t *Tab) scrollRound(ctx context.Context) error {
+	for range mostScreens {
+		t.nextStep()
+		hasMoved := false
+		if _, err := t.ask(ctx, nil, &hasMoved, "nextScreen"); err != nil {
 			return err
 		}
-		t.grant(quietTime)
-		if err := t.settle(); err != nil {
+		if err := t.settle(ctx, nil); err != nil || !hasMoved {
 			return err
 		}
 	}
-	return nil
-}
-
-func (t *tab) waitFor() error {
-	if t.Steps.WaitFor == "" {
-		return nil
-	}
-	return t.poll(fmt.Sprintf("%q (wait_for)", t.Steps.WaitFor), "!!"+query(t.Steps.WaitFor), isTrue)
+	return pageError("scroll: the page is more than %d screens long", mostScreens)
 }

@@ -1,227 +1,155 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/inspector"
+	"scrape/runtime/fetch/browser/devtools"
+
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
+	"github.com/chromedp/cdproto/runtime"
 )
 
-// tab is one page's stay in the browser.
-type tab struct {
+// Tab is one page's stay in the browser. It is for use by one goroutine at a time.
+type Tab struct {
 	Job
-	// ctx ends, with the reason, when the page is given up.
-	ctx     context.Context
+	browser *Browser
+	epoch   int
+	context *browserContext
+
+	// life ends, with the reason, when the tab can do no more.
+	life    context.Context
 	abandon context.CancelCauseFunc
-	working sync.WaitGroup
+	// starting guards working, the calls of the Host that are under way, against Close.
+	starting sync.Mutex
+	working  sync.WaitGroup
+	traffic  *traffic
+	// idleSince is in Unix nanoseconds, and 0 during an action.
+	idleSince atomic.Int64
+	// isSound says that the last action has ended well, so that all that the page has stored is known.
+	isSound bool
+	// downloads gets what the browser would save, and is read by the action download.
+	downloads chan download
 
-	mu sync.Mutex
-	// pending requests are being answered, and the last began or ended at lastActive.
-	pending    int
-	lastActive time.Time
-	asked      map[string]int
-	requests   int
-	// used is the time that counts towards the Timeout.
-	used time.Duration
-	// awaited is what a time-out is blamed on.
-	awaited string
+	// seeded holds the origins whose storage has been brought up to date, as keys.
+	seeded sync.Map
+	// clock is the present action's.
+	clock *clock
 }
 
-const (
-	mostRequests = 500
-	// mostRepeats keeps a page that polls from never coming to rest.
-	mostRepeats = 5
-	pollEvery   = 25 * time.Millisecond
-)
-
-func render(ctx, process context.Context, job Job) (*Result, error) {
-	opened, closeTab := chromedp.NewContext(process, chromedp.WithNewBrowserContext())
-	defer closeTab()
-	stopWatching := context.AfterFunc(ctx, closeTab)
-	err := chromedp.Do(opened)
-	stopWatching()
-	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
-	}
-	t := &tab{Job: job, asked: map[string]int{}, lastActive: time.Now(), awaited: "the page to load"}
-	t.ctx, t.abandon = context.WithCancelCause(opened)
-	defer t.working.Wait()
-	defer t.abandon(nil)
-	defer context.AfterFunc(ctx, func() { t.abandon(context.Cause(ctx)) })()
-	t.listen()
-	t.working.Go(t.keepTime)
-	result, err := t.run()
-	if err != nil {
-		return nil, cmp.Or(context.Cause(t.ctx), err)
-	}
-	return result, nil
+func newTab(b *Browser, job Job) *Tab {
+	t := &Tab{Job: job, browser: b, traffic: newTraffic(), downloads: make(chan download, 1)}
+	t.life, t.abandon = context.WithCancelCause(context.Background())
+	return t
 }
 
-// each handles an event until the page is done.
-func each[E any](t *tab, event cdp.Event[E], handle func(E)) {
-	events := chromedp.Events(t.ctx, event)
-	t.working.Go(func() {
-		for e, err := range events {
-			if err != nil {
-				return
-			}
-			handle(e)
+// moveInto takes over a warm context, or with nil, a new one.
+func (t *Tab) moveInto(ctx context.Context, warm *browserContext) error {
+	if warm != nil && warm.userAgent != t.UserAgent {
+		warm.dispose()
+		warm = nil
+	}
+	if warm == nil {
+		running, err := t.browser.process()
+		if err != nil {
+			return err
 		}
-	})
-}
-
-func (t *tab) listen() {
-	each(t, fetch.RequestPaused, func(paused fetch.EventRequestPaused) {
-		admitted := t.admit(&paused)
-		t.working.Go(func() { t.answer(&paused, admitted) })
-	})
-	each(t, page.JavascriptDialogOpening, func(page.EventJavascriptDialogOpening) {
-		_, _ = chromedp.Call(t.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) // it may be gone
-	})
-	each(t, inspector.TargetCrashed, func(inspector.EventTargetCrashed) { t.abandon(errors.New("the page's process has died")) })
-}
-
-// keepTime gives the page up once it has had its time. Waiting for a host's delay is not the page's doing.
-func (t *tab) keepTime() {
-	ticks := time.NewTicker(pollEvery)
-	defer ticks.Stop()
-	for last := time.Now(); ; {
+		opening, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		if warm, err = newContext(opening, running, t.UserAgent); ctx.Err() != nil && err != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			return crash(err)
+		}
+	}
+	t.context = warm
+	warm.pages++
+	warm.tab.Store(t)
+	t.spawn(func() {
 		select {
-		case <-t.ctx.Done():
-			return
-		case now := <-ticks.C:
-			t.mu.Lock()
-			if t.pending == 0 {
-				t.used += now.Sub(last)
-			}
-			last = now
-			if t.used > t.Timeout {
-				t.abandon(&PageError{fmt.Sprintf("timeout after %s, waiting for %s", t.Timeout, t.awaited), true})
-			}
-			t.mu.Unlock()
+		case <-warm.process.conn.Done():
+			t.abandon(ErrCrashed)
+		case <-t.life.Done():
 		}
-	}
+	})
+	return nil
 }
 
-// grant adds to the page's time what a step is about to spend waiting.
-func (t *tab) grant(extra time.Duration) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.used -= extra
+func crash(cause error) error {
+	return fmt.Errorf("%w (%.200v)", ErrCrashed, cause) //nolint:errorlint // the cause must not pass for the caller's own
 }
 
-var wantedTypes = []network.ResourceType{
-	network.ResourceTypeDocument, network.ResourceTypeScript, network.ResourceTypeStylesheet, network.ResourceTypeXHR, network.ResourceTypeFetch,
-}
-
-func bodyOf(request *network.Request) (body []byte) {
-	for _, entry := range request.PostDataEntries {
-		body = append(body, entry.Bytes...)
-	}
-	return body
-}
-
-// admit reports whether a request is to be answered, and then counts it as pending.
-func (t *tab) admit(paused *fetch.EventRequestPaused) bool {
-	if !slices.Contains(wantedTypes, paused.ResourceType) {
+// spawn runs work that Close is to wait for, unless the tab has ended.
+func (t *Tab) spawn(work func()) bool {
+	t.starting.Lock()
+	defer t.starting.Unlock()
+	if t.life.Err() != nil {
 		return false
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	identity := paused.Request.URL + " " + string(bodyOf(paused.Request))
-	t.asked[identity]++
-	if t.asked[identity] > mostRepeats {
-		return false
-	}
-	t.requests++
-	if t.requests > mostRequests {
-		t.abandon(&PageError{Message: fmt.Sprintf("the page makes more than %d requests", mostRequests)})
-		return false
-	}
-	t.pending++
+	t.working.Go(work)
 	return true
 }
 
-// answer ignores the browser's errors: they say that the page no longer wants the response.
-func (t *tab) answer(paused *fetch.EventRequestPaused, admitted bool) {
-	var response *Response
-	if admitted {
-		defer func() {
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			t.pending, t.lastActive = t.pending-1, time.Now()
-		}()
-		kind := paused.ResourceType
-		request := &Request{
-			Method: paused.Request.Method, URL: paused.Request.URL, Header: http.Header{}, Body: bodyOf(paused.Request),
-			IsStatic: kind == network.ResourceTypeScript || kind == network.ResourceTypeStylesheet,
-			IsData:   kind == network.ResourceTypeXHR || kind == network.ResourceTypeFetch,
-		}
-		for name, value := range paused.Request.Headers {
-			request.Header.Set(name, fmt.Sprint(value))
-		}
-		response = t.Load(t.ctx, request)
+func (t *Tab) idleFor() time.Duration {
+	if since := t.idleSince.Load(); since != 0 {
+		return time.Since(time.Unix(0, since))
 	}
-	if response == nil {
-		_, _ = chromedp.Call(t.ctx, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
-		return
-	}
-	var header []byte
-	for name, values := range response.Header {
-		for _, value := range values {
-			header = append(header, name+": "+value+"\x00"...)
-		}
-	}
-	_, _ = chromedp.Call(t.ctx, fetch.FulfillRequest, fetch.FulfillRequestParams{
-		RequestID: paused.RequestID, ResponseCode: int64(response.Status), ResponsePhrase: cmp.Or(http.StatusText(response.Status), "Unknown"),
-		BinaryResponseHeaders: header, Body: response.Body,
-	})
+	return 0
 }
 
-func (t *tab) open() error {
-	if _, err := chromedp.Call(t.ctx, fetch.Enable, fetch.EnableParams{}); err != nil {
-		return err
+// IsUsable reports whether the tab, which may be nil, can take another action.
+func (t *Tab) IsUsable() bool { return t != nil && t.life.Err() == nil && t.context.isAlive() }
+
+var errClosed = errors.New("the tab is closed")
+
+// Close stops the page, and frees the tab for the next.
+func (t *Tab) Close() {
+	c := t.context
+	w, count := c.front()
+	isClean := t.isSound && count == 1 && c.pages < pagesPerContext && t.life.Err() == nil
+	if isClean {
+		ctx, cancel := context.WithTimeout(t.life, time.Second)
+		isClean = (&frame{window: w}).call(ctx, &c.lastURL, "halt") == nil && c.storage.flush(t.Host) == nil
+		cancel()
 	}
-	if _, err := chromedp.Call(t.ctx, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: t.UserAgent}); err != nil {
-		return err
+	t.starting.Lock()
+	t.abandon(errClosed)
+	t.starting.Unlock()
+	c.tab.Store(nil)
+	t.working.Wait()
+	if !isClean {
+		c.dispose()
+		c = nil
 	}
-	for _, c := range t.Cookies {
-		cookie := &network.CookieParam{Name: c.Name, Value: c.Value, Path: c.Path, Secure: c.Secure, HTTPOnly: c.HTTPOnly, URL: t.URL}
-		if !c.HostOnly {
-			cookie.Domain = "." + c.Domain
-		}
-		// One that the browser refuses is still sent, from the jar.
-		_, _ = chromedp.Call(t.ctx, network.SetCookies, network.SetCookiesParams{Cookies: []*network.CookieParam{cookie}})
-	}
-	navigation, err := chromedp.Call(t.ctx, page.Navigate, page.NavigateParams{URL: t.URL})
-	if err == nil && navigation.ErrorText != "" {
-		return &PageError{Message: "the browser does not load the page: " + navigation.ErrorText}
-	}
-	return err
+	t.browser.takeBack(t, c)
 }
 
-func (t *tab) cookies(url string) (cookies []Cookie, err error) {
-	held, err := chromedp.Call(t.ctx, network.GetCookies, network.GetCookiesParams{URLs: []string{url}})
-	for _, c := range held.Cookies {
-		domain, withSubdomains := strings.CutPrefix(c.Domain, ".")
-		cookie := Cookie{Name: c.Name, Value: c.Value, Domain: domain, Path: c.Path, HostOnly: !withSubdomains, Secure: c.Secure, HTTPOnly: c.HTTPOnly}
-		if !c.Session {
-			cookie.Expires = time.Unix(int64(c.Expires), 0)
+func (t *Tab) onEvent(w *window, method string, params []byte) {
+	switch method {
+	case network.RequestWillBeSent.Method:
+		t.traffic.announce(w, devtools.Decode[announcement](params))
+	case network.LoadingFinished.Method, network.LoadingFailed.Method:
+		t.traffic.finish(devtools.Decode[struct{ RequestID string }](params).RequestID)
+	case page.FrameRequestedNavigation.Method, page.FrameStartedLoading.Method, page.FrameStoppedLoading.Method, page.FrameNavigated.Method:
+		t.traffic.noteNavigation(w, method, params)
+	case runtime.BindingCalled.Method:
+		t.context.storage.receive(devtools.Decode[struct{ Payload string }](params).Payload)
+	case runtime.ExceptionThrown.Method:
+		e := devtools.Decode[struct{ ExceptionDetails thrown }](params).ExceptionDetails
+		t.note(ScriptError, fmt.Sprintf("%.500s (%.200s:%d)", e.message(), e.URL, e.LineNumber+1))
+	case network.WebSocketCreated.Method:
+		t.note(Stream, devtools.Decode[struct{ URL string }](params).URL)
+	case downloadWillBegin:
+		select {
+		case t.downloads <- devtools.Decode[download](params):
+		default:
 		}
-		cookies = append(cookies, cookie)
 	}
-	return cookies, err
 }
+
+func (t *Tab) note(kind NoteKind, text string) { t.spawn(func() { t.Host.Note(kind, text) }) }

@@ -38,6 +38,13 @@ func (u *URL) Origin() string { return u.Scheme + "://" + u.Host }
 // Target returns path and query, as sent to the server.
 func (u *URL) Target() string { return u.Path + u.Query }
 
+// HasRoute reports whether the fragment looks like a page of an app, as "#/item/7", "#!item" and "#page=2" do, rather
+// than a place within a page.
+func (u *URL) HasRoute() bool {
+	route := strings.TrimLeft(u.Fragment, "#!/")
+	return route != "" && strings.ContainsAny(u.Fragment, "!/=") && !strings.Contains(route, ":~:")
+}
+
 // WithoutFragment returns the URL up to its "#".
 func (u *URL) WithoutFragment() *URL {
 	if u.Fragment == "" {

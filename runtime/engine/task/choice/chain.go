@@ -48,6 +48,17 @@ func (c chain) latest() string {
 	return string(id[:])
 }
 
+// cookies names those through which the choices work, apart from logins.
+func (c chain) cookies() (names []string) {
+	steps, _ := c.since(unknownChoices)
+	for _, s := range steps {
+		if !s.logsIn() {
+			names = append(names, s.cookies.Set...)
+		}
+	}
+	return names
+}
+
 func (c chain) withoutEchoesOf(s *step) []*step {
 	return slices.DeleteFunc(slices.Clone(c.echoes), func(echo *step) bool {
 		return slices.ContainsFunc(echo.echoedNames(), func(name string) bool { return slices.Contains(s.cookies.Set, name) })

@@ -88,6 +88,7 @@ func (d *Domains) Reread(host string) {
 func (d *Domains) Attempt(ctx context.Context, call *fetch.Call, prelude Prelude, login Login) (*fetch.Response, error) {
 	var entered *domainState
 	call.BeforeNetwork = func() (err error) {
+		call.Chosen = prelude.choices.cookies
 		entered, err = d.enter(ctx, call, prelude, login)
 		if err != nil || prelude.owed == nil {
 			return err

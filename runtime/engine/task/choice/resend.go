@@ -81,7 +81,9 @@ func (d *Domains) resend(ctx context.Context, call *fetch.Call, s *step, withOpe
 		uncached := *request
 		uncached.NoCache = true
 		d.Log.Debug("sending again, for its effect", "url", request.URL.String())
-		return d.Fetcher.Attempt(ctx, &fetch.Call{Request: &uncached, Waiting: call.Waiting, Patience: call.Patience, BeforeWaiting: call.BeforeWaiting})
+		return d.Fetcher.Attempt(ctx, &fetch.Call{
+			Request: &uncached, Waiting: call.Waiting, Patience: call.Patience, BeforeWaiting: call.BeforeWaiting, Chosen: call.Chosen,
+		})
 	}
 	request := s.request
 	if !request.Repeats() {

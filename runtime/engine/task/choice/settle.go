@@ -28,6 +28,27 @@ func (h *History) Follow(prelude Prelude, response *fetch.Response, use *Use, is
 	return h.follow(unsettledStep{step: prelude.step, response: response, use: use}, isReplayed)
 }
 
+// FollowTab is Follow for all the calls of a tab so far, as one request. The prelude is that of the last of them.
+func (h *History) FollowTab(prelude Prelude, response *fetch.Response, use *Use, isReplayed bool) error {
+	if prelude.step == nil {
+		return nil
+	}
+	s := newStep(response.Request)
+	s.turn, s.position = prelude.step.turn, prelude.step.position
+	return h.follow(unsettledStep{step: s, response: response, use: use}, isReplayed)
+}
+
+// KeepTabsCookies takes the response to a tab's call. What that has set is never undone, unless it echoes a call: a
+// login that is made in the browser lasts.
+func (h *History) KeepTabsCookies(response *fetch.Response) error {
+	echoed := (&step{cookies: response.Cookies}).echoedNames()
+	names := slices.DeleteFunc(slices.Clone(response.Cookies.Set), func(name string) bool { return slices.Contains(echoed, name) })
+	if h.role.IsIgnored || len(names) == 0 {
+		return nil
+	}
+	return h.domains.keepCookies(fetch.CookieDomain(response.Request.URL.Host), names)
+}
+
 // FollowQueued is Follow for the page that the task is the handler of.
 func (h *History) FollowQueued(prelude Prelude, response *fetch.Response, use *Use) error {
 	return h.follow(unsettledStep{step: prelude.step, response: response, use: use, isQueued: true}, false)
@@ -109,13 +130,12 @@ func (h *History) settle(u unsettledStep, use Use, isAlone bool) error {
 func (r Role) isChoice(u unsettledStep, use Use, isAlone bool) bool {
 	s := u.step
 	sets, echoes := len(s.cookies.Set) > 0, len(s.cookies.Echoed) > 0
-	logsIn := sets && !s.isGet() && sentCredentials().Match(s.request.Body)
 	switch {
 	case u.isQueued && r.IsFollowed: // the site chose the link, not the script
 		return false
 	case !r.IsOpening && !s.isGet() && !s.request.Repeats():
 		return false
-	case logsIn, sets && u.response.IsReceipt():
+	case s.logsIn(), sets && u.response.IsReceipt():
 		return true
 	case u.isQueued && !r.IsOpening:
 		return echoes && !use.IsRead

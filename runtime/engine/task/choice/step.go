@@ -66,6 +66,10 @@ func (s *step) isGet() bool { return s.request.Method == http.MethodGet }
 // isPost holds for any method that may change something.
 func (s *step) isPost() bool { return !s.isGet() && s.request.Method != http.MethodHead }
 
+func (s *step) logsIn() bool {
+	return len(s.cookies.Set) > 0 && !s.isGet() && sentCredentials().Match(s.request.Body)
+}
+
 func (s *step) endpoint() string {
 	return s.request.Method + " " + s.request.URL.Host + s.request.URL.Path
 }
