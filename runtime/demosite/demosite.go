@@ -70,6 +70,7 @@ func Handler() http.Handler {
 <li><a href="/api/account">An API</a> that wants a bearer token from /api/token</li>
 <li><a href="/search">A search form</a></li>
 <li><a href="/app/">A page that needs JavaScript</a></li>
+<li><a href="/desk/">An app</a> with a login (reader, practice), a search, routes and a frame</li>
 <li><a href="/sitemap.xml">A sitemap</a> and <a href="/feed.xml">a feed</a></li>
 <li><a href="/covers/">Images to download</a></li>
 <li><a href="/stock/">A stock that changes every ten seconds</a></li>
@@ -90,6 +91,7 @@ func Handler() http.Handler {
 	addTroubles(mux)
 	addMembers(mux)
 	addExtras(mux)
+	addDesk(mux)
 	addDirectory(mux)
 	return mux
 }

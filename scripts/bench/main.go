@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command bench measures scrape beside Colly and Scrapy, on sites that it makes and serves with nginx on loopback.
+// Command bench measures scrape beside Colly, Scrapy and Playwright, on sites that it makes and serves with nginx on loopback.
 // Run it from the top of the project; docs/figures.md describes the workloads.
 package main
 
@@ -38,6 +38,7 @@ var workloads = []workload{
 	{"catalogue", func(b *bench) error { return b.compare("catalogue", b.makeCatalogue) }},
 	{"docs", func(b *bench) error { return b.compare("docs", b.makeDocs) }},
 	{"articles", func(b *bench) error { return b.compare("articles", b.makeArticles) }},
+	{"render", (*bench).render},
 	{"million", (*bench).million},
 	{"start", (*bench).startUp},
 	{"dev", (*bench).dev},

@@ -24,7 +24,7 @@ type nginx struct {
 const nginxConfig = `daemon off; master_process off; pid nginx.pid; error_log error.log;
 events { worker_connections 1024; }
 http {
-  types { text/html html; text/plain txt; } default_type text/html; charset utf-8;
+  types { text/html html; text/plain txt; text/javascript js; application/json json; } default_type text/html; charset utf-8;
   access_log off; sendfile on; keepalive_requests 10000000;
   client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
   server {

@@ -167,6 +167,7 @@ func TestExamples(t *testing.T) {
 		"login":    {8, `{"title":"Middlemarch","due":"Due in 16 days"}`},
 		"search":   {4, `{"title":"Gulliver's Travels","url":"http://demo.scrape.test/books/18"}`},
 		"render":   {1, `{"shown":20,"replies":2,"first":"Frankenstein"}`},
+		"browse":   {6, `,"price":"`},
 		"sitemap":  {5, `{"title":"Flatland","price":"£4.99"}`},
 		"files":    {3, `{"file":"covers/3.svg","size":100}`},
 		"changes":  {6, `,"copies":9}`},
@@ -178,7 +179,7 @@ func TestExamples(t *testing.T) {
 	for _, name := range scripts.Names() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if name == "render" {
+			if name == "render" || name == "browse" {
 				Tool(t, "chromium")
 			}
 			source, err := scripts.Source(name)

@@ -48,10 +48,8 @@ func (b *Batch) Links() []uint64 { return b.links }
 // Add puts a visit into c, to be queued or counted as skipped, unless it is known to be a repeat.
 func (b *Batch) Add(v Visit, choices Choices, c *store.Commit) error {
 	f, p := b.frontier, b.newPage(v, choices)
-	if b.isFromStart() && p.IsStart {
-		if host := f.Scope.Extend(p.URL); len(c.Meta) == 0 || c.Meta[len(c.Meta)-1] != host {
-			c.Meta = append(c.Meta, host)
-		}
+	if p.IsStart {
+		b.NoteStart(p.URL, c)
 	}
 	key := f.ignoringTracking(p.Request, p.sessions).Key()
 	if err := b.tellRepeats(p, key, choices, c); err != nil {
@@ -80,6 +78,16 @@ func (b *Batch) Add(v Visit, choices Choices, c *store.Commit) error {
 	}
 	c.Visits = append(c.Visits, visit)
 	return nil
+}
+
+// NoteStart makes a URL's host one of the crawl's, if it is start that has asked for the page.
+func (b *Batch) NoteStart(url *weburl.URL, c *store.Commit) {
+	if !b.isFromStart() {
+		return
+	}
+	if host := b.frontier.Scope.Extend(url); len(c.Meta) == 0 || c.Meta[len(c.Meta)-1] != host {
+		c.Meta = append(c.Meta, host)
+	}
 }
 
 func (b *Batch) isFromStart() bool { return b.from.Request == nil }

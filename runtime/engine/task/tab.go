@@ -54,7 +54,10 @@ type pass struct {
 // NewTab returns a tab for a request's URL and options. Its first call must be to open that, and End must follow.
 func (t *Task) NewTab(opening *fetch.Request, loadsPictures bool) *Tab {
 	t.beginStep()
-	_ = t.settle() // a fault has ended the task
+	_ = t.settle()      // a fault has ended the task
+	if t.batch != nil { // a crawl may begin in a tab
+		t.batch.NoteStart(opening.URL, &t.pending)
+	}
 	key := fetch.TabCalls{}.Request(opening).Key()
 	_, isPoll := t.repeats.count(key)
 	tab := &Tab{task: t, opening: opening, loadsPictures: loadsPictures, origin: t.tabs.number(key), needsBrowser: isPoll}
