@@ -61,7 +61,7 @@ func TestDefinitionsReferenceAndBindingsAgree(t *testing.T) {
 	sameNames(t, "defined settings", api().FieldsOfClass("Site"), settings.Names())
 	sameNames(t, "defined fields of a page", api().FieldsOfClass("Page"), slices.Collect(maps.Keys(pageFields)))
 
-	reference := manual(t, "lua.md", "scripts.md")
+	reference := manual(t, "lua.md", "scripts.md", "browser.md")
 	for _, name := range slices.Concat(boundNames(), settings.Names(), api().FieldsOfClass("Page"), api().FieldsOfClass("VisitOptions"), api().FieldsOfClass("Loop")) {
 		if !regexp.MustCompile("`(\\w*|\\.)" + regexp.QuoteMeta(strings.TrimPrefix(name, "http.")) + "[`({ ]").MatchString(reference) {
 			t.Errorf("the reference lacks %s", name)

@@ -294,12 +294,13 @@ func isLoopbackName(host string) bool {
 	return strings.HasPrefix(host, "127.") && isAddress(host)
 }
 
-// CookieValues returns the values of all the cookies in the jar, so that they can be kept out of what is shared.
+// CookieValues returns the values of all the cookies in the jar, and the tokens in the browser's storage, so that they
+// can be kept out of what is shared.
 func (f *Fetcher) CookieValues() (values []string) {
 	for _, c := range f.jar.all() {
 		values = append(values, c.Value)
 	}
-	return values
+	return append(values, f.storage.tokens()...)
 }
 
 func (j *jar) all() []Cookie {

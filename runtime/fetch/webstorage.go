@@ -71,6 +71,20 @@ func (s *webStorage) holdsAny() bool {
 	return s.isUsed || !s.isLookedAt
 }
 
+// tokens returns the values whose keys suggest a secret.
+func (s *webStorage) tokens() (values []string) {
+	_ = s.meta.EachMeta(s.kind, func(_ string, record []byte) { // a store that fails has failed the run
+		var items browser.Storage
+		_ = json.Unmarshal(record, &items) // it is ours
+		for key, value := range items {
+			if _, name, _ := strings.Cut(key, ":"); weburl.IsSecretName(name) {
+				values = append(values, value)
+			}
+		}
+	})
+	return values
+}
+
 // drop removes the unwanted keys, which it is given with their CookieDomain.
 func (s *webStorage) drop(unwanted func(domain, key string) bool) error {
 	s.mu.Lock()

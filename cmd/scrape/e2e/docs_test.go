@@ -38,6 +38,9 @@ func TestEveryLuaSnippetRuns(t *testing.T) {
 			}
 			snippets++
 			t.Run(filepath.Base(page), func(t *testing.T) {
+				if strings.Contains(block.text, "browse(") {
+					Tool(t, "chromium")
+				}
 				p := newProject(t, block.text)
 				p.do(0, "check", "site.lua")
 				const score = "http://demo.scrape.test/mirror/scores/1"
