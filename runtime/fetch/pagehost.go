@@ -249,7 +249,8 @@ func (h *pageHost) present(url *weburl.URL, asked *browser.Request, response *Re
 // keepReply is called under the lock.
 func (h *pageHost) keepReply(method string, response *Response) error {
 	text := strings.TrimSpace(response.Text())
-	if text == "" || (text[0] != '{' && text[0] != '[') || jsontext.Check([]byte(text)) != nil {
+	isJSON := text != "" && (text[0] == '{' || text[0] == '[') && jsontext.Check([]byte(text)) == nil
+	if !isJSON {
 		return nil
 	}
 	h.repliesSize += int64(len(text))

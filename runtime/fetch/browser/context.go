@@ -10,6 +10,7 @@ import (
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 )
 
@@ -68,12 +69,23 @@ func (c *browserContext) openWindow(ctx context.Context) error {
 	}
 	select {
 	case <-c.opened:
-		return nil
+		return c.awaitSetUp(ctx)
 	case <-conn.Done():
 		return devtools.ErrClosed
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+// awaitSetUp returns once the first window has taken its commands. In a browser that isolates sites, a page crashes if
+// it is loaded before that.
+func (c *browserContext) awaitSetUp(ctx context.Context) error {
+	w, _ := c.front()
+	if w == nil {
+		return devtools.ErrClosed
+	}
+	_, err := devtools.Call(ctx, w.session, runtime.RunIfWaitingForDebugger, cdp.Empty{})
+	return err
 }
 
 func (c *browserContext) isAlive() bool { return c.process.isAlive() && !c.hasCrashed.Load() }
