@@ -29,6 +29,10 @@ func browse(c *call) int {
 		c.mismatch(2, "fn", "a function that takes the tab")
 	}
 	request := c.request(c.readBrowseOptions(c.arg(3)), url)
+	if reaches(function, c.in.cannotBeUndone) {
+		c.mistake("browse: its function may have to run again, and uses an iterator, a coroutine or a file from outside, " +
+			"which would have moved on by then; read what it needs into a table first")
+	}
 	b := &browsing{Tab: c.task().NewTab(request, mayTakePictures(function))}
 	defer func() {
 		b.hasEnded = true
@@ -99,29 +103,36 @@ func (b *browsing) stop(c *call) {
 // mayTakePictures reports whether a function, or one that it can reach, names a method that needs the page's images.
 // That must be known before the page loads.
 func mayTakePictures(function lua.LValue) bool {
+	return reaches(function, func(value lua.LValue) bool {
+		return value == lua.LString(browser.Screenshot) || value == lua.LString(browser.PDF)
+	})
+}
+
+// reaches reports whether a function, or one that it can reach, has a wanted value as a constant or in a variable.
+func reaches(function lua.LValue, isWanted func(lua.LValue) bool) bool {
 	seen := map[lua.LValue]bool{}
 	var names func(*lua.FunctionProto, *lua.LTable) bool
-	var reaches func(lua.LValue, []lua.LValue) bool
+	var leadsTo func(lua.LValue, []lua.LValue) bool
 	names = func(proto *lua.FunctionProto, globals *lua.LTable) bool {
 		return slices.ContainsFunc(proto.Constants, func(name lua.LValue) bool {
-			return name == lua.LString(browser.Screenshot) || name == lua.LString(browser.PDF) || reaches(globals.RawGet(name), proto.Constants)
+			return (name.Type() == lua.LTString && isWanted(name)) || leadsTo(globals.RawGet(name), proto.Constants)
 		}) || slices.ContainsFunc(proto.FunctionPrototypes, func(inner *lua.FunctionProto) bool { return names(inner, globals) })
 	}
 	// Of a table, it looks at the members whose names the function has.
-	reaches = func(value lua.LValue, members []lua.LValue) bool {
-		if seen[value] {
-			return false
+	leadsTo = func(value lua.LValue, members []lua.LValue) bool {
+		if seen[value] || isWanted(value) {
+			return !seen[value]
 		}
 		switch v := value.(type) {
 		case *lua.LTable:
 			seen[v] = true
 			defer delete(seen, v)
-			return slices.ContainsFunc(members, func(name lua.LValue) bool { return reaches(v.RawGet(name), members) })
+			return slices.ContainsFunc(members, func(name lua.LValue) bool { return leadsTo(v.RawGet(name), members) })
 		case *lua.LFunction:
 			seen[v] = true
-			return !v.IsG && (names(v.Proto, v.Env) || slices.ContainsFunc(v.Upvalues, func(u *lua.Upvalue) bool { return reaches(u.Value(), v.Proto.Constants) }))
+			return !v.IsG && (names(v.Proto, v.Env) || slices.ContainsFunc(v.Upvalues, func(u *lua.Upvalue) bool { return leadsTo(u.Value(), v.Proto.Constants) }))
 		}
 		return false
 	}
-	return reaches(function, nil)
+	return leadsTo(function, nil)
 }

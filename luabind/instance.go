@@ -35,6 +35,7 @@ type instance struct {
 	modules    map[*lua.LTable]string
 	metatables struct{ page, node, form, headers, failure, breaker, tab *lua.LTable }
 	pristine   []tableSnapshot
+	builtins   map[lua.LValue]bool
 	uses       int
 	// noted holds the selectors that the engine has been told of, and how many of their first matches.
 	noted map[health.SelectorUse]int
@@ -92,7 +93,7 @@ func (s *Script) newInstance() *instance {
 	in.openModules()
 	in.watchOutside()
 	in.watchTableFunctions()
-	in.pristine = in.snapshotReachable()
+	in.pristine, in.builtins = in.snapshotReachable(), in.findBuiltins()
 	return in
 }
 

@@ -49,3 +49,29 @@ func (l *undoLog) undo() {
 		variable.SetValue(value)
 	}
 }
+
+// cannotBeUndone reports whether using a value moves it on, out of an undoLog's sight: a coroutine, a file that is open for
+// reading, or a function of Go's that was made after the VM, as gmatch and lines make them.
+func (in *instance) cannotBeUndone(value lua.LValue) bool {
+	switch v := value.(type) {
+	case *lua.LState:
+		return true
+	case *lua.LFunction:
+		return v.IsG && !in.builtins[v]
+	case *lua.LUserData:
+		_, isWritten := openedAs(v)
+		return !isWritten && !in.builtins[v] && v.Metatable == in.L.GetTypeMetatable("FILE*")
+	}
+	return false
+}
+
+// findBuiltins returns the functions and files that a new VM has.
+func (in *instance) findBuiltins() map[lua.LValue]bool {
+	builtins := map[lua.LValue]bool{}
+	for _, table := range snapshot(in.L.G.Global, in.Loaded()) {
+		for _, field := range table.fields {
+			builtins[field.value] = true
+		}
+	}
+	return builtins
+}

@@ -49,9 +49,16 @@ func (h *pageHost) noteOutcome(url *weburl.URL, asked *browser.Request, err erro
 }
 
 // isNeeded reports whether a page may be incomplete for a request's failure: it is for data that the site's own code
-// wants or that the site serves, or for a script or frame of the site's that may come the next time.
+// wants or that the site serves, or for a script or frame of the site's that may come the next time, or for
+// a frame that the script's action in one has sent on.
 func (h *pageHost) isNeeded(url *weburl.URL, asked *browser.Request, err error) bool {
 	failed, isFailure := errors.AsType[*Error](err)
+	h.mu.Lock()
+	actsInFrame := len(h.action.Frames) > 0 && h.action.Verb != browser.EnterFrame
+	h.mu.Unlock()
+	if asked.Kind == browser.Frame && actsInFrame {
+		return true
+	}
 	switch asked.Kind {
 	case browser.Navigation:
 		return true

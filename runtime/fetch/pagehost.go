@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -26,6 +27,7 @@ type pageHost struct {
 	storageEpoch int
 	faults       faultList
 	effects      effectList
+	held         heldStorage
 
 	mu sync.Mutex
 	// action is the script's present or last. It has no verb for a page that is only rendered.
@@ -53,11 +55,17 @@ type awaitedFile struct {
 
 func (f *Fetcher) newPageHost(call *Call) *pageHost {
 	none := NewResponse(call.Request, &cache.Entry{Status: http.StatusOK, Header: http.Header{}}, false)
-	return &pageHost{Fetcher: f, opening: call, storageEpoch: f.storage.presentEpoch(), document: none, sound: none, ready: map[string]*Response{}}
+	return &pageHost{
+		Fetcher: f, opening: call, storageEpoch: f.storage.presentEpoch(), held: heldStorage{changes: map[string]browser.StorageChanges{}},
+		document: none, sound: none, ready: map[string]*Response{},
+	}
 }
 
 func (h *pageHost) job() browser.Job {
-	return browser.Job{Host: h, UserAgent: cmp.Or(h.opening.Header.Get("User-Agent"), h.userAgent()), Timeout: cmp.Or(h.opening.Timeout, h.Timeout)}
+	return browser.Job{
+		Host: h, UserAgent: cmp.Or(h.opening.Header.Get("User-Agent"), h.userAgent()), Timeout: cmp.Or(h.opening.Timeout, h.Timeout),
+		Account: strings.Join(slices.Sorted(slices.Values(weburl.HeaderSecrets(h.opening.Header))), " "),
+	}
 }
 
 func (h *pageHost) latestDocument() *Response {

@@ -38,19 +38,6 @@ func (h *pageHost) SetCookie(set browser.Cookie) error {
 	return h.jar.set(cookie)
 }
 
-// Storage implements browser.Host.
-func (h *pageHost) Storage(origin string) (browser.Storage, error) { return h.storage.of(origin) }
-
-// ChangeStorage implements browser.Host.
-func (h *pageHost) ChangeStorage(origin string, changes browser.StorageChanges) error {
-	for key, value := range changes {
-		if value != nil {
-			h.effects.note(key, *value)
-		}
-	}
-	return h.storage.change(h.storageEpoch, origin, changes)
-}
-
 // effectList follows what a tab's actions have done to the session, in the terms in which a request's entry tells it.
 type effectList struct {
 	mu  sync.Mutex
@@ -60,21 +47,29 @@ type effectList struct {
 	words *Request
 	// hasInput says that the script has acted on the page, and hasEffect that a cookie has been set since.
 	hasInput, hasEffect, hasLoggedIn bool
+	// isLoggingIn holds from a password until the script reads the page that it has led to, and isSubmitted from the
+	// next input on.
+	isLoggingIn, isSubmitted bool
+	// isExplicit says that the latest action is an eval that names the storage.
+	isExplicit bool
 }
 
 // otherStorage stands, among the cookies that were set, for all the stored items that echo nothing.
 const otherStorage = "local:"
 
 func (l *effectList) begin(page *weburl.URL, action browser.Action) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if action.IsReading() {
+		l.isLoggingIn = l.isLoggingIn && !l.isSubmitted
 		return
 	}
+	l.isSubmitted = l.isSubmitted || action.Verb == browser.Click || action.Verb == browser.Press || action.Verb == browser.Eval
+	l.isExplicit = action.Verb == browser.Eval && strings.Contains(action.Text, "Storage")
 	words := strings.FieldsFunc(action.CSS+" "+action.Text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	if action.Verb == browser.Fill || action.Verb == browser.Select {
 		words = append(words, weburl.EscapeForm(action.Text))
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if l.words != nil && !action.Loads() { // what was typed may be stored only by the next click
 		words = append(words, string(l.words.Body[:min(len(l.words.Body), 1<<10)]))
 	}
@@ -116,7 +111,21 @@ func (l *effectList) note(name, value string) {
 func (l *effectList) noteLogin() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.hasLoggedIn = true
+	l.hasLoggedIn, l.isLoggingIn, l.isSubmitted = true, true, false
+}
+
+// isBrowsing reports whether what the page stores now comes from the script's use of it, other than to log in.
+func (l *effectList) isBrowsing() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.hasInput && !l.isLoggingIn && !l.isExplicit
+}
+
+// isEchoed reports whether a name holds a word that the script has typed or picked.
+func (l *effectList) isEchoed(name string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.use.Echoed, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
 }
 
 // describe fills in an entry and its rendering.

@@ -23,6 +23,9 @@ type Rendering struct {
 
 	// The rest is for the calls of a Tab. Done is the answer of click and scroll.
 	Done bool `json:"done,omitempty"`
+	// Digest identifies what page or eval has shown. It joins the keys of the later calls, so that the cache never
+	// continues one state of a site with another.
+	Digest string `json:"digest,omitempty"`
 	// HasFault says that a request of the page has failed, which no call has raised yet.
 	HasFault bool `json:"fault,omitempty"`
 	// HasLoggedIn says that a password has been typed so far, and HasEffect that an input has made the site set a cookie.

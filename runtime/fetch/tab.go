@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"scrape/cache"
+	"scrape/cache/codec"
 	"scrape/runtime/fetch/browser"
 	"scrape/runtime/web/weburl"
 )
@@ -23,6 +24,8 @@ type TabCalls struct {
 	Actions []browser.Action `json:"actions"`
 	// TypesPassword has a name by which a request's body is known for a login's.
 	TypesPassword bool `json:"password,omitempty"`
+	// IsForEffect says that the calls are all there are, and read nothing.
+	IsForEffect bool `json:"for_effect,omitempty"`
 }
 
 // Request returns the one for the calls, with the URL and options of the tab's first.
@@ -95,6 +98,9 @@ func (f *Fetcher) browse(ctx context.Context, call *Call, key cache.Key) (respon
 	for i := 0; i < len(calls.Actions) && err == nil; i++ {
 		response, err = tab.call(ctx, call, key, calls.Actions[i])
 	}
+	if call.Tab == nil && err == nil { // the calls are a choice that is made again
+		err = tab.Share(calls.IsForEffect)
+	}
 	return response, err
 }
 
@@ -113,8 +119,11 @@ func (t *Tab) call(ctx context.Context, call *Call, key cache.Key, action browse
 	if isInPage && inPage.TimedOut {
 		host.saveScreenshot(url, inPage.Screenshot)
 	}
+	mayPass := false
 	if isInPage || showsPage(action, outcome) {
-		shortfall = cmp.Or(host.faults.take(url), shortfall)
+		fault := host.faults.take(url)
+		failed, isFailure := errors.AsType[*Error](fault)
+		shortfall, mayPass = cmp.Or(fault, shortfall), isFailure && (failed.Retryable || failed.Kind == Breaker)
 	}
 	response, err := t.respond(ctx, call, action, outcome, isInPage && inPage.Screenshot != nil)
 	if err != nil {
@@ -137,7 +146,7 @@ func (t *Tab) call(ctx context.Context, call *Call, key cache.Key, action browse
 		return host.conclude(call, key, response, verdict)
 	}
 	shortfall = browserFailure(response.Final, action.String(), shortfall)
-	if failed, isFailure := errors.AsType[*Error](shortfall); isFailure && isInPage && !action.Loads() {
+	if failed, isFailure := errors.AsType[*Error](shortfall); isFailure && isInPage && !action.Loads() && !mayPass {
 		t.keepFailure = func() error { return host.keepFailure(call, key, response, failed) }
 	}
 	return nil, shortfall
@@ -179,6 +188,11 @@ func (t *Tab) respond(ctx context.Context, call *Call, action browser.Action, ou
 			return nil, err
 		}
 		outcome, contentType = &browser.Outcome{URL: cmp.Or(outcome.URL, shown.URL), Content: shown.Content}, htmlType
+	}
+	if action.Verb == browser.Page {
+		rendering.Digest = codec.Hash(outcome.Content)
+	} else if action.Verb == browser.Eval {
+		rendering.Digest = codec.Hash(outcome.Value)
 	}
 	host.effects.describe(entry, &rendering)
 	response, err := host.respond(call, entry, outcome, rendering, contentType)
@@ -261,6 +275,7 @@ func (t *Tab) act(ctx context.Context, action browser.Action) (*browser.Outcome,
 	}
 	if outcome.IsSecret {
 		h.effects.noteLogin()
+		err = cmp.Or(err, t.Share(true)) // its earlier steps may have stored a part of it
 	}
 	return outcome, err
 }

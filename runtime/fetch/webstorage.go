@@ -71,18 +71,47 @@ func (s *webStorage) holdsAny() bool {
 	return s.isUsed || !s.isLookedAt
 }
 
-// tokens returns the values whose keys suggest a secret.
+// tokens returns those of all origins.
 func (s *webStorage) tokens() (values []string) {
 	_ = s.meta.EachMeta(s.kind, func(_ string, record []byte) { // a store that fails has failed the run
 		var items browser.Storage
 		_ = json.Unmarshal(record, &items) // it is ours
 		for key, value := range items {
-			if _, name, _ := strings.Cut(key, ":"); weburl.IsSecretName(name) {
-				values = append(values, value)
-			}
+			values = append(values, tokensIn(key, value)...)
 		}
 	})
 	return values
+}
+
+// tokensIn returns what may be credentials in a stored value: a JWT, and texts under a name that suggests a secret, also
+// within JSON.
+func tokensIn(name, value string) (tokens []string) {
+	if isStorageKey(name) {
+		_, name, _ = strings.Cut(name, ":")
+	}
+	if value != "" && (weburl.IsSecretName(name) || strings.HasPrefix(value, "eyJ")) {
+		tokens = append(tokens, value)
+	}
+	var walk func(name string, nested any)
+	walk = func(name string, nested any) {
+		switch v := nested.(type) {
+		case string: // apps keep JSON within JSON
+			tokens = append(tokens, tokensIn(name, v)...)
+		case []any:
+			for _, member := range v {
+				walk(name, member)
+			}
+		case map[string]any:
+			for _, field := range slices.Sorted(maps.Keys(v)) {
+				walk(field, v[field])
+			}
+		}
+	}
+	var nested any
+	if json.Unmarshal([]byte(value), &nested) == nil {
+		walk(name, nested)
+	}
+	return tokens
 }
 
 // drop removes the unwanted keys, which it is given with their CookieDomain.

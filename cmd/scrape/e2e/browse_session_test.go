@@ -111,3 +111,69 @@ emit { h = fetch("$1/price?" .. args.n, { render = true }):text("h1") }`, site)
 		p.run(0, "-a", "n=1").prints(item("GBP"))
 	}
 }
+
+// rememberingList has three pages, and opens at the one that it has shown last.
+const rememberingList = `<ul id=l></ul><button id=n onclick="page++; show()">Next</button><script>
+let page = +STORE.page || 1
+async function show() { l.innerHTML = "<li>" + await (await fetch("/rows?" + page)).text(); n.disabled = page == 3; STORE.page = page }
+show()</script>`
+
+const pagesThrough = `function(tab) local rows = {}
+  repeat rows[#rows + 1] = tab:page():text("li") until #rows == tonumber(args.most) or not tab:click("#n")
+  emit { h = table.concat(rows, " ") }
+end`
+
+func TestTabBeginsWhereTheFirstDid(t *testing.T) {
+	Slow(t)
+	for _, store := range []string{"sessionStorage", "localStorage"} {
+		site := serveApp(t, map[string]string{"/": strings.ReplaceAll(rememberingList, "STORE", store)}, func(_ http.ResponseWriter, r *http.Request, hit Hit) string {
+			if r.URL.RawQuery == "3" && hit.Nth == 1 {
+				<-r.Context().Done()
+			}
+			return r.URL.RawQuery
+		})
+		p := newProject(t, quickSite+`for _, list in ipairs { "a", "b" } do browse("$1/?" .. list, `+pagesThrough+`) end`, site)
+		run := p.start()
+		Await(t, "the last page", func() bool { return site.Count("/rows?3") > 0 })
+		run.kill()
+		p.run(0).prints(item("1 2 3"), item("1 2 3"))
+		p.run(0, "--refresh").prints(item("1 2 3"), item("1 2 3"))
+	}
+}
+
+func TestCachedCallsAreOfOneStateOfTheSite(t *testing.T) {
+	Slow(t)
+	var state atomic.Value
+	state.Store("old")
+	site := serveApp(t, map[string]string{"/": strings.ReplaceAll(rememberingList, "STORE", "window")}, func(_ http.ResponseWriter, r *http.Request, _ Hit) string {
+		return state.Load().(string) + r.URL.RawQuery
+	})
+	p := newProject(t, quickSite+`browse("$1/", `+pagesThrough+`)`, site)
+	p.run(0).prints(item("old1 old2 old3"))
+	state.Store("new")
+	p.run(0, "-a", "most=2", "--refresh").prints(item("new1 new2"))
+	p.run(0).prints(item("new1 new2 new3"))
+}
+
+func TestAccountsInATabsOptionsShareNoStorage(t *testing.T) {
+	Slow(t)
+	site := serveApp(t, map[string]string{"/": `<h1 id=h></h1><script>fetch("/me").then(r => r.text()).then(name => h.append(localStorage.me ||= name))</script>`},
+		func(_ http.ResponseWriter, r *http.Request, _ Hit) string { return r.Header.Get("Cookie") })
+	newProject(t, quickSite+`for _, user in ipairs { "ann", "bob" } do
+  browse("$1/", function(tab) emit { h = tab:page():text("h1") } end, { cookies = { sid = user } })
+end`, site).run(0).prints(item("sid=ann"), item("sid=bob"))
+}
+
+func TestCaughtOutageIsNotCachedAsAnAnswer(t *testing.T) {
+	Slow(t)
+	site := serveApp(t, map[string]string{"/": `<button onclick="fetch('/rows').then(r => r.ok && document.body.append(document.createElement('hr')))">Go</button>`},
+		func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
+			if hit.Nth <= 2 {
+				return Status(w, http.StatusInternalServerError)
+			}
+			return "[]"
+		})
+	p := newProject(t, quickSite+`browse("$1/", function(tab) tab:click("button") emit { h = tostring((pcall(tab.wait_for, tab, "hr"))) } end, { timeout = 1 })`, site)
+	p.run(0).prints(item("false"))
+	p.run(0).prints(item("true"))
+}

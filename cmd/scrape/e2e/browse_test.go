@@ -219,3 +219,32 @@ func TestCheckKnowsTheTab(t *testing.T) {
 end, { method = "POST" })`).do(1, "check", "site.lua").shows(
 		"clik", "tab:click is a method", `"a["`, `"Retrun" is no key`, "text", "bodi", "unknown key ful", "unknown key method")
 }
+
+func TestTabShowsThePageAsItIsNow(t *testing.T) {
+	Slow(t)
+	site := serveApp(t, map[string]string{
+		"/": `<title>Form</title><form><select name=s id=s><option selected>USD<option>EUR</select><input name=q id=q value=old>
+<input type=checkbox name=c id=c><textarea name=t id=t>old</textarea><input type=password name=p id=p></form>
+<div id=box oninput="box.innerHTML = '<input id=re value=' + re.value + '>'"><input id=re></div>
+<button id=send onclick="f.contentWindow.postMessage(1, '*')">Send</button><iframe id=f src=/frame></iframe>`,
+		"/frame": `<p id=o>old</p><a href=/gone>Next</a><script>onmessage = () => setTimeout(() => o.textContent = "new", 300)</script>`,
+	}, nil)
+	p := newProject(t, quickSite+`browse("$1/", function(tab)
+  tab:select("#s", "EUR") tab:fill("#q", "new") tab:click("#c") tab:fill("#t", "note") tab:fill("#p", "hidden") tab:fill("#re", "lamp")
+  local fields = tab:page():form().fields
+  emit { h = table.concat({ fields.s, fields.q, fields.c, fields.t, fields.p }, " ") }
+  emit { h = tab:eval("() => [document.title, s.value, q.defaultValue, p.value, re.value, prompt('?', 'yes')].join(' ')") }
+  local frame = tab:frame("#f")
+  tab:click("#send") emit { h = frame:page():text("#o") }
+  frame:click("a") frame:page()
+end)`, site)
+	p.run(1).prints(item("EUR new on note "), item("Form EUR old hidden lamp yes"), item("new")).says("/gone has failed: HTTP 404")
+}
+
+func TestBrowseRefusesWhatItCouldNotUndo(t *testing.T) {
+	for _, made := range []string{`("a b"):gmatch("%a")`, `coroutine.wrap(print)`, `coroutine.create(function() end)`, `io.open("site.lua")`, `io.lines("site.lua")`} {
+		newProject(t, `local outside = `+made+` browse("http://demo.scrape.test/", function() return outside end)`).withoutBrowser().run(1).says("read what it needs into a table")
+	}
+	newProject(t, `local floor, log = math.floor, io.open("log", "w")
+browse("http://demo.scrape.test/", function() log:write(floor(1.5), json.encode {}) io.stderr:write(("a"):gmatch("%a")()) end)`).withoutBrowser().run(3).says("needs Chromium")
+}

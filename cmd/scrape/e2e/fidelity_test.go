@@ -43,6 +43,13 @@ var fixtures = map[string]fixture{
 	"sent-on":     {page: `<script>location.replace("/page/route#/there")</script>`, want: "#/there"},
 	"frames":      {page: `<script>onmessage = e => o.textContent = e.data</script><iframe src=/child></iframe>`, want: "from the child"},
 	"animation":   {page: `<script>requestAnimationFrame(() => requestAnimationFrame(() => requestIdleCallback(() => o.textContent = "painted")))</script>`, want: "painted"},
+	"fade":        {page: `<script>o.animate({ opacity: [0, 1] }, 400).finished.then(() => o.textContent = "faded")</script>`, want: "faded"},
+	"frame-loop":  {page: `<script>const end = performance.now() + 700; (function step() { performance.now() < end ? requestAnimationFrame(step) : o.textContent = "slid" })()</script>`, want: "slid"},
+	"batches": {want: countTo(5), page: `<script>o.remove(); (async function next(n) { await fetch("/echo?" + n)
+		document.body.insertAdjacentHTML("beforeend", "<p class=r>" + n); if (n < 5) setTimeout(next, 600, n + 1) })(1)</script>`},
+	"database": {want: "stored", page: `<script>const open = indexedDB.open("d"); open.onupgradeneeded = () => open.result.createObjectStore("s")
+		open.onsuccess = function put(_, n = 0) { const work = open.result.transaction("s", "readwrite"); work.objectStore("s").put(n, n)
+		work.oncomplete = () => n < 200 ? put(_, n + 1) : o.textContent = "stored" }</script>`},
 	"pane": {scrolls: true, want: countTo(30), page: `<div id=l style="height:300px;overflow:auto"></div><script>o.remove();` + addRows +
 		`l.onscroll = () => l.scrollTop + l.clientHeight + 20 > l.scrollHeight && more(); more()</script>`},
 	"endless": {scrolls: true, want: countTo(30), page: `<div id=l></div><div id=end>.</div><script>o.remove();` + addRows +

@@ -106,7 +106,7 @@ func (f *Factory) New(spec Spec) *Task {
 	from := spec.From
 	t := f.newTask(spec, f.Domains.NewHistory(spec.Inherited, choice.Role{
 		IsIgnored:  f.Rules.IsPiecemeal,
-		IsOpening:  from == nil || from.Request == nil || from.IsStart,
+		IsOpening:  isOpening(from),
 		IsFollowed: from != nil && from.Followed,
 	}))
 	t.trace = f.NewTrace(from, spec.Page)
@@ -119,6 +119,11 @@ func (f *Factory) New(spec Spec) *Task {
 		_ = t.interruptIf(t.history.FollowQueued(spec.Prelude, page.Response, &page.use)) // the task's context tells
 	}
 	return t
+}
+
+// isOpening reports whether a task is a plain script, a crawl's start or a start page's handler.
+func isOpening(from *frontier.QueuedPage) bool {
+	return from == nil || from.Request == nil || from.IsStart
 }
 
 // newTask returns one that still lacks its source.

@@ -109,6 +109,9 @@ func (b *Tab) Do(action browser.Action, saveTo string) (*Page, fetch.Rendering, 
 	if err != nil {
 		return nil, rendering, b.fail(call, action, err)
 	}
+	if rendering.Digest != "" {
+		b.chain = fetch.Derive(b.chain, rendering.Digest)
+	}
 	b.last, b.lastCall, b.url = response, call, response.Final
 	b.rendering = fetch.Rendering{HasFault: rendering.HasFault, HasEffect: rendering.HasEffect, HasLoggedIn: rendering.HasLoggedIn}
 	if !action.IsReading() {
@@ -200,19 +203,24 @@ func (b *Tab) tellEffect(isAtEnd bool) error {
 	if b.last == nil {
 		return nil
 	}
+	t, isForEffect := b.task, isAtEnd && !b.use.IsRead
+	if isForEffect || t.inLogin || isOpening(t.from) {
+		if err := b.live.Share(isForEffect || t.inLogin); err != nil {
+			return err
+		}
+	}
 	cookies, effect := b.last.Cookies, strings.Join(b.last.Cookies.Echoed, ";")
-	if b.rendering.HasEffect || b.rendering.HasLoggedIn || (isAtEnd && !b.use.IsRead) {
+	if b.rendering.HasEffect || b.rendering.HasLoggedIn || isForEffect {
 		effect += " " + strings.Join(cookies.Set, ";")
 	}
 	if effect == b.told {
 		return nil
 	}
 	b.told = effect
-	whole := fetch.TabCalls{Actions: b.actions, TypesPassword: b.rendering.HasLoggedIn}.Request(b.opening)
+	whole := fetch.TabCalls{Actions: b.actions, TypesPassword: b.rendering.HasLoggedIn, IsForEffect: isForEffect}.Request(b.opening)
 	whole.PublicOnly = b.lastCall.PublicOnly
 	response := fetch.NewResponse(whole, &cache.Entry{Cookies: cookies}, b.last.FromCache)
-	history := b.task.history
-	return cmp.Or(history.FollowTab(b.lastCall.prelude, response, &b.use, b.lastCall.IsReplayed), history.Settle())
+	return cmp.Or(t.history.FollowTab(b.lastCall.prelude, response, &b.use, b.lastCall.IsReplayed), t.history.Settle())
 }
 
 // tabList is what a task knows of its tabs.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -156,6 +157,13 @@ func (t *Tab) carryOut(ctx context.Context, a Action, outcome *Outcome) (err err
 			return err
 		}
 	}
+	for depth := range a.Frames {
+		path := a.Frames[:depth+1]
+		if !slices.ContainsFunc(t.entered, func(known []string) bool { return slices.Equal(known, path) }) {
+			const most = 8
+			t.entered = append(t.entered[max(0, len(t.entered)+1-most):], path)
+		}
+	}
 	switch a.Verb {
 	case Page:
 		outcome.Content, err = t.markup(ctx, a.Frames)
@@ -198,7 +206,7 @@ func (t *Tab) carryOut(ctx context.Context, a Action, outcome *Outcome) (err err
 	if err != nil {
 		return err
 	}
-	return t.settle(ctx, a.Frames)
+	return t.settle(ctx)
 }
 
 func (t *Tab) waitFor(ctx context.Context, path []string, css, what string) error {

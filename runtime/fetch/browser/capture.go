@@ -27,7 +27,7 @@ func (t *Tab) loadPictures(ctx context.Context, path []string) (*frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f, t.settle(ctx, path)
+	return f, t.settle(ctx)
 }
 
 // tallestPicture is about the most that the browser can paint at once.
@@ -68,7 +68,7 @@ func (t *Tab) areaOf(ctx context.Context, path []string, css string) (*page.View
 		return area.Width > 0 && area.Height > 0, err
 	})
 	if err == nil {
-		err = t.settle(ctx, path)
+		err = t.settle(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -140,5 +140,5 @@ func (t *Tab) download(ctx context.Context, a Action, outcome *Outcome) error {
 			return err
 		}
 	}
-	return t.settle(ctx, a.Frames)
+	return t.settle(ctx)
 }

@@ -17,9 +17,10 @@ import (
 // browserContext is a window, with those that it has opened, that shares no cookies or storage with any other. It
 // serves one Tab after another, which saves starting a process for each page.
 type browserContext struct {
-	process   *process
-	id        cdp.BrowserContextID
-	userAgent string
+	process *process
+	id      cdp.BrowserContextID
+	// userAgent and account are those of its Jobs.
+	userAgent, account string
 	// tab is nil between two loans.
 	tab        atomic.Pointer[Tab]
 	hasCrashed atomic.Bool

@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 
 	"scrape/runtime/fetch/browser/devtools"
@@ -29,7 +28,7 @@ func (t *Tab) eval(ctx context.Context, a Action) ([]byte, error) {
 	defer devtools.Send(session, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: value.ObjectID})
 	called, err := devtools.Call(ctx, session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
 		FunctionDeclaration: `function (args) { return window[Symbol.for("scrape")].valueOf(this, args) }`, ObjectID: value.ObjectID,
-		Arguments:     []*runtime.CallArgument{{Value: jsonv2.Value(cmp.Or(string(a.Args), "[]"))}},
+		Arguments:     []*runtime.CallArgument{{Value: jsonv2.Value(a.Args)}},
 		ReturnByValue: new(true), AwaitPromise: new(true), Silent: new(true),
 	})
 	if err != nil {

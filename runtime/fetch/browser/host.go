@@ -10,6 +10,8 @@ import (
 type Job struct {
 	Host      Host
 	UserAgent string
+	// Account is the same for pages that may see what the others have left in the browser.
+	Account string
 	// Timeout bounds, for each action, the time in which no request is being answered.
 	Timeout time.Duration
 	// LoadsPictures has the Host asked for images and fonts. Otherwise an image is one clear pixel.

@@ -133,7 +133,7 @@ func (t *Tab) readyField(ctx context.Context, a Action, function string) (f *fra
 }
 
 // fill replaces a field's text. Its end is typed key by key, and the rest of a long text is pasted, as are line breaks,
-// which would submit a form.
+// which would submit a form. So is all of it, if the page replaces the field meanwhile.
 func (t *Tab) fill(ctx context.Context, a Action) (isSecret bool, err error) {
 	const mostTyped = 100
 	f, found, err := t.readyField(ctx, a, "readyToType")
@@ -156,6 +156,12 @@ func (t *Tab) fill(ctx context.Context, a Action) (isSecret bool, err error) {
 			err = w.strike(ctx, strokeOf(text[i]))
 		} else {
 			err = paste(text[i : i+1])
+		}
+	}
+	isCutShort := false
+	if err == nil && f.call(ctx, &isCutShort, "isCutShort", a.CSS, a.Text) == nil && isCutShort { // the page may be gone
+		if _, _, err = t.readyField(ctx, a, "readyToType"); err == nil {
+			err = paste([]rune(a.Text))
 		}
 	}
 	return found.IsSecret, err

@@ -71,7 +71,7 @@ func (t *Tab) clickIfThere(ctx context.Context, path []string, css string) (bool
 		case hasSettled:
 			return false, nil
 		}
-		if err := t.settle(ctx, path); err != nil {
+		if err := t.settle(ctx); err != nil {
 			return false, err
 		}
 	}
@@ -108,7 +108,7 @@ func (t *Tab) scroll(ctx context.Context, path []string, css string) (bool, erro
 		err = f.turnWheel(ctx, before.point)
 	}
 	if err == nil {
-		err = t.settle(ctx, path)
+		err = t.settle(ctx)
 	}
 	if err != nil || before.HasMoved {
 		return before.HasMoved, err

@@ -22,7 +22,7 @@ func (t *Tab) open(ctx context.Context, url string) error {
 	if err := t.navigate(ctx, nil, url); err != nil {
 		return err
 	}
-	if err := t.settle(ctx, nil); err != nil {
+	if err := t.settle(ctx); err != nil {
 		return err
 	}
 	if w, _ := t.context.front(); w != nil {

@@ -67,7 +67,7 @@ func (t *Tab) clickStep(ctx context.Context, css string) error {
 	if err != nil {
 		return err
 	}
-	return t.settle(ctx, nil)
+	return t.settle(ctx)
 }
 
 // waitForStep spares a page that is complete already from settling again.
@@ -80,7 +80,7 @@ func (t *Tab) waitForStep(ctx context.Context, css string) error {
 	if err := t.waitFor(ctx, nil, css, fmt.Sprintf("%q (wait_for)", css)); err != nil {
 		return err
 	}
-	return t.settle(ctx, nil)
+	return t.settle(ctx)
 }
 
 // mostScreens bounds one round of scrolling.
@@ -113,7 +113,7 @@ func (t *Tab) scrollRound(ctx context.Context) error {
 		if _, err := t.ask(ctx, nil, &hasMoved, "nextScreen"); err != nil {
 			return err
 		}
-		if err := t.settle(ctx, nil); err != nil || !hasMoved {
+		if err := t.settle(ctx); err != nil || !hasMoved {
 			return err
 		}
 	}

@@ -38,6 +38,8 @@ type Tab struct {
 
 	// seeded holds the origins whose storage has been brought up to date, as keys.
 	seeded sync.Map
+	// entered holds the paths of the frames that the script has used. Each action waits for those too.
+	entered [][]string
 	// clock is the present action's.
 	clock *clock
 }
@@ -50,7 +52,7 @@ func newTab(b *Browser, job Job) *Tab {
 
 // moveInto takes over a warm context, or with nil, a new one.
 func (t *Tab) moveInto(ctx context.Context, warm *browserContext) error {
-	if warm != nil && warm.userAgent != t.UserAgent {
+	if warm != nil && (warm.userAgent != t.UserAgent || warm.account != t.Account) {
 		warm.dispose()
 		warm = nil
 	}
@@ -67,7 +69,7 @@ func (t *Tab) moveInto(ctx context.Context, warm *browserContext) error {
 			return crash(err)
 		}
 	}
-	t.context = warm
+	t.context, warm.account = warm, t.Account
 	warm.pages++
 	warm.tab.Store(t)
 	t.spawn(func() {

@@ -271,15 +271,16 @@ func (f *traffic) noteNavigation(w *window, method string, params []byte) {
 type trafficState struct {
 	// isBusy says that something is under way, and isAnswering that the Host is at work on it.
 	isBusy, isAnswering bool
-	changes             int
-	quietFor            time.Duration
+	// distinct counts the different requests of the action.
+	changes, distinct int
+	quietFor          time.Duration
 }
 
 func (f *traffic) state() trafficState {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	now := time.Now()
-	state := trafficState{changes: f.changes, quietFor: now.Sub(f.lastChange)}
+	state := trafficState{changes: f.changes, distinct: len(f.repeats), quietFor: now.Sub(f.lastChange)}
 	for id, request := range f.open {
 		if !request.expires.IsZero() && now.After(request.expires) {
 			delete(f.open, id)

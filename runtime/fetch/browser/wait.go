@@ -79,8 +79,8 @@ func (t *Tab) ask(ctx context.Context, path []string, result any, function strin
 const longestUnrest = 5 * time.Second
 
 // settle waits until the page has nothing under way: no request, and nothing that js/settle.js waits for, in the
-// window's document or in the frame at path.
-func (t *Tab) settle(ctx context.Context, path []string) error {
+// window's document or in a frame that the script has used.
+func (t *Tab) settle(ctx context.Context) error {
 	t.clock.await("the page to load")
 	patience := min(longestUnrest, t.Timeout/2)
 	for {
@@ -89,10 +89,10 @@ func (t *Tab) settle(ctx context.Context, path []string) error {
 			return err
 		}
 		isCalm := true
-		for depth := 0; depth <= len(path) && isCalm; depth++ {
-			f, err := t.frameAt(ctx, path[:depth])
+		for paths := append([][]string{nil}, t.entered...); len(paths) > 0 && isCalm; paths = paths[1:] {
+			f, err := t.frameAt(ctx, paths[0])
 			if err == nil {
-				err = f.call(ctx, &isCalm, "settle", before.quietFor.Milliseconds(), patience.Milliseconds())
+				err = f.call(ctx, &isCalm, "settle", before.quietFor.Milliseconds(), patience.Milliseconds(), before.distinct)
 			}
 			switch {
 			case err == nil, errors.Is(err, errNoFrame): // the action may have removed it

@@ -93,7 +93,8 @@ func (w *window) onEvent(method string, params []byte) {
 		delete(w.worlds, devtools.Decode[frameEvent](params).FrameID)
 		w.mu.Unlock()
 	case page.JavascriptDialogOpening.Method:
-		go devtools.Send(w.session, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+		offered := devtools.Decode[struct{ DefaultPrompt string }](params).DefaultPrompt
+		go devtools.Send(w.session, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true, PromptText: offered})
 	case inspector.TargetCrashed.Method:
 		w.context.hasCrashed.Store(true)
 		if t != nil {

@@ -2,20 +2,39 @@
 
 /**
  * @param {Element} element
- * @returns {string} its markup, with its shadow roots as templates, and with no <noscript> and no password
+ * @returns {string} its markup, with its shadow roots as templates, its fields as they are now, and no <noscript> and no password
  */
 function markupOf(element) {
   const elements = [element, ...elementsIn(element), ...(shadowOf(element) ? elementsIn(shadowOf(element)) : [])];
   // The browser shows no <noscript>, and a parser with scripting off would.
   for (const each of elements) if (each.localName == "noscript") each.replaceChildren();
-  // Some frameworks copy what is typed into the attribute.
-  const passwords = elements.filter((each) => each.localName == "input" && each.type == "password" && each.defaultValue).map((each) => [each, each.defaultValue]);
-  for (const [field] of passwords) field.removeAttribute("value");
+  const undos = elements.map(reflectState).filter(Boolean);
   const inner = element.getHTML({ shadowRoots: elements.map(shadowOf).filter(Boolean) });
-  for (const [field, value] of passwords) field.defaultValue = value;
+  for (const undo of undos) undo.markup();
+  for (const undo of undos) undo.state();
   const shell = inertDocument().importNode(element, false).outerHTML;
   const end = shell.lastIndexOf("</");
   return (shell.endsWith(`</${element.localName}>`) ? shell.slice(0, end) + inner + shell.slice(end) : shell).toWellFormed();
+}
+
+/**
+ * Writes a field's state into its markup. A password is taken out, since some frameworks copy it there.
+ * @param {Element} field any element
+ * @returns {{ markup: () => void, state: () => void } | undefined} the two steps that undo that
+ */
+function reflectState(field) {
+  let [state, initial] = ["value", "defaultValue"];
+  if (field instanceof HTMLOptionElement) [state, initial] = ["selected", "defaultSelected"];
+  else if (field.matches("input[type=checkbox], input[type=radio]")) [state, initial] = ["checked", "defaultChecked"];
+  else if (!field.matches("textarea, input:not([type=file])")) return undefined;
+  const [present, written] = [field[state], field[initial]];
+  const shown = field.type == "password" ? "" : present;
+  if (shown === written) return undefined;
+  field[initial] = shown;
+  return {
+    markup: () => (written === "" && field.localName == "input" ? field.removeAttribute("value") : (field[initial] = written)),
+    state: () => field[state] === present || (field[state] = present),
+  };
 }
 
 /** @type {Document | undefined} */
@@ -60,7 +79,7 @@ probe.scrolled = () => ({ x: scrollX, y: scrollY });
  * @param {unknown[]} args for it, if it is a function
  * @returns {Promise<unknown>} the same as JSON would have it, with an element as its markup
  */
-probe.valueOf = async (value, args) => {
+probe.valueOf = async (value, args = []) => {
   const result = typeof value == "function" ? await value(...args) : value;
   const text = stringify(result, (_, each) => {
     if (each instanceof Element) return each.outerHTML;

@@ -118,8 +118,20 @@ probe.readyToType = (css, text) => {
   }
   if (field.isContentEditable) getSelection().selectAllChildren(field);
   else field.select();
+  typedInto = field;
   return { isReady: true, isSecret: field.type == "password" };
 };
+
+/** @type {Element | undefined} the field that was readied last */
+let typedInto;
+
+/**
+ * @param {string} css
+ * @param {string} text
+ * @returns {boolean} whether the page has replaced the field by one that lacks some of the text
+ */
+probe.isCutShort = (css, text) =>
+  !!typedInto && !typedInto.isConnected && findAll(css).some((each) => each.localName == typedInto.localName && boxOf(each) && each.value != text);
 
 /**
  * Focuses a select, and selects the option before the wanted one. Where the arrow key would not move on from there, it
