@@ -189,9 +189,10 @@ func (t *Tab) respond(ctx context.Context, call *Call, action browser.Action, ou
 		}
 		outcome, contentType = &browser.Outcome{URL: cmp.Or(outcome.URL, shown.URL), Content: shown.Content}, htmlType
 	}
-	if action.Verb == browser.Page {
+	switch action.Verb {
+	case browser.Page:
 		rendering.Digest = codec.Hash(outcome.Content)
-	} else if action.Verb == browser.Eval {
+	case browser.Eval:
 		rendering.Digest = codec.Hash(outcome.Value)
 	}
 	host.effects.describe(entry, &rendering)
