@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"scrape/runtime/web/charset"
+	"scrape/runtime/web/sheet"
 	"scrape/runtime/web/weburl"
 )
 
@@ -47,36 +48,54 @@ func isComment(text string) bool {
 // Read returns the lines of a list: a URL on each, or a table with a column of them. Blank lines and comments
 // are left out. column is a heading or a position from 1, or "" to find the one that holds URLs.
 func Read(name string, content []byte, column string) ([]Line, error) {
-	if _, isUnicode := charset.Unicode(content); !isUnicode && (bytes.IndexByte(content, 0) >= 0 || bytes.HasPrefix(content, []byte("PK\x03\x04"))) {
-		return nil, fmt.Errorf("%s is not text; give a file with a URL on each line, or a CSV", name)
+	if sheet.IsContainer(content) {
+		book, err := sheet.Open(content)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		sheets, err := book.Sheets()
+		return readCertain(name, column, err, sheets...)
+	} else if _, isUnicode := charset.Unicode(content); !isUnicode && bytes.IndexByte(content, 0) >= 0 {
+		return nil, fmt.Errorf("%s is not text; give a file with a URL on each line, a CSV or an xlsx", name)
 	}
 	text := charset.Detect(content, "application/json").Decode(content)
-	rows := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(text), "\n")
-	if strings.HasPrefix(rows[0], "sep=") { // a spreadsheet's hint
-		rows[0] = ""
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\x1a", "").Replace(text)
+	if records, err := sheet.JSONRows(text); records != nil || err != nil {
+		return readCertain(name, column, err, records)
 	}
-	text = strings.Join(rows, "\n")
-	table, isTable := findTable(name, text)
-	switch {
-	case isTable && column == "":
-		if err := table.checkUnambiguous(name); err != nil {
-			return nil, err
-		}
-		return table.read(name), nil
-	case isTable:
-		if err := table.choose(name, column); err != nil {
-			return nil, err
-		}
-		return table.read(name), nil
-	case column != "" && column != "1":
+	if table, isTable := findTable(readingsOf(name, text)); isTable {
+		return table.lines(name, column)
+	} else if column != "" && column != "1" {
 		return nil, fmt.Errorf("%s has no column %s; it is read as a URL on each line", name, column)
 	}
 	var lines []Line
-	for i, row := range rows {
-		if !isComment(row) {
+	for i, row := range strings.Split(text, "\n") {
+		if isHint := i == 0 && strings.HasPrefix(row, "sep="); !isComment(row) && !isHint {
 			row, _, _ = strings.Cut(strings.ReplaceAll(row, "\t#", " #"), " #")
 			lines = append(lines, NewLine(fmt.Sprint(name, ":", i+1), row))
 		}
 	}
 	return lines, nil
+}
+
+// readCertain returns the lines of the one among a file's tables that has URLs. fault is what reading them has met.
+func readCertain(name, column string, fault error, tables ...[]sheet.Row) ([]Line, error) {
+	if fault != nil {
+		return nil, fmt.Errorf("%s: %w", name, fault)
+	}
+	var withURLs []table
+	for _, rows := range tables {
+		reading := tableOf(rows)
+		reading.isCertain = true
+		if t, hasURLs := findTable([]table{reading}); hasURLs {
+			withURLs = append(withURLs, t)
+		}
+	}
+	switch len(withURLs) {
+	case 0:
+		return nil, fmt.Errorf("%s has no column of URLs", name)
+	case 1:
+		return withURLs[0].lines(name, column)
+	}
+	return nil, fmt.Errorf("%s has URLs on several sheets; hide the others, or save one as a file of its own", name)
 }

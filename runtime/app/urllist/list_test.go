@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xuri/excelize/v2"
+
 	. "scrape/runtime/testenv"
 )
 
@@ -42,7 +44,12 @@ var lists = []struct{ name, content, want string }{
 	{"l.csv", "a.org,b.org\n", `!l.csv has URLs in the columns 1 and 2; choose one, as in --column "1"`},
 	{"l", "name,url\n\"Open,http://a.org/\nb,http://b.org/\n\"c, d\",http://c.org/\n5\" nail,\"http://d.org/1,2\"", "http://a.org/ http://b.org/ http://c.org/ http://d.org/1,2"},
 	{"l", "http://a.org/ http://b.org/\nhttp://a.org/,http://b.org/\nhttp://a.org/?to=1,http://b.org/", "!l:1 !l:2 http://a.org/?to=1,http://b.org/"},
-	{"l", "PK\x03\x04", "!l is not text; give a file with a URL on each line, or a CSV"},
+	{"l", "PK\x03\x04", "!l: the xlsx file is broken: zip: not a valid zip file"},
+	{"l", "\x7fELF\x00", "!l is not text; give a file with a URL on each line, a CSV or an xlsx"},
+	{"l.csv", "Shops of May\n\nName;Page\nA;http://a.org/\n", "http://a.org/"},
+	{"l.csv", "Shops of May,,\nName,URL,Note\nA,a.org,\n", "https://a.org/"},
+	{"l", "http://a.org/\nlink\nhttp://b.org/\n", "http://a.org/ !l:2 http://b.org/"},
+	{"l", "{\"n\":1,\"page\":\"http://a.org/\"}\n{\"n\":2}\n", "http://a.org/ !l:2"},
 }
 
 const twoColumns = "name,Website,logo\nA,http://a.org/,http://a.org/l.png\n"
@@ -73,4 +80,15 @@ func FuzzRead(f *testing.F) {
 			Equal(t, "a URL or an error", line.Err == nil, line.URL != nil && line.URL.IsHTTP())
 		}
 	})
+}
+
+func TestAWorkbook(t *testing.T) {
+	book := excelize.NewFile()
+	defer book.Close()
+	for cell, value := range map[string]string{"B1": "Shops of May", "B3": "Name", "C3": "Page", "B4": "A", "C4": "http://a.org/", "B5": "B"} {
+		Must(t, book.SetCellStr("Sheet1", cell, value))
+	}
+	saved, err := book.WriteToBuffer()
+	Must(t, err)
+	Equal(t, "lines", summary("l.xlsx", saved.String(), ""), "http://a.org/ !l.xlsx:5")
 }

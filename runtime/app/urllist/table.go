@@ -1,10 +1,9 @@
 package urllist
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"iter"
+	"scrape/runtime/web/sheet"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,8 @@ import (
 type table struct {
 	rows   []row
 	column int
+	// isCertain says that the file is no plain list, so that one column is a table too.
+	isCertain bool
 }
 
 // row is a table's record with the number of its line.
@@ -25,39 +26,28 @@ type row struct {
 	isMarked bool
 }
 
-// split yields the rows that are not blank. A quote that is not closed spoils no other row.
-func split(text string, separator rune) iter.Seq[row] {
-	return func(yield func(row) bool) {
-		for number := 1; text != ""; {
-			line, _, _ := strings.Cut(text, "\n")
-			length := min(len(text), len(line)+1)
-			cells := strings.Split(strings.ReplaceAll(line, `"`, ""), string(separator))
-			if strings.Contains(line, `"`) {
-				cells, length = quotedRecord(text, separator, cells, length)
-			}
-			if strings.TrimSpace(strings.Join(cells, "")) != "" && !yield(row{number, cells, isComment(line)}) {
-				return
-			}
-			number, text = number+strings.Count(text[:length], "\n"), text[length:]
-		}
+// tableOf drops the comments among some rows, and whatever stands above the header.
+func tableOf(all []sheet.Row) table {
+	rows := make([]row, len(all))
+	for i, r := range all {
+		rows[i] = row{r.Number, r.Cells, len(r.Cells) > 0 && strings.HasPrefix(r.Cells[0], "#")}
 	}
+	return table{rows: withoutComments(withoutTitle(rows))}
 }
 
-// quotedRecord returns the first record of text with its length: by the rules, else from its first line alone, else
-// the plain one that it is given.
-func quotedRecord(text string, separator rune, plain []string, lineLength int) ([]string, int) {
-	for _, lenient := range []bool{false, true} {
-		reader := csv.NewReader(strings.NewReader(text))
-		reader.Comma, reader.LazyQuotes = separator, lenient
-		record, err := reader.Read()
-		if err == nil && !lenient {
-			return record, int(reader.InputOffset())
-		} else if err == nil && !strings.HasSuffix(record[len(record)-1], "\n") {
-			return record, lineLength
-		}
-		text = strings.TrimSuffix(text[:lineLength], "\n") + "\n"
+// withoutTitle takes the last row before the first URL for the header, if it is the widest of those.
+func withoutTitle(rows []row) []row {
+	filled := func(r row) int {
+		return len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" }))
 	}
-	return plain, lineLength
+	head := rows[:min(len(rows), rowsSampled)]
+	header := slices.IndexFunc(head, func(r row) bool { return !r.isMarked && slices.ContainsFunc(r.cells, namesURLs) })
+	if first := slices.IndexFunc(head, func(r row) bool { return slices.ContainsFunc(r.cells, isURL) }); header < 0 && first > 0 {
+		header = slices.IndexFunc(head[:first+1], func(r row) bool { return filled(r) > 1 && filled(r) >= filled(head[first]) })
+	} else if first >= 0 && slices.ContainsFunc(head[:max(0, header)], func(r row) bool { return !r.isMarked && filled(r) == 1 && slices.ContainsFunc(r.cells, isURL) }) {
+		return rows
+	}
+	return rows[max(0, header):]
 }
 
 func isURL(cell string) bool { return NewLine("", cell).Err == nil }
@@ -106,29 +96,36 @@ func (t table) score(column int) int {
 	score, first := urls+withScheme, t.rows[0].cells
 	if rank := slices.Index(headings, headingOf(first[column])); rank >= 0 && (score > 0 || rank == 0) {
 		score += 4 * rowsSampled * (len(headings) - rank)
-	} else if len(first) == 1 || score == 0 {
+	} else if (len(first) == 1 && !t.isCertain) || score == 0 {
 		return 0
 	}
 	return score*100 + len(first)
 }
 
-// findTable returns the separator and the column that give the most URLs. A first row that begins with a URL is taken
-// for a table only in a file named so, or with tabs, since a URL may hold commas.
-func findTable(name, text string) (best table, found bool) {
+// findTable returns the reading and the column that give the most URLs.
+func findTable(readings []table) (best table, found bool) {
 	bestScore := 0
-	for _, separator := range "\t,;|" {
-		t := table{rows: withoutComments(slices.Collect(split(text, separator)))}
-		first := max(0, slices.IndexFunc(t.rows, func(r row) bool { return !r.isMarked }))
-		if len(t.rows) == 0 || (isURL(t.rows[first].cells[0]) && separator != '\t' && !strings.HasSuffix(strings.ToLower(name), ".csv")) {
-			continue
-		}
-		for t.column = range t.rows[0].cells {
+	for _, t := range readings {
+		for t.column = 0; len(t.rows) > 0 && t.column < len(t.rows[0].cells); t.column++ {
 			if score := t.score(t.column); score > bestScore {
 				best, bestScore = t, score
 			}
 		}
 	}
 	return best, bestScore > 0
+}
+
+// readingsOf returns a text's table for each separator. A first row that begins with a URL is taken for a table only in a
+// file named so, or with tabs, since a URL may hold commas.
+func readingsOf(name, text string) (readings []table) {
+	for _, separator := range "\t,;|" {
+		t := tableOf(sheet.Split(text, separator))
+		first := max(0, slices.IndexFunc(t.rows, func(r row) bool { return !r.isMarked }))
+		if len(t.rows) > 0 && (!isURL(t.rows[first].cells[0]) || separator == '\t' || strings.HasSuffix(strings.ToLower(name), ".csv")) {
+			readings = append(readings, t)
+		}
+	}
+	return readings
 }
 
 func (t table) hasHeader() bool {
@@ -180,6 +177,19 @@ func (t table) checkUnambiguous(name string) error {
 		return fmt.Errorf("%s has URLs in the columns %s; choose one, as in --column %q", name, strings.Join(labels, " and "), labels[0])
 	}
 	return nil
+}
+
+// lines returns those of a column, or with "" of the only one that has URLs.
+func (t table) lines(name, column string) (lines []Line, err error) {
+	if column == "" {
+		err = t.checkUnambiguous(name)
+	} else {
+		err = t.choose(name, column)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.read(name), nil
 }
 
 func (t table) read(name string) (lines []Line) {

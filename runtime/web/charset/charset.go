@@ -51,6 +51,9 @@ func (c Charset) encoding() encoding.Encoding {
 	return enc
 }
 
+// Decoder turns its text into UTF-8.
+func (c Charset) Decoder() *encoding.Decoder { return c.encoding().NewDecoder() }
+
 // QueryEncoding returns the encoding for the queries of a page's links; nil means UTF-8.
 func (c Charset) QueryEncoding() encoding.Encoding {
 	if c == UTF8 || c == UTF16LE || c == UTF16BE {
@@ -139,7 +142,7 @@ func isASCII(body []byte) bool {
 }
 
 // Reader returns a stream as UTF-8.
-func (c Charset) Reader(in io.Reader) io.Reader { return c.encoding().NewDecoder().Reader(in) }
+func (c Charset) Reader(in io.Reader) io.Reader { return c.Decoder().Reader(in) }
 
 // Encode returns text as a browser sends it in a form: a character that the charset lacks becomes a reference.
 func (c Charset) Encode(text string) string {

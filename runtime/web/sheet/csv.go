@@ -1,8 +1,8 @@
 package sheet
 
 import (
-	"encoding/csv"
-	"errors"
+	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -14,32 +14,50 @@ import (
 
 // CSV reads text whose cells are parted by commas, semicolons, tabs or bars.
 func CSV(text string, opts Options) (dom.Table, error) {
-	text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(strings.TrimRight(text, "\x1a"))
-	separator := opts.Separator
-	if line, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(strings.ToLower(strings.TrimPrefix(line, `"`)), "sep=") { // Excel's hint
-		text = "\n" + rest
-		if hinted, _ := utf8.DecodeRuneInString(line[strings.Index(line, "=")+1:]); separator == 0 && IsSeparator(hinted) {
-			separator = hinted
-		}
-	}
-	if separator == 0 {
-		var err error
-		separator, err = findSeparator(text, opts.Header)
-		if err != nil {
-			return dom.Table{}, err
-		}
-	}
-	rows, err := split(text, separator, len(text))
-	if err == nil && opts.Header != dom.NoHeader {
-		err = checkWidths(fromHeader(rows, opts.Header), separator)
-	}
-	if err == nil && opts.Header == dom.FindHeader && opts.Separator == 0 {
-		err = checkTitle(rows, separator)
-	}
+	stream, err := streamCSV(func() io.Reader { return strings.NewReader(text) }, opts, false)
 	if err != nil {
 		return dom.Table{}, err
 	}
-	return tableOf(rows, opts.Header, "line")
+	return stream.table()
+}
+
+// streamCSV takes a function that gives the text from its start, each time that it is called.
+func streamCSV(text func() io.Reader, opts Options, checksText bool) (*Stream, error) {
+	rowsWith := func(separator rune) rowSource {
+		return func() rowReader {
+			s := newSplitter(text(), separator)
+			s.checksText = checksText
+			return s
+		}
+	}
+	separator := opts.Separator
+	start, _ := bufio.NewReader(text()).Peek(len(`"sep=`) + utf8.UTFMax) // a fault shows when the rows are read
+	if hinted, _ := hintIn(string(start)); separator == 0 && IsSeparator(hinted) {
+		separator = hinted
+	} else if separator == 0 {
+		var err error
+		if separator, err = findSeparator(rowsWith, opts.Header); err != nil {
+			return nil, err
+		}
+	}
+	head, err := rowsWith(separator).head(opts.Header)
+	if err != nil {
+		return nil, err
+	}
+	check := func(row) error { return nil }
+	if body := fromHeader(head, opts.Header); opts.Header != dom.NoHeader && len(body) > 0 {
+		check = func(r row) error { return checkWidth(r, body[0], separator) }
+		for _, r := range body {
+			err = cmp.Or(err, check(r))
+		}
+	}
+	if err == nil && opts.Header == dom.FindHeader && opts.Separator == 0 {
+		err = checkTitle(head, separator)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newStream(rowsWith(separator), opts.Header, "line", check)
 }
 
 // IsSeparator reports whether a character can part cells.
@@ -57,11 +75,11 @@ func fromHeader(rows []row, header dom.Header) []row {
 
 // findSeparator returns the one that gives the header several cells, and most rows as many. Another is its rival if it does so
 // too, or if it finds more headings and suits every row.
-func findSeparator(text string, header dom.Header) (rune, error) {
+func findSeparator(rowsWith func(rune) rowSource, header dom.Header) (rune, error) {
 	best, rival, bestFit := ',', rune(0), 0
 	widest, mostHeadings, bestHeadings := rune(0), 0, 0
 	for _, separator := range ",;\t|" {
-		sample, _ := split(text, separator, rowsSampled) // a fault shows in the fit
+		sample, _ := rowsWith(separator).head(header) // a fault shows in the fit
 		rows := fromHeader(sample, header)
 		if len(rows) == 0 || len(rows[0].cells) < 2 {
 			continue
@@ -94,82 +112,20 @@ func findSeparator(text string, header dom.Header) (rune, error) {
 	return best, nil
 }
 
-// checkWidths refuses a row with more cells than the header, since its values may have slipped into other columns.
-func checkWidths(rows []row, separator rune) error {
-	for _, r := range rows {
-		if r.reach() > len(rows[0].cells) {
-			return fmt.Errorf("line %d has %d cells, and the header in line %d has %d; a value with a %q may lack its quotes. { header = false } reads the lines as they are",
-				r.number, r.reach(), rows[0].number, len(rows[0].cells), string(separator))
-		}
+// checkWidth refuses a row with more cells than the header, since its values may have slipped into other columns.
+func checkWidth(r, header row, separator rune) error {
+	if r.reach() > len(header.cells) {
+		return fmt.Errorf("line %d has %d cells, and the header in line %d has %d; a value with a %q may lack its quotes. { header = false } reads the lines as they are",
+			r.number, r.reach(), header.number, len(header.cells), string(separator))
 	}
 	return nil
 }
 
 // checkTitle refuses a file that may be one column of text such as "Smith, John", whose heading would pass for a title.
 func checkTitle(rows []row, separator rune) error {
-	if len(rows) < 2 || len(rows[0].cells) > 1 || afterPreamble(rows) != 1 || isComment(rows[0], rows[1:]) || !rows[1].isProse || rows[1].followsBlank {
+	if len(rows) < 2 || len(rows[0].cells) > 1 || afterPreamble(rows) != 1 || isComment(rows[0], rows[1:]) || rows[1].followsBlank || (!rows[1].isProse && isSurelyTitle(rows[0], rows[1:])) {
 		return nil
 	}
 	return fmt.Errorf("line %d may be a title, or head one column whose values have a %q; add { header = %d }, or else { separator = \"\\t\" }",
 		rows[0].number, string(separator), rows[1].number)
-}
-
-func newReader(text string, separator rune) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t' && separator != ' '
-	return reader
-}
-
-// split returns at most so many rows, and with an error those before it.
-func split(text string, separator rune, most int) (rows []row, err error) {
-	reader := newReader(text, separator)
-	cells, line, followsBlank := 0, 1, false
-	for len(rows) < most {
-		start := reader.InputOffset()
-		record, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		// The reader passes over empty lines.
-		consumed := text[start:reader.InputOffset()]
-		source := strings.TrimLeft(consumed, "\n")
-		r := row{number: line + len(consumed) - len(source), cells: record, followsBlank: followsBlank || source != consumed}
-		r.isProse = strings.Contains(source, string(separator)+" ")
-		line += strings.Count(consumed, "\n")
-		if err != nil {
-			r.cells = withStrayQuotes(source, separator, err)
-		}
-		if r.cells == nil {
-			return rows, fmt.Errorf("line %d has a quote that is not closed, or one within a quoted cell that is not doubled", r.number)
-		}
-		for i, cell := range r.cells {
-			r.cells[i] = strings.TrimSpace(cell)
-		}
-		followsBlank = r.reach() == 0
-		if !followsBlank {
-			rows, cells = append(rows, r), cells+r.reach()
-		}
-		if cells > dom.MaxTableCells {
-			return rows, errTooLarge
-		}
-	}
-	return rows, nil
-}
-
-// withStrayQuotes reads a record whose quotes are plainly text, as in `5" nail`, or returns nil. Files with tabs often know
-// no quoting at all.
-func withStrayQuotes(source string, separator rune, fault error) []string {
-	source = strings.TrimSuffix(source, "\n")
-	if separator == '\t' && !strings.Contains(source, "\n") {
-		return strings.Split(source, "\t")
-	} else if !errors.Is(fault, csv.ErrBareQuote) {
-		return nil
-	}
-	reader := newReader(source+"\n", separator)
-	reader.LazyQuotes = true
-	record, err := reader.Read()
-	if err != nil || strings.HasSuffix(record[len(record)-1], "\n") {
-		return nil
-	}
-	return record
 }

@@ -118,8 +118,8 @@ func (w *Workbook) find(part string) *zip.File {
 	return nil
 }
 
-// stream calls visit for each element of a part that it has not read itself.
-func (w *Workbook) stream(part string, visit func(*xml.Decoder, xml.StartElement) error) error {
+// eachElement calls visit for each element of a part that it has not read itself.
+func (w *Workbook) eachElement(part string, visit func(*xml.Decoder, xml.StartElement) error) error {
 	file := w.find(part)
 	if file == nil {
 		return broken(fmt.Errorf("it lacks %s", part))
@@ -161,7 +161,7 @@ func decodePart[T any](w *Workbook, part string, into *T) error {
 	if file := w.find(part); file != nil && file.UncompressedSize64 > largest {
 		return fmt.Errorf("the xlsx file is too large: its %s has more than %d MB", part, largest>>20)
 	}
-	return w.stream(part, func(decoder *xml.Decoder, start xml.StartElement) error { return decodeElement(decoder, start, into) })
+	return w.eachElement(part, func(decoder *xml.Decoder, start xml.StartElement) error { return decodeElement(decoder, start, into) })
 }
 
 // Names lists the sheets that are not hidden.
@@ -176,23 +176,36 @@ func (w *Workbook) Names() (names []string) {
 
 // Table reads the sheet of a name. Without one it takes the first that has rows and columns, so that a cover is passed over.
 func (w *Workbook) Table(opts Options) (dom.Table, error) {
-	names := w.Names()
-	if opts.Sheet != "" {
-		names = []string{opts.Sheet}
+	stream, err := w.Stream(opts)
+	if err != nil {
+		return dom.Table{}, err
 	}
-	var chosen []row
+	return stream.table()
+}
+
+// Stream is Table, a row at a time. The sheet is held whole, since its merged cells are listed after its rows.
+func (w *Workbook) Stream(opts Options) (*Stream, error) {
+	rows, err := w.chooseRows(opts.Sheet)
+	if err != nil {
+		return nil, err
+	}
+	return newStream(sourceOf(rows), opts.Header, "row", func(row) error { return nil })
+}
+
+func (w *Workbook) chooseRows(sheet string) (chosen []row, err error) {
+	names := w.Names()
+	if sheet != "" {
+		names = []string{sheet}
+	}
 	for _, name := range names {
 		rows, err := w.rowsOf(name)
-		if err != nil {
-			return dom.Table{}, err
-		}
-		if len(rows) > 1 && usual(rows, row.filled) > 1 {
-			return tableOf(rows, opts.Header, "row")
-		} else if chosen == nil {
+		if err != nil || (len(rows) > 1 && usual(rows, row.filled) > 1) {
+			return rows, err
+		} else if len(chosen) <= 1 && len(rows) > len(chosen) {
 			chosen = rows
 		}
 	}
-	return tableOf(chosen, opts.Header, "row")
+	return chosen, nil
 }
 
 func (w *Workbook) rowsOf(name string) ([]row, error) {

@@ -11,9 +11,12 @@ import (
 	"sync"
 
 	"github.com/xuri/excelize/v2"
-
-	"scrape/runtime/web/dom"
 )
+
+// mostCells bounds a sheet, and a workbook's strings.
+const mostCells = 8_000_000
+
+var errLargeSheet = fmt.Errorf("the xlsx file is too large: it has more than %d million cells", mostCells/1_000_000)
 
 // richText is a string's element. The readings of Japanese words that it may hold are left out.
 type richText struct {
@@ -36,11 +39,11 @@ func unescape(text string) string {
 func (t richText) String() string { return unescape(t.Plain + strings.Join(t.Runs, "")) }
 
 func (w *Workbook) readStrings(part string) error {
-	return w.stream(part, func(decoder *xml.Decoder, start xml.StartElement) error {
+	return w.eachElement(part, func(decoder *xml.Decoder, start xml.StartElement) error {
 		if start.Name.Local != "si" {
 			return nil
-		} else if len(w.strings) == 4*dom.MaxTableCells {
-			return errTooLarge
+		} else if len(w.strings) == mostCells {
+			return errLargeSheet
 		}
 		var text richText
 		err := decodeElement(decoder, start, &text)
@@ -71,7 +74,7 @@ type sheetReader struct {
 
 func (w *Workbook) readSheet(s sheetEntry) ([]row, error) {
 	r := &sheetReader{book: w, name: s.Name}
-	err := w.stream(s.part, func(decoder *xml.Decoder, start xml.StartElement) error {
+	err := w.eachElement(s.part, func(decoder *xml.Decoder, start xml.StartElement) error {
 		switch start.Name.Local {
 		case "row":
 			r.x, r.y = 0, r.y+1
@@ -128,8 +131,8 @@ func (r *sheetReader) add(cell cellElement) (err error) {
 func (r *sheetReader) set(in *row, column int, text string) error {
 	missing := max(0, column-len(in.cells))
 	r.cells += max(1, missing)
-	if r.cells > 2*dom.MaxTableCells {
-		return errTooLarge
+	if r.cells > mostCells {
+		return errLargeSheet
 	}
 	in.cells = append(in.cells, make([]string, missing)...)
 	in.cells[column-1] = text
