@@ -22,7 +22,8 @@
 ---@field tls? scrape.TLSSettings
 ---@field expect? scrape.Expect The least that a run must give; less is exit code 1.
 ---@field schedule? scrape.Duration|false For serve: a duration, or a cron line such as "30 3 * * * Europe/Oslo".
----@field output? string For serve: the items' file, with {site}, {date} and {time}.
+---@field output? string|scrape.Output|(string|scrape.Output)[] For serve: where the items go, with {site}, {dataset}, {date} and {time}.
+---@field changed? boolean For serve: deliver only what has changed, and alert to it.
 ---@field notify? string|string[] For serve: webhooks that are told of failures and recoveries.
 ---@field keep? scrape.KeepSettings What is kept of past runs.
 ---@field blocked? fun(page: scrape.Page): any True for a block page that is sent as 200.
@@ -35,6 +36,9 @@
 ---@field render? scrape.Render|boolean Runs every page in Chromium.
 ---@field browser? string Chromium's path. The default is to search.
 ---@field key? string|string[] The fields that identify an item.
+---@field ignore? string|string[] The fields that --changed does not compare.
+---@field datasets? table<string, scrape.Dataset> The settings of named datasets.
+---@field finish? fun() Runs once after the last page; it may read items() and emit.
 ---@field traps? scrape.TrapSettings|boolean False follows endless links, and keeps tracking parameters apart.
 ---@field order? "breadth"|"depth"|"yield"|"importance"
 ---@field max_depth? integer Start pages have depth 0.
@@ -86,6 +90,16 @@
 ---@field scroll? boolean|integer Scrolls to the end while that brings more: at most so many times, or 50.
 ---@field wait_for? string A selector that must match.
 ---@field eval? string JavaScript, whose value becomes page.result.
+
+---@class (exact) scrape.Output
+---@field to string A file, or a postgres:// URL.
+---@field mode? "replace"|"append"|"upsert" For a database.
+---@field table? string That of the default dataset.
+
+---@class (exact) scrape.Dataset
+---@field key? string|string[]
+---@field ignore? string|string[]
+---@field expect? scrape.Expect
 
 ---@class (exact) scrape.Expect
 ---@field items? integer The least count.
@@ -387,7 +401,29 @@ args = {}
 
 ---Gives an item. Its fields keep their order.
 ---@param item table
-function emit(item) end
+---@param dataset? string The default is "items".
+function emit(item, dataset) end
+
+---In finish: iterates over the items that the run has committed.
+---@param dataset? string The default is "items".
+---@return fun(): table?
+function items(dataset) end
+
+---@class (exact) scrape.RowsOptions: scrape.TableOptions
+---@field encoding? string That of a text which is not UTF-8 and has no byte order mark.
+
+---Iterates over a CSV, TSV, xlsx or JSON Lines file, giving each row and the number of its line.
+---@param path string
+---@param opts? scrape.RowsOptions
+---@return fun(): table?, integer?
+function rows(path, opts) end
+
+---Writes a file atomically, making its folders.
+---@param path string
+---@param text string
+---@return string path
+---@return integer size
+function save(path, text) end
 
 ---Queues a page, once a run for each request and handler.
 ---@param url string
@@ -703,6 +739,49 @@ function re.replace(text, pattern, replacement) end
 ---@param pattern string
 ---@return string[]
 function re.split(text, pattern) end
+
+base64 = {}
+
+---@param text string
+---@param alphabet? "standard"|"url" The second has no padding.
+---@return string
+function base64.encode(text, alphabet) end
+
+---Takes either alphabet, with or without padding.
+---@param text string
+---@return string
+function base64.decode(text) end
+
+---@alias scrape.DigestForm "hex"|"base64"|"raw"
+
+hash = {}
+
+---@param text string
+---@param form? scrape.DigestForm
+---@return string
+function hash.md5(text, form) end
+
+---@param text string
+---@param form? scrape.DigestForm
+---@return string
+function hash.sha1(text, form) end
+
+---@param text string
+---@param form? scrape.DigestForm
+---@return string
+function hash.sha256(text, form) end
+
+---@param text string
+---@param form? scrape.DigestForm
+---@return string
+function hash.sha512(text, form) end
+
+---@param algorithm "md5"|"sha1"|"sha256"|"sha512"
+---@param key string
+---@param text string
+---@param form? scrape.DigestForm
+---@return string
+function hash.hmac(algorithm, key, text, form) end
 
 ---Unicode text.
 text = {}

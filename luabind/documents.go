@@ -79,12 +79,16 @@ func (c *call) tableOptions() (opts sheet.Options) {
 	if !isLastTable && c.count() < 2 {
 		return opts
 	}
-	c.options(c.arg(c.count()), option.Fields{
-		"header": option.To(&opts.Header, readHeader), "separator": option.To(&opts.Separator, readSeparator),
-		"sheet": option.To(&opts.Sheet, option.Scalar),
-	}, nil)
+	c.options(c.arg(c.count()), sheetFields(&opts), nil)
 	c.L.Pop(1)
 	return opts
+}
+
+func sheetFields(opts *sheet.Options) option.Fields {
+	return option.Fields{
+		"header": option.To(&opts.Header, readHeader), "separator": option.To(&opts.Separator, readSeparator),
+		"sheet": option.To(&opts.Sheet, option.Scalar),
+	}
 }
 
 func readHeader(v option.Value) (dom.Header, error) {
@@ -138,11 +142,15 @@ func readTable(c *call, from node) int {
 func (c *call) rowsOf(table dom.Table) *lua.LTable {
 	rows := c.in.newList(len(table.Rows))
 	for i, cells := range table.Rows {
-		row := c.L.CreateTable(0, len(cells))
-		for column, cell := range cells {
-			row.RawSetString(table.Header[column], lua.LString(cell))
-		}
-		rows.RawSetInt(i+1, row)
+		rows.RawSetInt(i+1, c.in.newRow(table.Header, cells))
 	}
 	return rows
+}
+
+func (in *instance) newRow(header, cells []string) *lua.LTable {
+	row := in.L.CreateTable(0, len(cells))
+	for column, cell := range cells {
+		row.RawSetString(header[column], lua.LString(cell))
+	}
+	return row
 }

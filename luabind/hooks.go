@@ -31,6 +31,9 @@ func (s *Script) engineHooks(defined map[string]lua.LValue) (hooks task.Hooks) {
 	if defined["login"] != nil {
 		hooks.Login = s.logIn
 	}
+	if defined["finish"] != nil {
+		hooks.Finish = s.finish
+	}
 	if defined["failed"] != nil {
 		hooks.Failed = s.failed
 	}
@@ -47,6 +50,22 @@ func (s *Script) judge(hook string) func(context.Context, *task.Page) (bool, err
 		})
 		return verdict, err
 	}
+}
+
+// finish is the hook of that name. A plain script's runs on its own VM, and so sees what the script has left in its variables.
+func (s *Script) finish(t *task.Task) error {
+	call := func(in *instance) error {
+		_, err := in.call(in.hooks["finish"])
+		return err
+	}
+	if s.plain == nil {
+		return s.withFreshVM(t.Context(), t, call)
+	}
+	in := s.plain.instance
+	in.task, in.phase = t, inPlainScript
+	in.watch(t.Context())
+	defer in.endCall()
+	return call(in)
 }
 
 // failed is the hook of that name.

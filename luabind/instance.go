@@ -14,6 +14,7 @@ import (
 	"scrape/luabind/source"
 	"scrape/runtime/engine/health"
 	"scrape/runtime/engine/task"
+	"scrape/runtime/web/sheet"
 )
 
 // phase is which part of a script is running.
@@ -56,6 +57,8 @@ type session struct {
 	topLevel topLevel
 	// undoLogs are those of the browses that may have to run again.
 	undoLogs []*undoLog
+	// openRows holds the files that rows has not read to their end.
+	openRows map[*sheet.File]bool
 	// output is the file that io.write writes to, or nil for the console.
 	output lua.LValue
 	// inInlineHook says that callHookInline is running, under the script's lock.
@@ -133,13 +136,22 @@ func (in *instance) waiting(wait func()) {
 func (in *instance) run(ctx context.Context, t *task.Task, body func() error) error {
 	in.task, in.memory = t, memoryUse{heapAtStart: lua51.LiveHeap()}
 	in.watch(ctx)
-	defer in.Reset()
-	defer in.unwatch()
+	defer in.endCall()
 	if _, err := in.call(in.L.NewFunctionFromProto(in.script.files.Main.Proto)); err != nil {
 		return err
 	}
 	in.phase = inHandler
 	return body()
+}
+
+// endCall frees what a call of the script may have left open.
+func (in *instance) endCall() {
+	in.unwatch()
+	in.Reset()
+	for file := range in.openRows {
+		file.Close()
+	}
+	in.openRows = nil
 }
 
 // call runs a Lua function and returns its first result. The error is a *task.ScriptError, or the cause of an

@@ -27,7 +27,7 @@ func init() {
 	globalFunctions = sync.OnceValue(func() functions {
 		return functions{
 			"site": defineSite, "visit": visit, "emit": emit, "retry": retryLoop, "sleep": sleep, "require": require,
-			"browse": browse, "download": download, "sitemap": queueSitemap,
+			"browse": browse, "download": download, "sitemap": queueSitemap, "rows": fileRows, "items": committedItems, "save": save,
 		}
 	})
 	moduleFunctions = sync.OnceValue(func() map[string]functions {
@@ -44,6 +44,8 @@ func init() {
 			"text":    {"trim": textTrim, "split": textSplit, "lower": textLower, "upper": textUpper, "len": textLen},
 			"robots":  {"allowed": robotsAllowed},
 			"parse":   {"date": parseDate, "price": parsePrice, "js": parseJS},
+			"base64":  {"encode": base64Encode, "decode": base64Decode},
+			"hash":    hashFunctions(),
 			"fuzzy":   fuzzyFunctions(),
 			"log":     logFunctions(),
 			"http":    httpFunctions(),

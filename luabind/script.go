@@ -104,6 +104,7 @@ func (s *Script) Load(ctx context.Context, env Environment) error {
 			return nil
 		})
 	}()
+	defer s.files.NoteEmits(s.settings)
 	select {
 	case <-first.needsTask:
 		s.plain, s.settings.Login = first, in.identifyLogin()

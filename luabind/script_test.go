@@ -28,7 +28,7 @@ func runScript(t *testing.T, path string, source []byte, args map[string]string)
 	var out, errors strings.Builder
 	opts := &engine.Options{
 		Args: args, Site: &site.Site{Name: "site", Root: t.TempDir()}, Gates: &polite.Gates{},
-		Output: output.Target{Stdout: &out}, Log: logging.New(logging.Options{Console: &errors, ConsoleLevel: slog.LevelError}),
+		Outputs: []output.Target{{}}, Stdout: &out, Log: logging.New(logging.Options{Console: &errors, ConsoleLevel: slog.LevelError}),
 	}
 	script, err := Compile(path, source)
 	if err == nil {

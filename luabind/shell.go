@@ -13,8 +13,8 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/luabind/source"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/script"
-	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/task"
 )
 
@@ -42,7 +42,8 @@ const shellSource = "stdin"
 func NewShell(of *Script, env Environment, run func(context.Context, script.Script) error) *Shell {
 	script, _ := Compile(shellSource, nil) // nothing cannot fail to compile
 	own := *of.settings
-	own.Start, own.Key, own.Expect, own.ReadOnlyCache = nil, nil, settings.Expectation{}, of.hooks.Login != nil
+	own.Start, own.ReadOnlyCache = nil, of.hooks.Login != nil
+	own.ForgetItems()
 	script.Environment, script.settings, script.files.Folder = env, &own, own.Folder
 	s := &Shell{in: script.newInstance(), out: env.Stderr, run: run}
 	s.in.shell = s
@@ -51,7 +52,7 @@ func NewShell(of *Script, env Environment, run func(context.Context, script.Scri
 		s.mentions = append(s.mentions, url.String())
 	}
 	s.in.L.SetGlobal("emit", s.in.bind("emit", 0, func(c *call) int {
-		s.println(string(c.item()))
+		s.println(string(output.ObjectOf(output.Datasets{}.InStream(output.InDataset(c.item(), c.dataset(2))))))
 		return 0
 	}))
 	return s

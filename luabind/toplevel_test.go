@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"scrape/runtime/engine"
-	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/site"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch/polite"
@@ -24,7 +23,7 @@ func stopOf(t *testing.T, server *Server, topLevel, handler string, overrides ..
 	Must(t, err)
 	opts := &engine.Options{
 		Args: map[string]string{"url": server.URL}, Site: &site.Site{Name: "site", Root: t.TempDir()}, Gates: &polite.Gates{},
-		Output: output.Target{Stdout: io.Discard}, Log: slog.New(slog.DiscardHandler),
+		Log: slog.New(slog.DiscardHandler),
 	}
 	Must(t, script.Load(t.Context(), Environment{Args: opts.Args, Overrides: overrides, Log: opts.Log, Stderr: io.Discard}))
 	summary, err := engine.Run(t.Context(), script, opts)

@@ -19,6 +19,9 @@ func (c *call) readVisit(defaultHandler string, more option.Fields) (frontier.Vi
 	if c.in.phase == inPlainScript && c.in.shell == nil {
 		c.mistake("%s queues a page for a handler, and this script has none; use fetch, or define function on.start(page)", c.name)
 	}
+	if t := c.in.task; t != nil && t.InFinish() { // a form's visit comes this way too
+		c.mistake("%s cannot be called in finish, which runs after the last page; it can fetch and emit", c.name)
+	}
 	v, optionTable := frontier.Visit{Handler: defaultHandler}, c.arg(3)
 	switch handler := c.arg(2).(type) {
 	case *lua.LNilType:

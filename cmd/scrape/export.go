@@ -1,27 +1,32 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"scrape/runtime/app"
 	"scrape/runtime/app/logging"
-	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/deliver"
 	"scrape/runtime/engine/inspect"
 )
 
 type exportFlags struct {
 	runChoice
-	target       output.Target
+	outputFlags
+	dataset      string
 	good, accept bool
 }
 
 func exportCommand() *cobra.Command {
-	f := &exportFlags{target: output.Target{Stdout: os.Stdout}}
+	f := &exportFlags{}
 	command := takesScript(&cobra.Command{
 		Use:   "export SCRIPT",
 		Short: "Write a site's committed items, also while it runs",
@@ -33,7 +38,8 @@ So it is if the store is damaged, and then all that is readable is written.`,
 		Example: "  scrape export site.lua -o items.xlsx",
 		RunE:    func(command *cobra.Command, args []string) error { return f.export(command, args[0]) },
 	})
-	addOutputFlags(command, &f.target)
+	f.addOutputsTo(command)
+	command.Flags().StringVar(&f.dataset, "dataset", "", "write only the dataset `NAME`")
 	command.Flags().BoolVar(&f.good, "good", false, "write the last good run's items, whatever has run since")
 	command.Flags().BoolVar(&f.accept, "accept", false, "write the latest run's items even if it is in doubt")
 	f.addTo(command)
@@ -43,31 +49,36 @@ So it is if the store is damaged, and then all that is readable is written.`,
 }
 
 func (f *exportFlags) export(command *cobra.Command, script string) error {
-	question, err := f.question(inspect.RunItems)
-	if err != nil {
+	question, questionErr := f.question(inspect.RunItems)
+	targets, targetsErr := f.targets()
+	if err := cmp.Or(questionErr, targetsErr); err != nil {
 		return err
 	}
-	question.Export = inspect.Sound
+	question.Export, question.Dataset = inspect.Sound, f.dataset
 	if f.good {
 		question.Export = inspect.LastGood
 	} else if f.accept || f.trial {
 		question.Export = inspect.AsChosen
 	}
-	done, err := f.place().Export(script, question, f.target, f.good || f.accept)
+	done, err := f.place().Export(context.Background(), script, app.Export{Question: question, Outputs: targets, Stdout: os.Stdout, Accepts: f.good || f.accept})
 	if errors.Is(err, inspect.ErrNeverRun) {
 		return errors.New(f.noRun(done.Status.Site) + ", so there is nothing to export")
-	} else if err != nil {
+	} else if err != nil && len(done.Placed) == 0 {
 		return err
 	}
 	for _, line := range f.notes(done) {
 		command.PrintErrln(logging.Clean(line))
 	}
-	if done.Written != "" {
-		command.PrintErrln(fmt.Sprint(done.Items, " items in ", done.Written))
+	if written := deliver.WrittenOf(done.Placed); len(written) > 0 {
+		command.PrintErrln(fmt.Sprint(done.Items, " items in ", strings.Join(written, ", ")))
 	}
-	if done.Damage != nil {
+	isRefused := slices.ContainsFunc(done.Placed, func(place deliver.Placed) bool { return place.Refusal() != "" })
+	switch {
+	case err != nil:
+		return err
+	case done.Damage != nil:
 		return afterReading(done.Damage)
-	} else if done.Withheld != "" && (done.Status.State == inspect.Finished || done.Written != done.File) {
+	case isRefused || (done.Withheld != "" && done.Status.State == inspect.Finished):
 		return exit(exitFailures)
 	}
 	return nil
@@ -75,7 +86,7 @@ func (f *exportFlags) export(command *cobra.Command, script string) error {
 
 // notes say what the items are, where they are not simply those of a good run.
 func (f *exportFlags) notes(done app.Exported) (lines []string) {
-	status, withheld := &done.Status, done.Withheld
+	status := &done.Status
 	ofGoodRun := "these are the items of the last good run, which finished at " + status.Exported.Local().Format(time.DateTime)
 	if f.good {
 		return []string{ofGoodRun}
@@ -88,10 +99,12 @@ func (f *exportFlags) notes(done app.Exported) (lines []string) {
 	for _, warning := range status.Warnings {
 		lines = append(lines, "warning: "+warning)
 	}
-	switch {
-	case done.Written != "" && done.Written != done.File:
-		lines = append(lines, done.File+" is not replaced, because "+withheld+"; --accept replaces it")
-	case !status.Exported.IsZero():
+	for _, place := range done.Placed {
+		if refusal := place.Refusal(); refusal != "" {
+			lines = append(lines, refusal+"; --accept "+map[bool]string{true: "writes it", false: "replaces it"}[place.Written == ""])
+		}
+	}
+	if !status.Exported.IsZero() {
 		lines = append(lines, ofGoodRun+", because "+status.Verdict.Withheld+"; --accept writes the latest run's")
 	}
 	return lines

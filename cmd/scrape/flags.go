@@ -12,7 +12,6 @@ import (
 
 	"scrape/runtime/app/logging"
 	"scrape/runtime/app/terminal"
-	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/suggest"
 )
 
@@ -35,14 +34,6 @@ func completeFlag(command *cobra.Command, flag string, directive cobra.ShellComp
 	if err := command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, directive|cobra.ShellCompDirectiveNoFileComp)); err != nil {
 		panic(err) // the flag does not exist
 	}
-}
-
-func addOutputFlags(command *cobra.Command, target *output.Target) {
-	flags := command.Flags()
-	flags.StringVarP(&target.File, "output", "o", "", "write the items to `FILE`, in the format of its extension")
-	flags.StringVar(&target.Format, "format", "", "the output's `FORMAT`: "+strings.Join(output.Formats(), ", "))
-	flags.BoolVar(&target.RawCells, "raw-cells", false, "in CSV and TSV, add no ' before formulas and no byte order mark")
-	completeFlag(command, "format", 0, output.Formats()...)
 }
 
 type logFlags struct {

@@ -14,6 +14,7 @@ import (
 	"scrape/runtime/app/logging"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/engine"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/store"
 )
@@ -108,13 +109,15 @@ func figures(s *engine.Summary, advice string) []any {
 
 func summaryLines(heading string, s *engine.Summary) []string {
 	itemsNote := ""
-	if s.Output != "" {
-		itemsNote = "in " + s.Output
-	}
-	if s.Output != "" && s.Changes != nil {
-		itemsNote = "(the changes are in " + s.Output + ")"
+	if written := strings.Join(s.Outputs, ", "); written != "" && s.Changes != nil {
+		itemsNote = "(the changes are in " + written + ")"
+	} else if written != "" {
+		itemsNote = "in " + written
 	}
 	lines := append([]string{heading + " after " + brief(s.Elapsed)}, totalsLines(s.Totals, s.Stopped == nil, itemsNote, s.Examples)...)
+	if s.Datasets.AreSeveral() && s.Stopped == nil {
+		lines = slices.Insert(lines, 3, datasetsLine(s.Datasets, s.Fills.Counts()))
+	}
 	lines = slices.Insert(lines, 2, figureLine("requests", s.Requests, ""))
 	for _, group := range s.Failures[:min(len(s.Failures), causesShown)] {
 		lines = append(lines, fmt.Sprintf("    %d × %s", group.Count, group))
@@ -129,6 +132,19 @@ func summaryLines(heading string, s *engine.Summary) []string {
 		}
 	}
 	return append(lines, warningLines(slices.Concat(s.Missed, s.Doubts, s.Warnings()))...)
+}
+
+// datasetsLine follows that of the items.
+func datasetsLine(datasets output.Datasets, counts map[string]int64) string {
+	const shown = 20
+	var parts []string
+	for _, name := range datasets.All() {
+		parts = append(parts, fmt.Sprint(counts[name], " in ", name))
+	}
+	if len(parts) > shown {
+		parts = append(parts[:shown], fmt.Sprintf("and %d more datasets", len(parts)-shown))
+	}
+	return "    " + strings.Join(parts, ", ")
 }
 
 func figureLine(label string, count int64, note string) string {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 type runFlags struct {
 	engine.Options
 	scriptFlags
+	outputFlags
 	teamCache string
 	storeFlags
 }
@@ -27,7 +29,7 @@ func runCommand() *cobra.Command {
 		Short: "Run a scraper, or resume its unfinished run",
 		Long: `Run a scraper, or resume its unfinished run.
 
-Items go to standard output as JSON Lines, or to the file given with -o. Pages are cached
+Items go to standard output as JSON Lines, or to each file or database given with -o. Pages are cached
 in .scrape/ beside the script, so a run after an edit sends no request; the same job again
 asks the site what has changed. Several scripts run side by side, and keep
 one delay for each host between them; {site} in -o names each one's file.
@@ -35,6 +37,7 @@ one delay for each host between them; {site} in -o names each one's file.
 Exit codes: 0 finished; 1 finished with failures, or in doubt; 2 wrong usage, or the
 script does not load; 3 stopped and resumable; 130 or 143 interrupted and resumable.`,
 		Example: `  scrape run site.lua -o items.csv
+  scrape run site.lua -o shop.db --append      keep every run's rows
   scrape run site.lua --limit 20               a trial on 20 pages
   scrape run site.lua --offline                re-parse the cache
   scrape run site.lua -a city=Oslo --set delay=2`,
@@ -52,7 +55,7 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 		return nil
 	}
 	flags := command.Flags()
-	addOutputFlags(command, &f.Output)
+	f.addOutputsTo(command)
 	flags.BoolVar(&f.Offline, "offline", false, "use only the cache, whatever its age")
 	flags.BoolVar(&f.Refresh, "refresh", false, "revalidate every cached page")
 	flags.BoolVar(&f.Fresh, "fresh", false, "drop the unfinished run, and keep the cache")
@@ -67,14 +70,15 @@ script does not load; 3 stopped and resumable; 130 or 143 interrupted and resuma
 	return command
 }
 
-func (f *runFlags) run(paths []string) error {
-	if err := f.Check(); err != nil {
+func (f *runFlags) run(paths []string) (err error) {
+	f.Outputs, err = f.targets()
+	if err := cmp.Or(err, f.Check()); err != nil {
 		return err
 	}
 	if f.store != "" && f.teamCache != "" {
 		return errors.New("with --store the cache is shared already, so it cannot go with --cache")
 	}
-	compiled, err := app.CompileAll(paths, f.dir, f.Output)
+	compiled, err := app.CompileAll(paths, f.dir, f.Outputs)
 	if err != nil {
 		return err
 	}
@@ -90,7 +94,6 @@ func (f *runFlags) run(paths []string) error {
 		ctx := untilInterrupted(s.Options.Log)
 		defer s.GiveUpAfter(ctx)()
 		jobs, free, err := s.Load(ctx, compiled, func(opts *engine.Options) {
-			opts.Output.Stdout = s.stdout
 			if len(compiled) > 1 {
 				s.share(opts)
 			}
@@ -98,6 +101,11 @@ func (f *runFlags) run(paths []string) error {
 		defer free()
 		if err != nil {
 			return err
+		}
+		for _, job := range jobs {
+			if serving := job.Script.Settings().Serving; len(serving.Outputs) > 0 && len(f.places) == 0 && !job.Options.IsTrial() {
+				job.Options.Log.Info("the setting output is for scrape serve; run writes where -o says")
+			}
 		}
 		return exit(s.runAll(ctx, jobs))
 	})

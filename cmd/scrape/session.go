@@ -102,7 +102,7 @@ func (f *scriptFlags) inSession(options engine.Options, least slog.Level, comman
 	}
 	defer closeLog()
 	defer s.clearStatus()
-	s.Options.Log, s.Stderr = log, s.stderr
+	s.Options.Log, s.Options.Stdout, s.Stderr = log, s.stdout, s.stderr
 	s.Open()
 	defer s.Close()
 	return command(s)
@@ -112,7 +112,7 @@ func (f *scriptFlags) inSession(options engine.Options, least slog.Level, comman
 func (s *session) share(opts *engine.Options) {
 	name := opts.Site.Name
 	s.lines.Out = s.stdout
-	opts.Output.Stdout, opts.Log = s.lines.Writer(), opts.Log.With("site", name)
+	opts.Stdout, opts.Log = s.lines.Writer(), opts.Log.With("site", name)
 	if s.status == nil {
 		return
 	}

@@ -123,6 +123,9 @@ func statusHeading(s *inspect.Status) string {
 func statusLines(s *inspect.Status) []string {
 	const waitsShown, failuresShown = 20, 100
 	lines := append([]string{statusHeading(s)}, totalsLines(s.Totals, s.State == inspect.Finished, "", nil)...)
+	if s.Datasets != nil {
+		lines = slices.Insert(lines, 3, datasetsLine(s.Delivery.Datasets, s.Datasets))
+	}
 	for _, failure := range s.Failures[:min(len(s.Failures), failuresShown)] {
 		lines = append(lines, "    "+strings.TrimPrefix(failure.URL+"  "+failure.Reason, "  "))
 	}

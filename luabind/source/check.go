@@ -89,6 +89,10 @@ func (fs *Files) Check(vm *lua51.VM) (*Report, error) {
 			k.findings = append(k.findings, source.topLevelWrites...)
 		}
 	}
+	fs.NoteEmits(k.settings)
+	if err := k.settings.CheckDatasets(); err != nil {
+		k.findings = append(k.findings, Finding{lua51.Position{Source: fs.Main.Name, Line: max(1, fs.Main.siteLine)}, err.Error()})
+	}
 	if !k.computesHandlers {
 		k.findings = append(k.findings, fs.CheckHandlers(slices.Sorted(maps.Keys(k.handlers)), k.hasStart || len(k.handlers) == 0, k.hasStartURLs)...)
 	}

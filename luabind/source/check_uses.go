@@ -11,6 +11,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
 
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/suggest"
 	"scrape/runtime/web/dom"
 )
@@ -150,6 +151,11 @@ var optionClasses = map[string]struct {
 var needEngine = strings.Fields("fetch fetch.try fetch.all browse download sitemap visit emit retry sleep state.set state.incr state.delete")
 
 func (k *checker) checkCall(call *ast.FuncCallExpr) {
+	if k.globalPath(call.Func) == "emit" && len(call.Args) > 1 {
+		if name, isLiteral := literalText(call.Args[1]); isLiteral && output.CheckDatasetName(name) != nil {
+			k.report(call, "emit: "+output.CheckDatasetName(name).Error())
+		}
+	}
 	if holder, name := member(call.Func); holder != nil && k.isPage(holder) {
 		if slices.Contains(k.files.api.PageFields, name) {
 			k.report(call, "page."+name+" is a field: write it with no parentheses")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"scrape/luabind/lua51"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/suggest"
 )
 
@@ -38,6 +39,15 @@ func CheckHandler(name string, handlers []string) error {
 		return nil
 	}
 	return fmt.Errorf("unknown handler %q: there is no function on.%s%s", name, name, suggest.Choice(name, handlers))
+}
+
+// NoteEmits tells the settings what the text of the files read so far shows of the datasets.
+func (fs *Files) NoteEmits(s *settings.Settings) {
+	for _, f := range fs.loaded() {
+		s.Emitted = s.Emitted.With(f.emitted.Names...)
+		s.Emitted.IsOpen = s.Emitted.IsOpen || f.emitted.IsOpen
+		s.MayEmitOthers = s.MayEmitOthers || f.emitted.IsOpen || f.otherEmits > 0
+	}
 }
 
 // DefinesHandlers reports whether the text of any file read so far assigns one.

@@ -8,6 +8,7 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 
 	"scrape/luabind/lua51"
+	"scrape/runtime/engine/deliver/output"
 )
 
 // findings are what a file's syntax tells without running it.
@@ -16,7 +17,11 @@ type findings struct {
 	siteLine        int
 	definesHandlers bool
 	handlerUses     []handlerUse
-	Warnings        []string
+	// emitted has the datasets that its calls of emit name.
+	emitted output.Datasets
+	// otherEmits counts the uses of emit that are no calls of it.
+	otherEmits int
+	Warnings   []string
 	// Names are those of all the variables that it mentions.
 	Names    map[string]bool
 	literals []string
@@ -144,6 +149,9 @@ func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
 	switch e := expr.(type) {
 	case *ast.IdentExpr:
 		n.Names[e.Value] = true
+		if n.isGlobal(e, "emit") {
+			n.otherEmits++
+		}
 	case *ast.StringExpr:
 		n.texts = append(n.texts, e)
 	case *ast.FunctionExpr:
@@ -161,6 +169,9 @@ func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
 			n.handlerUses = append(n.handlerUses, handlerUse{n.at(call.Args[1]), name})
 		}
 	}
+	if n.isGlobal(call.Func, "emit") {
+		n.noteEmit(call)
+	}
 	if n.isGlobal(call.Func, "site") && len(call.Args) == 1 {
 		n.siteLine = call.Line()
 		if table, isTable := call.Args[0].(*ast.TableExpr); isTable {
@@ -172,6 +183,22 @@ func (n *instrumenter) noteCall(expr ast.Expr) ast.Expr {
 		}
 	}
 	return expr
+}
+
+func (n *instrumenter) noteEmit(call *ast.FuncCallExpr) {
+	n.otherEmits--
+	if len(call.Args) < 2 {
+		n.emitted = n.emitted.With(output.DefaultDataset)
+	} else if name, isLiteral := literalText(call.Args[1]); !isLiteral {
+		n.emitted.IsOpen = true
+	} else if output.CheckDatasetName(name) == nil { // check reports any other, and the call raises
+		n.emitted = n.emitted.With(name)
+	}
+	if len(call.Args) == 1 {
+		if inner, isCall := call.Args[0].(*ast.FuncCallExpr); isCall && n.isGlobal(inner.Func, "assert") {
+			inner.AdjustRet = true // its message names no dataset
+		}
+	}
 }
 
 // warnOfShadowing notes a call such as url.join where url is a variable of the script's own.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"scrape/luabind"
 	"scrape/runtime/app/urllist"
@@ -25,29 +26,29 @@ type Job struct {
 	Options engine.Options
 }
 
-// Compiled is a script that has not been loaded, with its site and its output.
+// Compiled is a script that has not been loaded, with its site.
 type Compiled struct {
 	Script *luabind.Script
 	Site   *site.Site
-	Output output.Target
 }
 
-// CompileAll readies scripts that are to run side by side. {site} in the target's file stands for each one's name.
-func CompileAll(paths []string, dir string, target output.Target) (all []Compiled, err error) {
-	isShared := len(paths) > 1 && !strings.Contains(target.File, "{site}")
-	if isShared && (!target.IsStdout() || !slices.Contains([]string{"", "jsonl"}, strings.ToLower(target.Format))) {
-		return nil, errors.New("several scripts share only JSON Lines on standard output; give each a file, as in -o '{site}.csv'")
+// CompileAll readies scripts that are to run side by side, and checks their outputs.
+func CompileAll(paths []string, dir string, targets []output.Target) (all []Compiled, err error) {
+	for _, t := range targets {
+		isOwn := strings.Contains(t.Table, output.SitePlaceholder) || (!t.IsURL() && strings.Contains(t.To, output.SitePlaceholder))
+		if len(paths) > 1 && !isOwn && (!t.IsStdout() || !t.Streams()) {
+			return nil, errors.New("several scripts share only JSON Lines on standard output; give each a file, as in -o '{site}.csv', or a table with --table '{site}'")
+		}
 	}
 	for _, path := range paths {
-		own := Compiled{Output: target}
+		var own Compiled
 		if own.Script, own.Site, err = Compile(path, dir); err != nil {
 			return nil, err
 		}
 		if i := slices.IndexFunc(all, func(other Compiled) bool { return other.Site.Name == own.Site.Name }); i >= 0 {
 			return nil, fmt.Errorf("%s and %s are both the site %s; give one a name of its own in site { }", paths[i], path, own.Site.Name)
 		}
-		own.Output.File = strings.ReplaceAll(target.File, "{site}", own.Site.Name)
-		if err := own.Output.Check(); err != nil {
+		if err := output.CheckAll(targets, own.Site.Name); err != nil {
 			return nil, err
 		}
 		all = append(all, own)
@@ -70,14 +71,29 @@ func (s *Session) Load(ctx context.Context, all []Compiled, adjust func(*engine.
 	for _, each := range all {
 		job := &Job{each.Script, s.Options}
 		each.Site.Remote = s.Remote()
-		job.Options.Site, job.Options.Output, job.Options.Beside = each.Site, each.Output, len(all)-1
+		job.Options.Site, job.Options.Beside = each.Site, len(all)-1
 		adjust(&job.Options)
 		if err := each.Script.Load(ctx, s.Environment(&job.Options)); err != nil {
 			return nil, free, err
 		}
 		jobs, loaded = append(jobs, job), append(loaded, each.Script)
 	}
-	return jobs, free, nil
+	return jobs, free, checkSharedTables(jobs)
+}
+
+// checkSharedTables refuses scripts whose named datasets would land in one table.
+func checkSharedTables(jobs []*Job) error {
+	var places output.Places
+	for _, job := range jobs {
+		for _, target := range output.ResolveAll(job.Options.Outputs, job.Options.Site.Name, time.Now()) {
+			if !target.IsDatabase() {
+				continue
+			} else if err := places.Take(target, job.Script.Settings().Known().All()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // RunAll runs jobs side by side, and gives ended what engine.Run has returned for each, one at a time.

@@ -6,7 +6,6 @@ import (
 
 	"scrape/luabind"
 	"scrape/runtime/engine"
-	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/script"
 	"scrape/runtime/engine/site"
 )
@@ -25,7 +24,7 @@ func (s *Session) OpenShell(path string, out io.Writer, afterRun func()) (shell 
 	if err != nil {
 		return nil, "", err
 	}
-	opts.Sample, opts.Output = engine.Piecemeal(), output.Target{Stdout: io.Discard}
+	opts.Sample = engine.Piecemeal()
 	env := s.Environment(&opts)
 	env.StartState = func(key string) ([]byte, error) {
 		defer opts.Site.Close() // the site is free between two statements

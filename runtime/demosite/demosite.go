@@ -74,6 +74,8 @@ func Handler() http.Handler {
 <li><a href="/sitemap.xml">A sitemap</a> and <a href="/feed.xml">a feed</a></li>
 <li><a href="/covers/">Images to download</a></li>
 <li><a href="/stock/">A stock that changes every ten seconds</a></li>
+<li><a href="/offers/">Offers whose prices change every ten seconds</a></li>
+<li><a href="/books/wanted.csv">A spreadsheet of codes</a>, and <a href="/books/2/reviews">a book's reviews</a></li>
 <li><a href="/events/">An endless calendar</a></li>
 <li><a href="/directory/">A directory of businesses, each with a site of its own</a></li>
 <li><a href="/whoami">Your address and user agent</a></li>

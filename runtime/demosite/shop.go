@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 )
 
 type book struct {
@@ -102,6 +103,32 @@ func addShop(mux *http.ServeMux) {
 		data := linkedData(fmt.Sprintf(`"@type": "Product", "name": %q,
 "offers": {"@type": "Offer", "price": %.2f, "priceCurrency": "GBP", "availability": "https://schema.org/InStock"}`, b.Title, b.Price))
 		writePage(w, r, b.Title, fmt.Sprintf("<p class=\"price\">£%.2f</p>\n<ul>%s</ul>", b.Price, tags)+data)
+	})
+	mux.HandleFunc("GET /books/{id}/reviews", func(w http.ResponseWriter, r *http.Request) {
+		id, ok := numberIn(w, r, r.PathValue("id"), 1, len(books))
+		if !ok {
+			return
+		}
+		list := ""
+		for i, text := range []string{"Hard to put down.", "Slow at first."}[:1+id%2] {
+			list += fmt.Sprintf("<div class=\"review\" id=\"r%d-%d\"><b>%d</b><p>%s</p></div>\n", id, i+1, 5-i-id%3, text)
+		}
+		writePage(w, r, "Reviews of "+books[id-1].Title, list)
+	})
+	mux.HandleFunc("GET /books/wanted.csv", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/csv")
+		_, _ = fmt.Fprint(w, "\ufeffWanted for the spring;\r\n;\r\nCode;Copies\r\n007;2\r\n099;1\r\n024;5\r\n") // the client has gone
+	})
+	mux.HandleFunc("GET /offers/{$}", func(w http.ResponseWriter, r *http.Request) {
+		const offers = 4
+		rows := ""
+		for i, b := range books[:offers] {
+			if i == int(time.Now().Unix()/10%offers) {
+				b.Price--
+			}
+			rows += fmt.Sprintf("<tr><td>%s<td>£%.2f\n", html.EscapeString(b.Title), b.Price)
+		}
+		writePage(w, r, "Offers", "<table><tr><th>Title<th>Price\n"+rows+"</table>")
 	})
 	mux.HandleFunc("GET /api/books", func(w http.ResponseWriter, r *http.Request) {
 		from, ok := numberIn(w, r, strings.TrimPrefix(r.FormValue("cursor"), "after-"), 0, len(books))

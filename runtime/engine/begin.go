@@ -15,7 +15,7 @@ import (
 
 // start is how a run has begun.
 type start struct {
-	// onlyDelivers says that the last run is taken as good, and that its script does not run.
+	// onlyDelivers says that the last run's script has done its work, and does not run again.
 	onlyDelivers bool
 	// repeatsItems says that the output will hold items from before this process.
 	repeatsItems bool
@@ -34,8 +34,8 @@ const (
 )
 
 // begin starts, resumes or restarts the run, and says which.
-func (r *Runner) begin() (store.Run, error) {
-	checkpoints, spec := r.opts.Site.Store, r.newSpec()
+func (r *Runner) begin(spec store.RunSpec) (store.Run, error) {
+	checkpoints := r.opts.Site.Store
 	job, _, err := r.lastJob()
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (r *Runner) begin() (store.Run, error) {
 	case last == nil && r.opts.RetryFailed:
 		return nil, errors.New("--retry-failed: there is no earlier run of this script with these arguments")
 	}
-	spec.Info.IsRepeat, spec.Info.HasCompared = last != nil || !job.Since.IsZero() || r.opts.Unattended, r.opts.Changed
+	spec.Info.IsRepeat, spec.Info.HasCompared = last != nil || !job.Since.IsZero() || r.opts.Unattended, r.plan.OnlyChanges
 	step := startingAnew
 	if last != nil {
 		spec.Info.HasCompared = spec.Info.HasCompared || last.Info().HasCompared
@@ -68,7 +68,8 @@ func (r *Runner) begin() (store.Run, error) {
 
 func (r *Runner) newSpec() store.RunSpec {
 	now, plan := time.Now(), r.plan
-	first := &store.Commit{Meta: append(store.MetaOf(script.SourceMeta, r.script.Files().Sources()), store.RunMeta{Kind: identityMeta, Value: r.identity.hash})}
+	first := &store.Commit{Meta: append(store.MetaOf(script.SourceMeta, r.script.Files().Sources()),
+		store.RunMeta{Kind: identityMeta, Value: r.identity.hash}, r.newRecord().Meta())}
 	if !r.script.Plain() {
 		first.Requeue = new(frontier.StartEntry())
 	}
@@ -84,7 +85,8 @@ func (r *Runner) chooseStep(last store.Run, spec *store.RunSpec) (nextStep, erro
 	version, versionErr := script.VersionOf(last)
 	verdict, verdictErr := health.VerdictOn(last)
 	isOther, identityErr := r.identity.differsFrom(last)
-	if err := cmp.Or(versionErr, verdictErr, identityErr); err != nil {
+	end, endErr := endingOf(last)
+	if err := cmp.Or(versionErr, verdictErr, identityErr, endErr); err != nil {
 		return 0, err
 	}
 	isUnfinished := info.Finished.IsZero()
@@ -98,12 +100,22 @@ func (r *Runner) chooseStep(last store.Run, spec *store.RunSpec) (nextStep, erro
 	if isOther {
 		change = "the identity has changed"
 	}
+	isWaiting := isUnfinished && end.HasEnded && change == ""
+	if mayCarryOn && (isWaiting || opts.RetryFailed) {
+		if err := r.checkSameDelivery(last, isWaiting); err != nil {
+			return 0, err
+		}
+	}
 	switch {
+	case mayCarryOn && isWaiting && !opts.RetryFailed:
+		opts.Log.Info("delivering the last run, which has done all its pages", "items", totals.Items)
+		r.start.onlyDelivers, r.start.repeatsItems, r.ending = true, totals.Items > 0, end
+		return resuming, nil
 	case mayCarryOn && (opts.RetryFailed || (isUnfinished && (change == "" || opts.Resume))):
-		return r.carryOn(last, spec, version, change != "")
+		return r.carryOn(last, spec, version, end, change != "")
 	case mayCarryOn && opts.Accept && (len(verdict.Doubts) > 0 || (opts.Unattended && !isUnfinished)) && change == "" && !opts.Refresh:
 		opts.Log.Info("taking the last run as good")
-		r.start.onlyDelivers = true
+		r.start.onlyDelivers, r.ending = true, end
 		return resuming, nil
 	case mayCarryOn && isUnfinished && isOther && !opts.Unattended && totals.Pages+totals.Items > 0:
 		return 0, errOtherIdentity
@@ -121,7 +133,7 @@ func (r *Runner) chooseStep(last store.Run, spec *store.RunSpec) (nextStep, erro
 }
 
 // carryOn resumes a crawl, or sets up a plain script's replay. The script as it is now becomes the run's.
-func (r *Runner) carryOn(run store.Run, spec *store.RunSpec, version script.Version, isChanged bool) (step nextStep, err error) {
+func (r *Runner) carryOn(run store.Run, spec *store.RunSpec, version script.Version, end ending, isChanged bool) (step nextStep, err error) {
 	log, info, totals := r.opts.Log, run.Info(), run.Totals()
 	if info.Plain != spec.Info.Plain {
 		return 0, errors.New("the script has gained or lost all its handlers, so its last run cannot be carried on; run it without --resume or --retry-failed")
@@ -133,20 +145,24 @@ func (r *Runner) carryOn(run store.Run, spec *store.RunSpec, version script.Vers
 		}
 	}
 	spec.First.Meta = append(spec.First.Meta, store.MetaOf(script.InputMeta, version.Inputs)...)
+	reopen := func() error { return nil }
 	switch {
 	case info.Plain:
 		log.Info("resuming the last run by replaying its recorded requests", "items", totals.Items)
 		spec.Replay, spec.Info = true, info
 		spec.Info.Finished, spec.Info.Verdict = time.Time{}, nil
-		r.start.suspect, err = plain.PrepareReplay(run, spec.First, plain.Replay{Version: version, IsEdited: isChanged, RetriesFailure: r.opts.RetryFailed})
+		r.start.suspect, err = plain.PrepareReplay(run, spec.First, plain.Replay{
+			Version: version, IsEdited: isChanged, RetriesFailure: r.opts.RetryFailed, Items: cmp.Or(end.Before, &totals).Items,
+		})
 		return replacing, err
 	case r.opts.RetryFailed:
 		log.Info("resuming the last run for its failed pages", "failed", totals.Failed, "queued", totals.Queued)
-		if err := run.Reopen(); err != nil {
-			return 0, err
-		}
+		reopen = run.Reopen
 	default:
 		log.Info("resuming the unfinished run", "pages", totals.Pages, "queued", totals.Queued)
+	}
+	if err := end.retract(run, reopen); err != nil {
+		return 0, err
 	}
 	return resuming, store.Write(run, &store.Commit{Meta: spec.First.Meta})
 }

@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 
 	"scrape/cache/codec"
 	"scrape/runtime/engine/deliver/output"
@@ -38,7 +41,9 @@ type Options struct {
 	Limit int
 	// Sample, if set, makes it a trial of a few pages for each handler.
 	Sample *Sample
-	Output output.Target
+	// Outputs may hold placeholders. Stdout takes the items of those that are standard output.
+	Outputs []output.Target
+	Stdout  io.Writer
 
 	// Gates may be shared with the other runs of the process, of which there are Beside.
 	Gates   *polite.Gates
@@ -72,6 +77,15 @@ func (o *Options) Check() error {
 
 // IsTrial reports whether the run is to leave state and any unfinished run alone.
 func (o *Options) IsTrial() bool { return o.Offline || o.Limit > 0 || o.Sample != nil }
+
+// formats names those of the outputs. No output counts as standard output does.
+func (o *Options) formats() string {
+	var names []string
+	for _, target := range o.Outputs {
+		names = append(names, target.FormatName())
+	}
+	return cmp.Or(strings.Join(slices.Sorted(slices.Values(names)), " "), output.Target{}.FormatName())
+}
 
 // variant identifies the run's arguments. Runs and state are kept apart by it.
 func (o *Options) variant() string { return variantOf(o.Args) }

@@ -2,9 +2,7 @@ package engine
 
 import (
 	"context"
-	"io"
 
-	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/script"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/task"
@@ -15,9 +13,10 @@ import (
 // FetchPages gets pages as a trial of a script would, with its settings and its login, and returns a page or an error
 // for each. A cached page of any age serves, unless the options say Refresh.
 func FetchPages(ctx context.Context, s script.Script, opts Options, urls []*weburl.URL) ([]*task.Page, []error, error) {
-	opts.Sample, opts.Output = Piecemeal(), output.Target{Stdout: io.Discard}
+	opts.Sample, opts.Outputs = Piecemeal(), nil
 	site := *s.Settings()
-	site.Key, site.Expect, site.MaxPages, site.MaxPagesPerHost = nil, settings.Expectation{}, 0, 0
+	site.ForgetItems()
+	site.MaxPages, site.MaxPagesPerHost = 0, 0
 	getter := &pageGetter{Script: s, settings: &site, urls: urls}
 	summary, err := Run(ctx, getter, &opts)
 	if err == nil {
@@ -36,6 +35,12 @@ type pageGetter struct {
 }
 
 func (g *pageGetter) Settings() *settings.Settings { return g.settings }
+
+func (g *pageGetter) Hooks() task.Hooks {
+	hooks := g.Script.Hooks()
+	hooks.Finish = nil
+	return hooks
+}
 
 func (*pageGetter) Plain() bool { return true }
 

@@ -127,7 +127,7 @@ func (p *Parts) tasks(run store.Run, coordinator task.Coordinator, shutdown *tas
 }
 
 func (p *Parts) outcomes(run store.Run) frontier.Outcomes {
-	return frontier.Outcomes{IsKeyed: p.Plan.Settings.Key != nil, Baseline: run}
+	return frontier.Outcomes{IsKeyed: p.Plan.Settings.Datasets.HasKey(), Baseline: run}
 }
 
 // Crawler returns one that works on run, which in a cluster is a lease.

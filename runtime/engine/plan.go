@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"log/slog"
 
+	"scrape/runtime/engine/deliver"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/script"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/task"
@@ -23,8 +25,13 @@ type Plan struct {
 	IsTrial bool
 	// IsWhole says that it is meant to take every page, so that it can be compared with other runs.
 	IsWhole bool
-	// Withheld is why it replaces no output however it ends, or "".
-	Withheld string
+	// Worth is the most that its items count for in the outputs, however it ends.
+	Worth deliver.Worth
+	// Datasets are the script's. With OnlyChanges, the items that are as in the last good run are not delivered.
+	Datasets    output.Datasets
+	OnlyChanges bool
+	// MovesBaseline says that the next run's items are compared with this one's, if it is good.
+	MovesBaseline bool
 
 	// Freshness has the cache's rules as far as they are known before the run begins. With ChoosesFreshness, they also
 	// depend on the last run.
@@ -59,8 +66,15 @@ func newPlan(s script.Script, opts *Options) *Plan {
 		Freshness:    fetch.Freshness{Refresh: opts.Refresh || opts.Changed || opts.Revalidates}, KeepsResponses: !opts.Fresh && !opts.Refresh,
 		PageLimit: s.Settings().MaxPages, Rules: task.Rules{RefetchErrors: opts.RetryFailed},
 	}
+	// A run by hand must not use up the changes that a monitor is to report.
+	isMonitor := p.Settings.Serving.Changed
+	p.Datasets, p.OnlyChanges = p.Settings.Known(), opts.Changed || (isMonitor && opts.Unattended)
+	p.MovesBaseline = p.Settings.Datasets.HasKey() && (p.OnlyChanges || !isMonitor)
+	if p.IsTrial {
+		p.Worth.Partial = "this is a trial"
+	}
 	if opts.Limit > 0 {
-		p.IsWhole, p.Withheld, p.PageLimit = false, "this is a trial", min(opts.Limit, cmp.Or(p.PageLimit, opts.Limit))
+		p.IsWhole, p.Worth.Withheld, p.PageLimit = false, p.Worth.Partial, min(opts.Limit, cmp.Or(p.PageLimit, opts.Limit))
 		p.Announcement = func(log *slog.Logger) { log.Info("starting a new run, as a trial", "limit", opts.Limit) }
 	}
 	if sample := opts.Sample; sample != nil {

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"sync"
 
-	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/engine/script"
@@ -34,9 +33,9 @@ type recorder struct {
 // writer returns the one through which a run's commits must go.
 func (r *recorder) writer(run store.Writer) store.Writer {
 	return store.WriterFunc(func(c *store.Commit) <-chan store.Receipt {
-		if key := r.plan.Settings.Key; key != nil {
+		if datasets := r.plan.Datasets; datasets.Keys != nil {
 			for _, item := range c.Items {
-				id, _ := output.Key(key, item) // Emit has checked it
+				id, _ := datasets.Key(item) // Emit has checked it
 				c.Keys = append(c.Keys, id)
 			}
 		}

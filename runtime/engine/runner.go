@@ -7,11 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 
 	"scrape/cache/kv"
 	"scrape/runtime/engine/deliver"
+	"scrape/runtime/engine/deliver/database"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/health"
 	"scrape/runtime/engine/script"
@@ -28,19 +30,18 @@ type Runner struct {
 	parts  *Parts
 
 	// These are set by open.
-	destination *output.Destination
-	identity    identity
-	judge       health.Judge
+	outputs  *deliver.Outputs
+	identity identity
+	judge    health.Judge
 
 	// These are set by begin.
-	run   store.Run
-	start start
+	run    store.Run
+	start  start
+	ending ending
 
-	// These are set by drive. spreadRequests are those of all a cluster's workers, and isCut says that a page limit has
-	// ended a plain script.
+	// These are set by drive. spreadRequests are those of all a cluster's workers.
 	delivery       *deliver.Delivery
 	spreadRequests int64
-	isCut          bool
 }
 
 // Cluster has other processes work on a crawl.
@@ -63,8 +64,14 @@ func Run(ctx context.Context, s script.Script, opts *Options) (*Summary, error) 
 			opts.Log.Error(err.Error())
 		}
 	}()
-	if opts.Changed && s.Settings().Key == nil {
-		return nil, errors.New(`--changed compares items by their key; add one, as in site { key = "url" }`)
+	plan := newPlan(s, opts)
+	if err := plan.Settings.CheckDatasets(); err != nil {
+		return nil, err
+	}
+	if plan.OnlyChanges {
+		if err := plan.Datasets.NeedKeys(deliver.KeysPurpose, plan.Datasets.All()...); err != nil {
+			return nil, err
+		}
 	}
 	if err := opts.Site.Open(); err != nil {
 		return nil, err
@@ -72,20 +79,30 @@ func Run(ctx context.Context, s script.Script, opts *Options) (*Summary, error) 
 	if damage := opts.Site.TakeDamage(); damage != nil {
 		opts.Log.Warn(damage.Error())
 	}
-	destination, err := output.Open(opts.Output)
-	if err != nil {
-		return nil, err
-	}
-	defer destination.Close()
-	r := newRunner(s, opts)
-	r.destination = destination
+	r := newRunner(s, opts, plan)
 	if err := r.open(); err != nil {
 		return nil, err
 	}
-	if r.run, err = r.begin(); err != nil {
+	// The outputs are tried first, so that a fault in them leaves the last run alone.
+	spec := r.newSpec()
+	fresh := spec.Info
+	err := r.openOutputs(fresh)
+	if err != nil {
+		return nil, err
+	}
+	defer r.closeOutputs()
+	if err := r.checkDatabases(ctx); err != nil {
+		return nil, err
+	}
+	if r.run, err = r.begin(spec); err != nil {
 		return nil, err
 	}
 	defer r.run.Close()
+	if info := r.run.Info(); info.CacheRun != fresh.CacheRun { // an earlier run goes on, under its own date
+		if err := r.openOutputs(info); err != nil {
+			return nil, err
+		}
+	}
 	started := time.Now()
 	if err := r.prepare(started); err != nil {
 		return nil, err
@@ -96,11 +113,10 @@ func Run(ctx context.Context, s script.Script, opts *Options) (*Summary, error) 
 }
 
 // newRunner needs the site to be open.
-func newRunner(s script.Script, opts *Options) *Runner {
-	plan := newPlan(s, opts)
+func newRunner(s script.Script, opts *Options, plan *Plan) *Runner {
 	return &Runner{
 		opts: opts, plan: plan, script: s, parts: newParts(s, opts, plan),
-		judge: health.Judge{Meta: opts.Site.Store, Variant: plan.Variant, Expect: plan.Settings.Expect, IsWhole: plan.IsWhole, Accepts: opts.Accept},
+		judge: health.Judge{Meta: opts.Site.Store, Variant: plan.Variant, Datasets: plan.Settings.Datasets, IsWhole: plan.IsWhole, Accepts: opts.Accept},
 	}
 }
 
@@ -109,12 +125,19 @@ func (r *Runner) open() (err error) {
 	if r.identity, err = identify(r.opts.Site.Store, r.plan.Settings, r.script.Files()); err != nil {
 		return err
 	}
+	if r.plan.Settings.MayEmitOthers { // one that gets no item now must not keep its old ones
+		names, err := r.judge.LastDatasets()
+		if err != nil {
+			return err
+		}
+		r.plan.Datasets = r.plan.Datasets.With(names...)
+	}
 	return r.checkOwner()
 }
 
 // prepare readies the parts for the run that has begun.
 func (r *Runner) prepare(now time.Time) error {
-	if r.start.repeatsItems && r.destination.Path() == "" {
+	if r.start.repeatsItems && slices.ContainsFunc(r.opts.Outputs, output.Target.IsStdout) {
 		r.opts.Log.Info("the items from before are printed again, so that this output is whole")
 	}
 	if err := r.parts.open(r.run, r.identity.hash, now, r.identity.saveLoginInputs); err != nil {
@@ -129,6 +152,8 @@ func (r *Runner) prepare(now time.Time) error {
 // complete drives the run, and if that gets to its end, delivers and finishes it. It returns a summary in any case.
 func (r *Runner) complete(ctx context.Context) (*Summary, error) {
 	stopAnswering := r.opts.Site.AnswerBeside(r.run, r.currentWaits, r.opts.Log)
+	r.delivery = &deliver.Delivery{Run: r.run, Sink: r.outputs, Comparison: deliver.Comparison{Datasets: r.plan.Settings.Datasets, OnlyChanges: r.plan.OnlyChanges}}
+	defer r.delivery.Close()
 	stopped := r.drive(ctx)
 	summary, summaryErr := r.summarize(stopped == nil)
 	closeErr := r.parts.Close()
@@ -138,7 +163,7 @@ func (r *Runner) complete(ctx context.Context) (*Summary, error) {
 		return summary, err
 	}
 	verdict := r.verdict(summary)
-	if err := r.deliver(summary, verdict); err != nil {
+	if err := r.deliver(ctx, summary, verdict); err != nil {
 		return summary, err
 	}
 	// This follows the delivery: a run that is killed before its output is in place must resume.
@@ -159,11 +184,13 @@ func (r *Runner) drive(ctx context.Context) error {
 		defer time.AfterFunc(limit, func() { shutdown.Stop(&task.Stop{Reason: fmt.Sprintf("max_time (%s) is up", limit), Planned: true}) }).Stop()
 	}
 	defer r.reportProgress()()
-	r.delivery = &deliver.Delivery{Run: r.run, Sink: r.destination, Key: r.plan.Settings.Key, OnlyChanges: r.opts.Changed}
 	r.delivery.Start(shutdown.Stop)
 	r.parts.onItems = r.delivery.Notify
 
 	stopped := r.driveScript(shutdown)
+	if stopped == nil && !r.start.onlyDelivers {
+		stopped = r.end(shutdown)
+	}
 	if stopped == nil {
 		stopped = r.parts.Domains.Close()
 	}
@@ -178,7 +205,7 @@ func (r *Runner) driveScript(shutdown *task.Shutdown) (err error) {
 	case r.start.onlyDelivers:
 		return nil
 	case r.script.Plain():
-		r.isCut, err = r.parts.plainDriver(r.run, shutdown, r.start.suspect).Drive()
+		r.ending.IsCut, err = r.parts.plainDriver(r.run, shutdown, r.start.suspect).Drive()
 		return err
 	case r.opts.Cluster != nil:
 		r.spreadRequests, err = r.opts.Cluster.Spread(shutdown.Stopping, r.run, r.parts, r.delivery.Notify)
@@ -190,11 +217,11 @@ func (r *Runner) driveScript(shutdown *task.Shutdown) (err error) {
 	return crawler.Crawl(r.run, max(1, fetch.MaxSockets()/(1+r.opts.Beside)))
 }
 
-// explainStop turns the faults that need no repair, only room or a reader, into a Stop.
+// explainStop turns the faults that need no repair, only room, a reader or a database, into a Stop.
 func explainStop(cause error) error {
 	var lowSpace *kv.LowSpaceError
 	switch {
-	case errors.As(cause, &lowSpace):
+	case errors.As(cause, &lowSpace), errors.Is(cause, database.ErrUnavailable):
 		return &task.Stop{Reason: cause.Error()}
 	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT):
 		return &task.Stop{Reason: "low disk space: " + cause.Error()}

@@ -72,7 +72,7 @@ func TestInterruptedRunResumesAndLeavesNoGoroutine(t *testing.T) {
 	run := func(ctx context.Context) (*Summary, string) {
 		var items strings.Builder
 		summary, err := Run(ctx, script, &Options{
-			Site: &site.Site{Name: "tree", Root: root}, Output: output.Target{Stdout: &items}, Gates: &polite.Gates{}, Log: slog.New(slog.DiscardHandler),
+			Site: &site.Site{Name: "tree", Root: root}, Outputs: []output.Target{{}}, Stdout: &items, Gates: &polite.Gates{}, Log: slog.New(slog.DiscardHandler),
 		})
 		Must(t, err)
 		return summary, items.String()

@@ -29,7 +29,7 @@ type lastJob struct {
 // lastJob also reports whether this run is the same job.
 func (r *Runner) lastJob() (last lastJob, isSame bool, err error) {
 	err = store.ReadJSON(r.opts.Site.Store, jobMeta, r.plan.Variant, &last)
-	return last, !last.Since.IsZero() && last.Format == r.opts.Output.FormatName() && last.Change(r.script.Files()) == "", err
+	return last, !last.Since.IsZero() && last.Format == r.opts.formats() && last.Change(r.script.Files()) == "", err
 }
 
 // chooseFreshness decides which cached pages a new run takes, and says so.
@@ -64,7 +64,7 @@ func (r *Runner) saveJob(summary *Summary) error {
 	if err := cmp.Or(versionErr, lastErr); err != nil {
 		return err
 	}
-	job := lastJob{Version: version, Format: r.opts.Output.FormatName(), Since: time.Now(), Finished: time.Now(), InDoubt: summary.InDoubt(), HasFailed: summary.Failed > 0}
+	job := lastJob{Version: version, Format: r.opts.formats(), Since: time.Now(), Finished: time.Now(), InDoubt: summary.InDoubt(), HasFailed: summary.Failed > 0}
 	if isSame {
 		job.Since = last.Since
 	}

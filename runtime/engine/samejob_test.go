@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"io"
 	"log/slog"
 	"strings"
 	"testing"
@@ -63,12 +62,13 @@ func TestTheSameJobAgainWantsTodaysData(t *testing.T) {
 		run := func(after time.Duration, text string, changes ...change) string {
 			time.Sleep(after)
 			var log strings.Builder
-			opts := &Options{Site: folder, Log: slog.New(slog.NewTextHandler(&log, nil)), Output: output.Target{Stdout: io.Discard}}
+			opts := &Options{Site: folder, Log: slog.New(slog.NewTextHandler(&log, nil))}
 			own, summary := settings.Default(""), &Summary{}
 			for _, apply := range changes {
 				apply(opts, own, summary)
 			}
-			r := newRunner(formedScript{treeScript: treeScript{settings: own}, text: text}, opts)
+			s := formedScript{treeScript: treeScript{settings: own}, text: text}
+			r := newRunner(s, opts, newPlan(s, opts))
 			r.run = formedRun{text: text}
 			info := r.newSpec().Info
 			Must(t, r.chooseFreshness(&info))
@@ -91,7 +91,9 @@ func TestTheSameJobAgainWantsTodaysData(t *testing.T) {
 		Equal(t, "with max_age", run(time.Hour, "a", func(_ *Options, own *settings.Settings, _ *Summary) { Must(t, own.Override("cache.max_age=1d")) }), "usual")
 		Equal(t, "an edit", run(time.Hour, "b"), "usual")
 		Equal(t, "other arguments", run(time.Hour, "b", func(opts *Options, _ *settings.Settings, _ *Summary) { opts.Args = map[string]string{"a": "1"} }), "usual")
-		Equal(t, "another format", run(time.Hour, "b", func(opts *Options, _ *settings.Settings, _ *Summary) { opts.Output.File = "items.csv" }), "usual")
+		Equal(t, "another format", run(time.Hour, "b", func(opts *Options, _ *settings.Settings, _ *Summary) {
+			opts.Outputs = []output.Target{{To: "items.csv"}}
+		}), "usual")
 		inDoubt := func(_ *Options, _ *settings.Settings, summary *Summary) { summary.Doubts = []string{"why"} }
 		run(time.Hour, "b", inDoubt)
 		Equal(t, "after a doubt", run(time.Second, "b", inDoubt), "none")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"scrape/runtime/engine/deliver"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/health"
 	"scrape/runtime/store"
@@ -22,6 +23,10 @@ type Summary struct {
 	Failures []FailureGroup
 	// Examples has a URL for each reason among Skipped.
 	Examples map[string]string
+	// Datasets are those that the script is known to have, and any others that have items.
+	Datasets output.Datasets
+	// OnlyDelivered says that the script had done its work before this command.
+	OnlyDelivered bool
 	// Changes is set for a finished run with --changed.
 	Changes *deliver.Changes
 	// IsCut says that a sample, or a plain script's page limit, has left pages out.
@@ -32,8 +37,8 @@ type Summary struct {
 	// Requests and Elapsed are this command's.
 	Requests int64
 	Elapsed  time.Duration
-	// Output is the file that was written, or "".
-	Output string
+	// Outputs are the files and databases that were written.
+	Outputs []string
 	// Stopped is why the run is unfinished, or nil.
 	Stopped error
 }
@@ -65,7 +70,7 @@ func (g FailureGroup) String() string {
 // summarize returns as much as it can read, even with an error.
 func (r *Runner) summarize(isFinished bool) (*Summary, error) {
 	fetcher := r.parts.Fetcher
-	summary := &Summary{Totals: r.run.Totals(), Requests: max(fetcher.Requests(), r.spreadRequests), IsCut: r.isCut || r.parts.recorder.sampler.hasLeftOut}
+	summary := &Summary{Totals: r.run.Totals(), Requests: max(fetcher.Requests(), r.spreadRequests), IsCut: r.ending.IsCut || r.parts.recorder.sampler.hasLeftOut}
 	if r.plan.Sample != nil {
 		summary.Secrets = slices.Concat(fetcher.CookieValues(), weburl.HeaderSecrets(fetcher.OwnHeader()), r.parts.logins.Secrets())
 	}
@@ -73,6 +78,10 @@ func (r *Runner) summarize(isFinished bool) (*Summary, error) {
 	summary.Examples, examplesErr = frontier.SkipExamples(r.run)
 	summary.Failures, failuresErr = groupFailures(r.run)
 	summary.Report, judgeErr = r.judge.Assess(r.run, r.parts.selectors.All(), isFinished)
+	if r.ending.Raised != "" && !r.opts.Accept {
+		summary.Doubts = append(summary.Doubts, "in doubt: finish has failed: "+r.ending.Raised)
+	}
+	summary.Datasets, summary.OnlyDelivered = r.plan.Datasets.With(summary.Fills.Datasets()...), r.start.onlyDelivers
 	return summary, cmp.Or(examplesErr, failuresErr, judgeErr)
 }
 

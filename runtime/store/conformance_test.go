@@ -25,7 +25,7 @@ func TestConformance(t *testing.T) {
 	suite := func(t *testing.T, open func(t *testing.T) (store.Store, cache.Store)) {
 		for name, test := range map[string]func(*testing.T, store.Store){
 			"frontier": frontierAgainstAModel, "delays": delayedEntries, "ranks": reranking, "commits": commitsAreWhole, "large": largeCommit, "reopening": reopening,
-			"state": stateAcrossRuns, "dropped state": stateOfAReopenedRunThatIsDropped, "journal": journalOfAReplay, "baseline": baseline, "notes": notes,
+			"state": stateAcrossRuns, "dropped state": stateOfAReopenedRunThatIsDropped, "journal": journalOfAReplay, "baseline": baseline, "retract": retract, "notes": notes,
 			"last good run": lastGoodRun, "dropping": dropping,
 		} {
 			t.Run(name, func(t *testing.T) {
@@ -313,6 +313,20 @@ func baseline(t *testing.T, s store.Store) {
 	Equal(t, "previous", text(t)(run.Previous(store.Fingerprint{'a'})), "a1")
 	Equal(t, "vanished", finish(run), "b1:1 c1:2 ")
 	Equal(t, "vanished next", finish(begin(t, s, store.RunSpec{})), "a3:0 c1:0 ")
+}
+
+func retract(t *testing.T, s store.Store) {
+	run := begin(t, s, store.RunSpec{})
+	defer run.Close()
+	commit(t, run, store.Commit{Page: store.Fingerprint{1}, Items: bytesOf("a", "x", "x"), Keys: []store.Fingerprint{{'a'}, {}, {}}})
+	earlier, last := run.Totals(), store.Commit{Page: store.Fingerprint{2}, Items: bytesOf("a", "b", "y"), Keys: []store.Fingerprint{{'a'}, {'b'}, {}}}
+	for range 2 {
+		commit(t, run, last)
+		Equal(t, "items and repeats", fmt.Sprint(itemsOf(t, run, 0), run.Totals().Repeats), "[a x x b y] 1")
+		Must(t, run.Retract(last.Page, earlier))
+		Must(t, run.Retract(last.Page, earlier))
+		Equal(t, "retracted", fmt.Sprint(itemsOf(t, run, 0), run.Totals().Repeats), "[a x x] 0")
+	}
 }
 
 func lastGoodRun(t *testing.T, s store.Store) {

@@ -47,6 +47,15 @@ func ReadMeta(run View, kind string) (map[string]string, error) {
 	return values, run.EachMeta(kind, func(name, value string) { values[name] = value })
 }
 
+// ReadMetaJSON reads the one RunMeta of a kind, and leaves into as it is if that is absent or empty.
+func ReadMetaJSON[T any](run View, kind string, into *T) error {
+	values, err := ReadMeta(run, kind)
+	if values[""] == "" || err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(values[""]), into)
+}
+
 // MetaOf is the reverse of ReadMeta.
 func MetaOf(kind string, values map[string]string) (all []RunMeta) {
 	for name, value := range values {

@@ -17,6 +17,9 @@ type Run interface {
 	Finish(verdict Verdict) error
 	// Reopen marks the run as unfinished, and queues its failures again.
 	Reopen() error
+	// Retract takes back the items of the run's last commit, which was for a page, so that Items and Repeats are as in
+	// some earlier totals. It may be repeated. No commit may be under way.
+	Retract(page Fingerprint, earlier Totals) error
 	// Close waits for the submitted commits.
 	Close()
 }
@@ -76,6 +79,8 @@ type Records interface {
 
 // Baseline holds the keyed items and the pages of the last good run, which a run is compared with.
 type Baseline interface {
+	// HasBaseline reports whether there has been such a run.
+	HasBaseline() bool
 	// Previous returns the item that had a key, or nil.
 	Previous(key Fingerprint) ([]byte, error)
 	// Vanished visits the items whose keys this run lacks, each with what has become of its page in this run. Those

@@ -159,7 +159,7 @@ type Commit struct {
 	IfClaimed string
 	Visits    []Visit
 	Items     [][]byte
-	// Keys, if set, has one for each item; an item whose key the run has had is dropped. They come from Page.
+	// Keys, if set, has one for each item, or zero where it has none. An item whose key the run has had is dropped. They come from Page.
 	Keys    []Fingerprint
 	Page    Fingerprint
 	Outcome PageOutcome

@@ -46,7 +46,7 @@ function on.item(page) for _ = 1, 2 do emit { id = page:text("h1"), price = page
 		prices["/a"], prices["/c"], prices["/e"] = "9", "", "5"
 		delete(prices, "/b")
 	})
-	want := []string{marked("/a", "9", "changed"), marked("/e", "5", "added"), marked("/b", "2", "removed")}
+	want := []string{`{"id":"/a","price":"9","_change":"changed","_before":{"price":"1"}}`, marked("/e", "5", "added"), marked("/b", "2", "removed")}
 	p.run(1, "--changed", "--limit", "99").printsInAnyOrder(want...)
 	p.run(1, "--changed").printsInAnyOrder(want...).says("1 more are missing")
 
@@ -56,7 +56,7 @@ function on.item(page) for _ = 1, 2 do emit { id = page:text("h1"), price = page
 		listFails, prices["/c"] = false, "3"
 		delete(prices, "/d")
 	})
-	p.run(0, "--changed", "--format", "csv").prints("id,price,_change", "/d,4,removed")
+	p.run(0, "--changed", "--format", "csv").prints("id,price,_change,_before", "/d,4,removed,")
 
 	p.edit("id = page", "name = page")
 	p.run(1).says("site.lua:3: emit: the item has no id, which is the site's key")

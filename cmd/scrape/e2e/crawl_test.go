@@ -174,6 +174,9 @@ func TestExamples(t *testing.T) {
 		"traps":    {49 - int(time.Now().Month()), fmt.Sprintf(`{"month":"Events in December %d"}`, time.Now().Year()+3)},
 		"proxies":  {3, `scrape/`},
 		"contacts": {6, `.demo.scrape.test`},
+		"codes":    {3, `{"code":"024","copies":5,"found":true,"title":"Flatland","price":4.99}`},
+		"related":  {28, `{"book":"http://demo.scrape.test/books/8","title":"Middlemarch","stars":3,"_dataset":"ratings"}`},
+		"prices":   {4, `{"title":"The Time Machine","price":`},
 		"reviews":  {12, `{"book":"The Odyssey","stars":3}`},
 	}
 	for _, name := range scripts.Names() {

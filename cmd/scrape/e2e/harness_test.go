@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"database/sql"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -19,6 +21,7 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	_ "modernc.org/sqlite"
 
 	. "scrape/runtime/testenv"
 )
@@ -107,6 +110,18 @@ func (p *project) read(name string) string {
 	content, err := os.ReadFile(filepath.Join(p.dir, name))
 	Must(p.t, err)
 	return string(content)
+}
+
+// sqlite runs a statement on a file, and returns the first value of its result.
+func (p *project) sqlite(name, statement string) (value string) {
+	p.t.Helper()
+	db, err := sql.Open("sqlite", filepath.Join(p.dir, name)+"?_pragma=busy_timeout(5000)")
+	Must(p.t, err)
+	defer db.Close()
+	if err := db.QueryRow(statement).Scan(&value); !errors.Is(err, sql.ErrNoRows) {
+		Must(p.t, err)
+	}
+	return value
 }
 
 func (p *project) edit(old, replacement string) {

@@ -263,5 +263,5 @@ func TestNewWritesAWorkingScript(t *testing.T) {
 	p.do(0, "new", "sub/shop.lua", "demo.scrape.test/books/2")
 	p.do(0, "check", "sub/shop.lua")
 	p.do(0, "run", "sub/shop.lua").prints(`{"title":"Pride and Prejudice","url":"http://demo.scrape.test/books/2"}`)
-	Holds(t, p.read("sub/.luarc.json")+p.read("sub/.luals/scrape.lua"), `[".luals"]`, "function emit(item)")
+	Holds(t, p.read("sub/.luarc.json")+p.read("sub/.luals/scrape.lua"), `[".luals"]`, "function emit(item, dataset)")
 }

@@ -21,6 +21,7 @@ import (
 const (
 	brokenEvent    = "broken"
 	recoveredEvent = "recovered"
+	changedEvent   = "changed"
 )
 
 // Alert is what a webhook is sent.
@@ -64,13 +65,13 @@ func (s *servedSite) alertOfRun(l *ledger, run *Run) {
 }
 
 func (s *servedSite) alert(l *ledger, event, detail string, run *Run) {
-	const longestDetail = 1500 // Discord takes 2,000 characters in all
+	const longestDetail = 1800 // Discord takes 2,000 characters in all
 	if len(l.Webhooks) == 0 {
 		return
 	}
 	alert := Alert{ID: rand.Text(), Event: event, Site: s.name, Time: time.Now(), Run: run}
 	alert.Text = fmt.Sprintf("%s: %s: %.*s", s.name, strings.ReplaceAll(event, "_", " "), longestDetail, detail)
-	if run != nil && l.Watch.FirstBad > 0 {
+	if run != nil && l.Watch.FirstBad > 0 && event != changedEvent {
 		alert.FirstBadRun = l.Watch.FirstBad
 		alert.Text += fmt.Sprintf(" (first bad run: %d)", alert.FirstBadRun)
 	}

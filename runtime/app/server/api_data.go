@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"scrape/runtime/app"
+	"scrape/runtime/engine/deliver"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/fetch"
@@ -60,7 +62,9 @@ func (s *servedSite) showStatus(w http.ResponseWriter, r *http.Request) {
 type itemPage struct {
 	Total int64             `json:"total"`
 	Items []json.RawMessage `json:"items"`
-	// Matches counts all that a search finds.
+	// Datasets lists them, where the run has several.
+	Datasets []string `json:"datasets,omitempty"`
+	// Matches counts all that a search finds, or all of the dataset that is asked for.
 	Matches *int64 `json:"matches,omitempty"`
 	// Next is the from of the following page, or nil.
 	Next *int64 `json:"next"`
@@ -68,12 +72,14 @@ type itemPage struct {
 	LastGood bool `json:"last_good,omitempty"`
 }
 
-// exportOf lets a client see the items of a run in doubt, before it accepts them.
-func exportOf(r *http.Request) inspect.Export {
-	if r.URL.Query().Get("run") == "latest" {
-		return inspect.AsChosen
+// itemsQuestion reads which items a client wants. It may see those of a run in doubt, before it accepts them.
+func itemsQuestion(r *http.Request) inspect.Question {
+	query := r.URL.Query()
+	question := inspect.Question{Kind: inspect.RunItems, Export: inspect.Sound, Search: query.Get("q"), Dataset: query.Get("dataset")}
+	if query.Get("run") == "latest" {
+		question.Export = inspect.AsChosen
 	}
-	return inspect.Sound
+	return question
 }
 
 func (s *servedSite) listItems(w http.ResponseWriter, r *http.Request) {
@@ -84,20 +90,34 @@ func (s *servedSite) listItems(w http.ResponseWriter, r *http.Request) {
 	}
 	limit, isValid := count(w, r, "limit", 100, 1, 1000)
 	page, size := itemPage{Items: []json.RawMessage{}}, 0
-	question := inspect.Question{Kind: inspect.RunItems, Export: exportOf(r), From: from, Limit: limit + 1, Search: r.URL.Query().Get("q")}
+	question := itemsQuestion(r)
+	question.From, question.Limit = from, limit+1
+	var datasets output.Datasets
+	var known []string
 	if isValid && s.answered(w, question, func(answer inspect.Answer) error {
 		switch {
 		case answer.Status != nil:
 			page.Total, page.LastGood = answer.Status.Items, !answer.Status.Exported.IsZero()
+			datasets, known = answer.Status.Run.Datasets, answer.Status.Run.Datasets.All()
+			if datasets.AreSeveral() {
+				page.Datasets = known
+			}
+			if question.Dataset != "" {
+				datasets = output.Datasets{Names: []string{question.Dataset}}
+			}
 		case answer.Item == nil:
 			page.Matches = &answer.Matches
 		case len(page.Items) < int(limit) && size < largest:
-			page.Items, size = append(page.Items, bytes.Clone(output.ObjectOf(answer.Item))), size+len(answer.Item)
+			page.Items, size = append(page.Items, bytes.Clone(output.ObjectOf(datasets.InStream(answer.Item)))), size+len(answer.Item)
 		case page.Next == nil:
 			page.Next = &answer.Position
 		}
 		return nil
 	}) {
+		if name := question.Dataset; name != "" && *page.Matches == 0 && !slices.Contains(known, name) {
+			refuse(w, http.StatusNotFound, "the run has no dataset "+name)
+			return
+		}
 		writeJSON(w, http.StatusOK, page)
 	}
 }
@@ -115,15 +135,13 @@ func (s *servedSite) export(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *servedSite) sendItems(w http.ResponseWriter, r *http.Request, format string) error {
-	var spool output.Spool
-	defer spool.Close()
-	if !s.answered(w, inspect.Question{Kind: inspect.RunItems, Export: exportOf(r), Search: r.URL.Query().Get("q")}, func(answer inspect.Answer) error {
-		if answer.Status != nil {
-			return nil
-		}
-		spool.Add(answer.Item)
+	var items app.RunItems
+	defer items.Close()
+	question := itemsQuestion(r)
+	if !s.answered(w, question, items.Receive) {
 		return nil
-	}) {
+	} else if err := items.Only(question.Dataset); err != nil {
+		refuse(w, http.StatusNotFound, err.Error())
 		return nil
 	}
 	folder, err := os.MkdirTemp("", "scrape-export-")
@@ -131,8 +149,8 @@ func (s *servedSite) sendItems(w http.ResponseWriter, r *http.Request, format st
 		return err
 	}
 	defer os.RemoveAll(folder)
-	path, err := spool.Deliver(output.Target{File: filepath.Join(folder, "items."+format)}, true)
-	if err == nil {
+	path := filepath.Join(folder, "items."+format)
+	if _, err = items.Write(r.Context(), s.name, []output.Target{{To: path}}, nil, deliver.Worth{}); err == nil {
 		w.Header().Set("Content-Type", "application/octet-stream")
 		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": s.name + "." + format}))
 		http.ServeFile(w, r, path)

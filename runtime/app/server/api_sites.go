@@ -34,6 +34,8 @@ type Description struct {
 	Progress *Progress  `json:"progress"`
 	// CanAccept says that the last run can be taken as normal.
 	CanAccept bool `json:"can_accept"`
+	// IsMonitor says that the script has the setting changed.
+	IsMonitor bool `json:"is_monitor,omitempty"`
 	// StartsOver says that the script has been edited since its unfinished run was stopped.
 	StartsOver bool `json:"starts_over,omitempty"`
 	// RecentItems counts the items of the latest finished runs, oldest first.
@@ -58,7 +60,7 @@ func (s *servedSite) describe() Description {
 	defer s.mu.Unlock()
 	d := Description{Name: s.name, Script: filepath.Base(s.file.path), State: Idle, LastRun: s.ledger.last(), RecentItems: []int64{}}
 	d.Error, d.StartsOver = faultText(s.fault), s.loaded && s.ledger.UnfinishedScript != "" && s.ledger.UnfinishedScript != s.version(s.file)
-	d.CanAccept = d.LastRun.isAcceptable()
+	d.CanAccept, d.IsMonitor = d.LastRun.isAcceptable(), s.serving.Changed
 	if !s.loaded {
 		d.Error = faultText(s.file.fault)
 	}

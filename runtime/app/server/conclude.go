@@ -17,9 +17,21 @@ const mostFieldsRecorded, mostLinesRecorded = 50, 10
 func (s *servedSite) conclude(file scriptFile, summary *engine.Summary) {
 	run := Run{
 		Number: 1, Trigger: s.ledger.Current.Trigger, Started: s.firstStart(), Ended: time.Now(), Finished: summary.Stopped == nil,
-		Pages: summary.Pages, Items: summary.Items, Failed: summary.Failed, Requests: summary.Requests, Output: summary.Output,
+		Pages: summary.Pages, Items: summary.Items, Failed: summary.Failed, Requests: summary.Requests,
 		InDoubt: summary.Stopped == nil && summary.InDoubt(),
-		Fills:   append([]output.Fill{}, summary.Fills.Fields[:min(len(summary.Fills.Fields), mostFieldsRecorded)]...),
+		Fills:   fillsOf(&summary.Fills),
+	}
+	if summary.Datasets.AreSeveral() {
+		run.Datasets = summary.Fills.Counts()
+	}
+	if len(summary.Outputs) > 0 {
+		run.Output = summary.Outputs[0]
+	}
+	if len(summary.Outputs) > 1 {
+		run.Outputs = summary.Outputs
+	}
+	if run.Finished && !run.InDoubt {
+		run.Changes = summary.Changes
 	}
 	if last := s.ledger.last(); last != nil {
 		run.Number = last.Number + 1
@@ -29,7 +41,7 @@ func (s *servedSite) conclude(file scriptFile, summary *engine.Summary) {
 			l.Watch.Healthy, l.Watch.Drifts = output.Fills{}, 0
 		}
 		var problems []string
-		run.Outcome, problems = l.Watch.judge(summary, s.version(file), s.expect)
+		run.Outcome, problems = l.Watch.judge(summary, s.version(file), s.datasets)
 		run.Problems = forRecord(problems)
 		run.Warnings = forRecord(summary.Warnings())
 		if run.Outcome == Drifted { // its declines are among the problems
@@ -50,7 +62,9 @@ func (s *servedSite) conclude(file scriptFile, summary *engine.Summary) {
 			l.Mark = run.Ended // or the run that fell due meanwhile would undo the stop
 		}
 		s.alertOfRun(l, &run)
-		s.pruneOutputs(l, &run)
+		s.alertOfChanges(l, &run)
+		l.forgetOldChanges()
+		s.pruneOutputs(l, &run, summary.Outputs)
 	})
 	figures := []any{"pages", run.Pages, "items", run.Items, "failed", run.Failed, task.DetailKey, strings.Join(run.Problems, "\n")}
 	if message := fmt.Sprintf("run %d: %s", run.Number, run.Outcome); run.Outcome == OK || run.Outcome == Stopped {
@@ -58,6 +72,21 @@ func (s *servedSite) conclude(file scriptFile, summary *engine.Summary) {
 	} else {
 		s.log.Error(message, figures...)
 	}
+}
+
+// recorded returns the part of some counts that the ledger keeps.
+func recorded(fills *output.Fills) output.Fills {
+	return fills.Filtered(func(_ string, position int, _ string) bool { return position < mostFieldsRecorded })
+}
+
+func fillsOf(all *output.Fills) []Fill {
+	fills, kept := []Fill{}, recorded(all)
+	for _, dataset := range kept.Datasets() {
+		for _, field := range kept.Of(dataset).Fields {
+			fills = append(fills, Fill{field, map[bool]string{false: dataset}[dataset == output.DefaultDataset]})
+		}
+	}
+	return fills[:min(len(fills), 4*mostFieldsRecorded)]
 }
 
 func forRecord(lines []string) []string {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,22 +11,54 @@ import (
 	"time"
 
 	"scrape/cache"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/inspect"
 )
 
-// pruneOutputs removes only files that runs have written while keep.outputs was set, and none for a bad run's sake.
-func (s *servedSite) pruneOutputs(l *ledger, run *Run) {
-	written, isGood := run.Output, !run.InDoubt && (run.Items > 0 || run.Outcome == OK)
-	path, err := filepath.Abs(written)
-	if s.serving.KeepOutputs == 0 || written == "" || err != nil || strings.HasSuffix(written, ".part") {
-		return
+// fileSet is the files that one run has written. Format 1 had one path for each run.
+type fileSet []string
+
+func (f *fileSet) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		text = slices.Concat([]byte("["), text, []byte("]"))
 	}
-	l.Outputs = append(slices.DeleteFunc(l.Outputs, func(known string) bool { return known == path }), path)
-	for ; isGood && len(l.Outputs) > s.serving.KeepOutputs; l.Outputs = l.Outputs[1:] {
-		if err := os.Remove(l.Outputs[0]); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			s.log.Warn("an old output is not removed", "error", err.Error())
+	return json.Unmarshal(text, (*[]string)(f))
+}
+
+// pruneOutputs removes only files that runs have written while keep.outputs was set, and none for a bad run's sake. A
+// database that runs add to is never removed.
+func (s *servedSite) pruneOutputs(l *ledger, run *Run, written []string) {
+	var files fileSet
+	for _, place := range written {
+		if path, err := filepath.Abs(place); err == nil && !strings.HasSuffix(place, ".part") && !s.mayHoldHistory(place) {
+			files = append(files, path)
 		}
 	}
+	if s.serving.KeepOutputs == 0 || len(files) == 0 {
+		return
+	}
+	var kept []fileSet
+	for _, set := range l.Outputs {
+		if set = slices.DeleteFunc(slices.Clone(set), func(path string) bool { return slices.Contains(files, path) }); len(set) > 0 {
+			kept = append(kept, set)
+		}
+	}
+	l.Outputs = append(kept, files)
+	for isGood := !run.InDoubt && (run.Items > 0 || run.Outcome == OK); isGood && len(l.Outputs) > s.serving.KeepOutputs; l.Outputs = l.Outputs[1:] {
+		for _, path := range l.Outputs[0] {
+			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				s.log.Warn("an old output is not removed", "error", err.Error())
+			}
+		}
+	}
+}
+
+// mayHoldHistory reports whether a place is a database, and not surely one that is made anew for each day or run.
+func (s *servedSite) mayHoldHistory(place string) bool {
+	target := output.Target{To: place}
+	return target.IsURL() || (target.IsDatabase() && slices.ContainsFunc(s.serving.Outputs, func(t output.Target) bool {
+		return t.IsDatabase() && !t.IsURL() && (t.Mode != output.Replace || !t.IsDated())
+	}))
 }
 
 func (s *servedSite) pruneCache() {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"scrape/cache/atomicfile"
+	"scrape/runtime/engine/deliver"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/site"
 )
@@ -33,7 +35,7 @@ type ledger struct {
 	UnfinishedScript string    `json:"unfinished_script,omitempty"`
 	// Counts are of all runs ever, by outcome.
 	Counts  map[Outcome]int64 `json:"counts,omitempty"`
-	Outputs []string          `json:"outputs,omitempty"`
+	Outputs []fileSet         `json:"outputs,omitempty"`
 	Pruned  lastPrune         `json:"pruned,omitzero"`
 	Watch   watch             `json:"watch,omitzero"`
 	Outbox  []letter          `json:"outbox,omitempty"`
@@ -91,11 +93,31 @@ type Run struct {
 	Failed   int64 `json:"failed"`
 	Requests int64 `json:"requests"`
 	// Fills counts the items in which each field has a value.
-	Fills []output.Fill `json:"fills"`
+	Fills []Fill `json:"fills"`
+	// Datasets counts the items of each, where there are several.
+	Datasets map[string]int64 `json:"datasets,omitempty"`
+	// Changes is set with the setting changed. Only the latest runs keep its items.
+	Changes *deliver.Changes `json:"changes,omitempty"`
 	// Problems explain the outcome, and Warnings are lesser signs.
 	Problems []string `json:"problems"`
 	Warnings []string `json:"warnings"`
-	Output   string   `json:"output,omitempty"`
+	// Output is the first of the files and databases that it has written, and Outputs lists them where there are several.
+	Output  string   `json:"output,omitempty"`
+	Outputs []string `json:"outputs,omitempty"`
+}
+
+// Fill is a field's count. Dataset is "" for the default one.
+type Fill struct {
+	output.Fill
+	Dataset string `json:"dataset,omitempty"`
+}
+
+// itemsOf counts those of a field's dataset.
+func (r *Run) itemsOf(field Fill) int64 {
+	if r.Datasets == nil {
+		return r.Items
+	}
+	return r.Datasets[cmp.Or(field.Dataset, output.DefaultDataset)]
 }
 
 // lastPrune is when a cache was pruned, and its size then.

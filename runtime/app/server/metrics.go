@@ -1,8 +1,11 @@
 package server
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
+	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/engine/health"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -79,9 +82,9 @@ func (s *servedSite) collect(send func(name, help string, value float64, labels 
 	send("last_run_failed_pages", "Failed pages of the last run.", float64(run.Failed), site)
 	send("last_run_items", "Items of the last run.", float64(run.Items), site)
 	for _, field := range run.Fills {
-		if run.Finished && run.Items > 0 {
+		if items := run.itemsOf(field); run.Finished && items > 0 {
 			send("last_run_fill_ratio", "The share of the last run's items in which a field has a value.",
-				float64(field.Filled)/float64(run.Items), prometheus.Labels{"site": s.name, "field": field.Name})
+				float64(field.Filled)/float64(items), prometheus.Labels{"site": s.name, "field": health.FieldLabel(cmp.Or(field.Dataset, output.DefaultDataset), field.Name)})
 		}
 	}
 }

@@ -5,21 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"scrape/luabind"
+	"scrape/runtime/app"
 	"scrape/runtime/engine"
+	"scrape/runtime/engine/deliver"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/health"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/site"
 	"scrape/runtime/engine/task"
-	"scrape/runtime/store"
 )
 
 var errStoppedByHand = &task.Stop{Reason: "it was stopped by hand", Planned: true}
@@ -51,7 +49,7 @@ func (s *servedSite) run(serving context.Context, file scriptFile, trigger Trigg
 	var summary *engine.Summary
 	var err error
 	if wasBegun {
-		summary = s.finishedMeanwhile()
+		summary = s.finishedMeanwhile(ctx)
 	}
 	if summary == nil && wasStopped {
 		summary = s.stoppedMeanwhile()
@@ -70,39 +68,40 @@ func (s *servedSite) run(serving context.Context, file scriptFile, trigger Trigg
 		summary = &engine.Summary{Stopped: err}
 	}
 	s.conclude(file, summary)
-	if serving.Err() == nil {
+	if trigger == BySchedule && !wasBegun && summary.OnlyDelivered && summary.Stopped == nil && serving.Err() == nil {
+		s.run(serving, file, trigger) // that was an earlier run, whose database was away; this one's pages are still to be fetched
+	} else if serving.Err() == nil {
 		s.pruneCache()
 	}
 }
 
 // finishedMeanwhile delivers the current run if it has finished unrecorded, just before a kill or from the command
 // line, and else returns nil.
-func (s *servedSite) finishedMeanwhile() (summary *engine.Summary) {
-	var spool output.Spool
-	defer spool.Close()
-	var verdict store.Verdict
+func (s *servedSite) finishedMeanwhile(ctx context.Context) *engine.Summary {
+	var items app.RunItems
+	defer items.Close()
+	var fills output.Fills
 	err := s.ask(inspect.Question{Kind: inspect.RunItems}, func(answer inspect.Answer) error {
-		switch status := answer.Status; {
-		case status == nil:
-			summary.Fills.Add(answer.Item)
-			spool.Add(answer.Item)
-			return nil
-		case status.Trial || status.Finished.Before(s.ledger.Current.Started):
+		if status := answer.Status; status == nil {
+			fills.Add(answer.Item)
+		} else if status.Trial || status.Finished.Before(s.ledger.Current.Started) {
 			return inspect.ErrNeverRun
-		default:
-			verdict = status.Verdict
-			summary = &engine.Summary{Totals: status.Totals, Report: health.Report{
-				Missed: verdict.Missed, Doubts: verdict.Doubts[len(verdict.Missed):], MissesField: verdict.MissesField, HasLostSelector: verdict.HasLostSelector,
-			}}
 		}
-		return nil
+		return items.Receive(answer)
 	})
-	if err != nil {
+	serving, verdict, record := s.snapshot().serving, items.Status.Verdict, items.Status.Delivery
+	if err != nil || (serving.Changed && record.Changes == nil) { // a run by hand has compared nothing
 		return nil
 	}
-	if path := s.outputPath(s.snapshot().serving, s.firstStart()); path != "" {
-		summary.Output, summary.Stopped = spool.Deliver(output.Target{File: path}, verdict.Withheld == "")
+	summary := &engine.Summary{Totals: items.Status.Totals, Datasets: record.Datasets, Report: health.Report{
+		Fills: fills, Missed: verdict.Missed, Doubts: verdict.Doubts[len(verdict.Missed):], MissesField: verdict.MissesField, HasLostSelector: verdict.HasLostSelector,
+	}}
+	if serving.Changed { // only the run itself had the items to compare with
+		summary.Changes, summary.Outputs = record.Changes, record.Written
+		return summary
 	}
+	placed, err := items.Write(ctx, s.name, s.outputs(serving), nil, deliver.Worth{Withheld: verdict.Withheld})
+	summary.Outputs, summary.Stopped = deliver.WrittenOf(placed), err
 	return summary
 }
 
@@ -151,13 +150,11 @@ func (s *servedSite) execute(ctx context.Context, file scriptFile, trigger Trigg
 	}
 	defer script.Close()
 	serving := script.Settings().Serving
-	s.locked(func() { s.serving, s.expect = serving, script.Settings().Expect })
+	s.locked(func() { s.serving, s.datasets = serving, script.Settings().Datasets })
 	s.adoptWebhooks()
-	opts.Output = (output.Target{File: s.outputPath(serving, s.firstStart()), Stdout: io.Discard})
-	if opts.Output.File != "" {
-		if err := os.MkdirAll(filepath.Dir(opts.Output.File), 0o777); err != nil {
-			return nil, fmt.Errorf("output: %w", err)
-		}
+	opts.Outputs = s.outputs(serving)
+	if err := output.CheckAll(opts.Outputs, s.name); err != nil {
+		return nil, fmt.Errorf("output: %w", err)
 	}
 	return engine.Run(ctx, script, opts)
 }
@@ -170,14 +167,18 @@ func (s *servedSite) firstStart() time.Time {
 	return cmp.Or(s.ledger.Unfinished, s.ledger.Current.Started)
 }
 
-func (s *servedSite) outputPath(serving settings.Serving, started time.Time) string {
-	started = started.Local()
+// outputs returns those of the current run, with paths from the scripts' folder.
+func (s *servedSite) outputs(serving settings.Serving) []output.Target {
+	started := s.firstStart().Local()
 	if serving.Schedule != nil {
 		started = started.In(serving.Schedule.Zone)
 	}
-	path := strings.NewReplacer("{site}", s.name, "{date}", started.Format(time.DateOnly), "{time}", started.Format("150405")).Replace(serving.Output)
-	if path == "" || filepath.IsAbs(path) {
-		return path
+	targets := output.ResolveAll(serving.Outputs, s.name, started)
+	for i, target := range targets {
+		targets[i].MakesFolders = true
+		if !target.IsURL() && !filepath.IsAbs(target.To) {
+			targets[i].To = filepath.Join(s.Dir, target.To)
+		}
 	}
-	return filepath.Join(s.Dir, path)
+	return targets
 }

@@ -44,8 +44,8 @@ type siteState struct {
 	required map[string]string
 	fault    error
 	loaded   bool
-	// expect is that of the latest load or run.
-	expect settings.Expectation
+	// datasets are those of the latest load or run.
+	datasets settings.Datasets
 	// asked is a run that a person wants. stop is set from a run's beginning, and progress once it has a slot.
 	asked    Trigger
 	stop     context.CancelCauseFunc
@@ -242,7 +242,7 @@ func (s *servedSite) reload(ctx context.Context, file scriptFile) (isDone bool) 
 			s.required = script.Sought()
 		}
 		if err == nil {
-			s.serving, s.expect = script.Settings().Serving, script.Settings().Expect
+			s.serving, s.datasets = script.Settings().Serving, script.Settings().Datasets
 		} else {
 			s.asked = ""
 		}

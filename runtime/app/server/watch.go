@@ -27,7 +27,7 @@ type watch struct {
 }
 
 // judge returns a run's outcome, and the problems that explain it. script is the hash of the script that it ran.
-func (w *watch) judge(summary *engine.Summary, script string, expect settings.Expectation) (Outcome, []string) {
+func (w *watch) judge(summary *engine.Summary, script string, datasets settings.Datasets) (Outcome, []string) {
 	var failures []string
 	for _, group := range summary.Failures {
 		failures = append(failures, fmt.Sprintf("%d × %s", group.Count, group))
@@ -40,11 +40,11 @@ func (w *watch) judge(summary *engine.Summary, script string, expect settings.Ex
 	}
 	isWhole, inDoubt := summary.Failed == 0, summary.InDoubt()
 	if script != w.Script && summary.Items > 0 {
-		w.followEdit(script, &summary.Fills)
+		w.followEdit(script, summary)
 	}
 	var declines []string
 	if !inDoubt { // failed pages may explain fewer items, but neither emptier ones nor a fall that began without them
-		declines = w.declines(&summary.Fills, isWhole || w.Drifts > 0, expect)
+		declines = w.declines(&summary.Fills, isWhole || w.Drifts > 0, datasets)
 	}
 	problems := slices.Concat(summary.Missed, summary.Doubts, declines, failures)
 	switch {
@@ -54,9 +54,8 @@ func (w *watch) judge(summary *engine.Summary, script string, expect settings.Ex
 	case len(declines) > 0 || (len(summary.Doubts) > 0 && (isWhole || summary.HasLostSelector)):
 		w.Drifts++
 		return Drifted, problems
-	case isWhole || (!inDoubt && summary.Items > 0 && len(w.declines(&summary.Fills, true, expect)) == 0):
-		fields := summary.Fills.Fields
-		w.Healthy, w.Script, w.Drifts = output.Fills{Items: summary.Fills.Items, Fields: fields[:min(len(fields), mostFieldsRecorded)]}, script, 0
+	case isWhole || (!inDoubt && summary.Items > 0 && len(w.declines(&summary.Fills, true, datasets)) == 0):
+		w.Healthy, w.Script, w.Drifts = recorded(&summary.Fills), script, 0
 	}
 	if !isWhole {
 		return Failed, problems
@@ -64,23 +63,30 @@ func (w *watch) judge(summary *engine.Summary, script string, expect settings.Ex
 	return OK, nil
 }
 
-// followEdit forgets the fields that an edit of a healthy site has removed or renamed. It excuses nothing else.
-func (w *watch) followEdit(script string, now *output.Fills) {
+// followEdit forgets the datasets and fields that an edit of a healthy site has removed or renamed. It excuses nothing else.
+func (w *watch) followEdit(script string, now *engine.Summary) {
 	w.Script = script
-	if w.Drifts == 0 {
-		w.Healthy.Fields = slices.DeleteFunc(slices.Clone(w.Healthy.Fields), func(old output.Fill) bool {
-			return !slices.ContainsFunc(now.Fields, func(field output.Fill) bool { return field.Name == old.Name })
-		})
+	if w.Drifts > 0 {
+		return
+	}
+	w.Healthy = w.Healthy.Filtered(func(dataset string, _ int, field string) bool { return now.Fills.Of(dataset).Has(field) })
+	for _, dataset := range w.Healthy.Datasets() {
+		if !slices.Contains(now.Datasets.All(), dataset) {
+			w.Healthy.Of(dataset).Items = 0
+		}
 	}
 }
 
 // declines leaves out what expect speaks of, since that replaces the rule.
-func (w *watch) declines(now *output.Fills, isWhole bool, expect settings.Expectation) []string {
-	healthy := output.Fills{Items: w.Healthy.Items, Fields: slices.DeleteFunc(slices.Clone(w.Healthy.Fields), func(field output.Fill) bool {
-		_, isExpected := expect.Fields[field.Name]
-		return isExpected
-	})}
-	return health.Declines(&healthy, now, isWhole && expect.Items == nil, "the last healthy run")
+func (w *watch) declines(now *output.Fills, isWhole bool, datasets settings.Datasets) (lines []string) {
+	healthy := w.Healthy.Filtered(func(dataset string, _ int, field string) bool {
+		_, isExpected := datasets[dataset].Expect.Fields[field]
+		return !isExpected
+	})
+	for _, name := range healthy.Datasets() {
+		lines = append(lines, health.Declines(name, healthy.Of(name), now.Of(name), isWhole && datasets[name].Expect.Items == nil, "the last healthy run")...)
+	}
+	return lines
 }
 
 // event returns the one to alert to after a run, or "" if the site's state is as it was.

@@ -24,6 +24,12 @@ func shop(items, priced int64, changes ...func(*engine.Summary)) *engine.Summary
 	return summary
 }
 
+func withReviews(count int64) func(*engine.Summary) {
+	return func(s *engine.Summary) {
+		s.Datasets, s.Fills.Ensure("reviews").Items = s.Datasets.With("items", "reviews"), count
+	}
+}
+
 func lostSelector(s *engine.Summary) {
 	s.Doubts, s.HasLostSelector = []string{"in doubt: price is empty"}, true
 }
@@ -56,6 +62,8 @@ func TestOneAlertForEachChangeOfState(t *testing.T) {
 		"an edit at the time of a decline":       {steps: []step{healthy, {"b", shop(100, 15), 2}}, want: "2 drifted since 2"},
 		"an edit, an outage and a decline":       {steps: []step{healthy, {"b", shop(0, 0, failedPage, fewerItems), 1}, {"b", shop(100, 15), 1}}, want: "2 failed since 2; 3 drifted since 3"},
 		"a failed page during a fall":            {steps: []step{healthy, {"a", shop(40, 40), 1}, {"a", shop(39, 39, failedPage), 1}, {"a", shop(40, 40), 1}}, want: "2 drifted since 2"},
+		"a dataset that empties":                 {steps: []step{{"a", shop(100, 100, withReviews(50)), 1}, {"a", shop(100, 100, withReviews(0)), 2}}, want: "2 drifted since 2"},
+		"a dataset that an edit removes":         {steps: []step{{"a", shop(100, 100, withReviews(50)), 1}, {"b", shop(100, 100), 2}}},
 		"an expect that allows for it":           {steps: []step{healthy, {"a", shop(10, 1), 2}}, expect: settings.Expectation{Items: new(5), Fields: map[string]float64{"price": 0}}},
 	} {
 		var w watch
@@ -64,7 +72,7 @@ func TestOneAlertForEachChangeOfState(t *testing.T) {
 		for _, step := range c.steps {
 			for range step.times {
 				number++
-				outcome, _ := w.judge(step.summary, step.script, c.expect)
+				outcome, _ := w.judge(step.summary, step.script, settings.Datasets{"items": {Expect: c.expect}})
 				if event := w.event(&Run{Number: number, Outcome: outcome, Finished: true, InDoubt: step.summary.InDoubt()}); event != "" {
 					alerts = append(alerts, fmt.Sprint(number, " ", event, " since ", w.FirstBad))
 				}

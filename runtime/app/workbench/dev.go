@@ -107,7 +107,9 @@ func (d *Dev) show(taken, before *sample, took time.Duration) {
 	}
 	d.sayIn(terminal.Bold, "%s: %s from %s (%s, %s)", time.Now().Format(time.TimeOnly), counted(int(taken.Items), "item"),
 		strings.Join(reached, ", "), counted(int(taken.Requests), "request"), took.Round(time.Millisecond))
-	d.showItems(taken)
+	for _, dataset := range taken.Fills.Datasets() {
+		d.showItems(taken, dataset)
+	}
 	if before != nil {
 		d.showChanges(before, taken)
 	}
@@ -127,18 +129,19 @@ func (d *Dev) show(taken, before *sample, took time.Duration) {
 
 const rowsShown = 10
 
-// showItems prints the first items of each handler as a table, and each field's fill rate.
-func (d *Dev) showItems(taken *sample) {
-	fields := taken.Fills.Fields
-	if taken.Items == 0 || len(fields) == 0 {
+// showItems prints a dataset's first items from each handler as a table, and each field's fill rate.
+func (d *Dev) showItems(taken *sample, dataset string) {
+	fills := taken.Fills.Of(dataset)
+	fields := fills.Fields
+	if len(fields) == 0 {
 		return
 	}
 	names, rates := make([]string, len(fields)), make([]string, len(fields))
 	for i, field := range fields {
-		names[i], rates[i] = oneLine(field.Name), field.Name+" "+health.Percent(taken.Fills.Share(field.Name))
+		names[i], rates[i] = oneLine(field.Name), field.Name+" "+health.Percent(fills.Share(field.Name))
 	}
 	rows := [][]string{names}
-	for _, item := range taken.firstItems() {
+	for _, item := range taken.firstItems(dataset) {
 		row := make([]string, len(fields))
 		output.EachField(item, func(name, value string) {
 			if column := slices.IndexFunc(fields, func(f output.Fill) bool { return f.Name == name }); column >= 0 {
@@ -149,12 +152,15 @@ func (d *Dev) showItems(taken *sample) {
 	}
 	lines, columns := terminal.Table(rows, d.Width())
 	d.say("")
+	if taken.Datasets.AreSeveral() {
+		d.say("%s: %s", dataset, counted(int(fills.Items), "item"))
+	}
 	d.sayIn(terminal.Bold, "%s", lines[0])
 	for _, line := range lines[1:] {
 		d.say("%s", line)
 	}
 	var hidden []string
-	if more := int(taken.Items) - len(lines[1:]); more > 0 {
+	if more := int(fills.Items) - len(lines[1:]); more > 0 {
 		hidden = append(hidden, counted(more, "more item"))
 	}
 	if more := len(fields) - columns; more > 0 {
@@ -168,18 +174,22 @@ func (d *Dev) showItems(taken *sample) {
 }
 
 // firstItems shares the table's rows among the handlers that have items.
-func (s *sample) firstItems() (items [][]byte) {
-	shown := map[string]int{}
+func (s *sample) firstItems(dataset string) (items [][]byte) {
+	byHandler := map[string][][]byte{}
+	var handlers []string
 	for _, trace := range s.traces {
-		if len(trace.Items) > 0 {
-			shown[trace.Handler] = 0
+		for _, item := range trace.Items {
+			if own := byHandler[trace.Handler]; output.DatasetOf(item) == dataset && len(own) < rowsShown {
+				if own == nil {
+					handlers = append(handlers, trace.Handler)
+				}
+				byHandler[trace.Handler] = append(own, item)
+			}
 		}
 	}
-	for _, trace := range s.traces {
-		room := max(2, rowsShown/max(1, len(shown))) - shown[trace.Handler]
-		if taken := trace.Items[:min(len(trace.Items), room)]; len(taken) > 0 {
-			items, shown[trace.Handler] = append(items, taken...), shown[trace.Handler]+len(taken)
-		}
+	for _, handler := range handlers {
+		own := byHandler[handler]
+		items = append(items, own[:min(len(own), max(2, rowsShown/len(handlers)))]...)
 	}
 	return items
 }

@@ -102,9 +102,10 @@ func (c change) String() string {
 	return fmt.Sprintf("item %d, %s: %s", c.item, c.field, c.values())
 }
 
+// objectsOf gives the items of named datasets the field _dataset.
 func objectsOf(items [][]byte) (objects []string) {
 	for _, item := range items {
-		objects = append(objects, string(output.ObjectOf(item)))
+		objects = append(objects, string(output.ObjectOf(output.Datasets{}.InStream(item))))
 	}
 	return objects
 }

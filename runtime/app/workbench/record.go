@@ -172,7 +172,7 @@ func (b *Bench) recordPages(ctx context.Context, pages int, previous *recording)
 func (s *sample) firstTraces(pages int) (traces []*task.Trace) {
 	counts := map[string]int{}
 	for _, trace := range s.traces {
-		if trace.Err == nil && (trace.Page != nil || len(s.handlers) == 0) && counts[trace.Handler] < pages {
+		if trace.Err == nil && !trace.IsFinish && (trace.Page != nil || len(s.handlers) == 0) && counts[trace.Handler] < pages {
 			counts[trace.Handler]++
 			traces = append(traces, trace)
 		}

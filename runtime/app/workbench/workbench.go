@@ -16,7 +16,6 @@ import (
 	"scrape/runtime/app/logging"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/engine"
-	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/task"
 )
 
@@ -87,7 +86,7 @@ func (b *Bench) takeSample(ctx context.Context, opts engine.Options, world luabi
 		defer mu.Unlock()
 		taken.traces = append(taken.traces, trace)
 	}
-	opts.Sample, opts.Output = &size, output.Target{Stdout: io.Discard}
+	opts.Sample = &size
 	script, err := b.load(ctx, &opts, world)
 	if err != nil {
 		return nil, err

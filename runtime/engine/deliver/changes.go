@@ -2,17 +2,26 @@ package deliver
 
 import (
 	"bytes"
-	"maps"
+	"cmp"
+	"encoding/json"
+	"reflect"
 	"slices"
 
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/frontier"
+	"scrape/runtime/engine/settings"
 	"scrape/runtime/store"
+	"scrape/runtime/web/jsontext"
 )
 
-// Changes counts how a run's items differ from those of the last good run. Withheld ones are missing, but perhaps
-// only through a failure.
-type Changes struct{ Added, Changed, Removed, Withheld int64 }
+// Comparison says how a run's items are held against those of the last good run.
+type Comparison struct {
+	Datasets    settings.Datasets
+	OnlyChanges bool
+}
+
+// KeysPurpose is why --changed needs a key, for output.Datasets.NeedKeys.
+const KeysPurpose = "--changed compares items"
 
 // Trust is how far an item's absence from a run shows that it is gone.
 type Trust struct {
@@ -20,43 +29,101 @@ type Trust struct {
 	InDoubt, IsCut bool
 }
 
-func marked(item []byte, change string) []byte {
-	object := output.ObjectOf(item)
-	return slices.Concat(object[:len(object)-1], []byte(`,"_change":"`+change+`"}`), item[len(object):])
+// The values of the field _change.
+const (
+	Added   = "added"
+	Changed = "changed"
+	Removed = "removed"
+)
+
+// difference is a field's JSON in the last good run and in this one. "" is no value.
+type difference struct{ field, was, now string }
+
+// differences lists those between two stored items. A field that is missing is the same as one that is null.
+func differences(was, now []byte, ignored []string) []difference {
+	var all []difference
+	positions := map[string]int{}
+	of := func(field string) *difference {
+		if _, isKnown := positions[field]; !isKnown {
+			positions[field], all = len(all), append(all, difference{field: field})
+		}
+		return &all[positions[field]]
+	}
+	output.EachField(output.ObjectOf(now), func(name, value string) { of(name).now = value })
+	output.EachField(output.ObjectOf(was), func(name, value string) { of(name).was = value })
+	return slices.DeleteFunc(all, func(d difference) bool { return slices.Contains(ignored, d.field) || isSameValue(d.was, d.now) })
 }
 
-func fieldsOf(item []byte) map[string]string {
-	fields := map[string]string{}
-	output.EachField(output.ObjectOf(item), func(name, value string) { fields[name] = value })
-	return fields
+// isSameValue sees through the order of a nested object's fields.
+func isSameValue(a, b string) bool {
+	if kinds := output.KindOf(a) | output.KindOf(b); a == b || kinds != output.Nested {
+		return a == b || kinds == 0
+	}
+	var first, second any
+	return json.Unmarshal([]byte(a), &first) == nil && json.Unmarshal([]byte(b), &second) == nil && reflect.DeepEqual(first, second)
 }
 
-// asDelivered returns an item as the output has it, or nil if it is left out, and counts it.
-func (d *Delivery) asDelivered(item []byte) ([]byte, error) {
-	if !d.OnlyChanges {
-		return item, nil
+// objectOf writes the JSON object of one value for each difference.
+func objectOf(all []difference, value func(difference) string) []byte {
+	object := []byte{'{'}
+	for i, d := range all {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(append(jsontext.AppendString(object, d.field), ':'), cmp.Or(value(d), "null")...)
 	}
-	key, err := output.Key(d.Key, item)
-	if err != nil { // it was emitted before the script had this key
-		return marked(item, "added"), nil //nolint:nilerr // so it is in no baseline
-	}
-	switch previous, err := d.Run.Previous(key); {
-	case err != nil:
-		return nil, err
-	case previous == nil:
-		d.changes.Added++
-		return marked(item, "added"), nil
-	case bytes.Equal(previous, item) || maps.Equal(fieldsOf(previous), fieldsOf(item)):
-		return nil, nil
-	}
-	d.changes.Changed++
-	return marked(item, "changed"), nil
+	return append(object, '}')
 }
 
-// eachRemoved drops from the baseline the items that are gone for certain, and with OnlyChanges visits them. The other
-// missing ones stay in it.
-func (d *Delivery) eachRemoved(trust Trust, visit func(item []byte) error) error {
-	if d.Key == nil {
+// appendIfChanged gives the sink an item that differs from its like in the last good run.
+func (d *Delivery) appendIfChanged(item []byte) error {
+	name := output.DatasetOf(item)
+	dataset := d.Comparison.Datasets[name]
+	if dataset.Key == nil { // the script has computed its name
+		return output.Datasets{}.NeedKeys(KeysPurpose, name)
+	}
+	key, err := output.Key(dataset.Key, item)
+	if err != nil { // it was emitted before the script had this key, and so is in no baseline
+		return d.appendChange(Added, item, nil)
+	}
+	previous, err := d.Run.Previous(key)
+	if err != nil {
+		return err
+	} else if previous == nil {
+		return d.appendChange(Added, item, nil)
+	}
+	if !bytes.Equal(previous, item) {
+		if found := differences(previous, item, dataset.Ignore); len(found) > 0 {
+			return d.appendChange(Changed, item, found)
+		}
+	}
+	d.Sink.Omit(marked(item, "", nil))
+	return nil
+}
+
+// marked adds _change and _before to an item, or with no kind only keeps their names free.
+func marked(item []byte, kind string, found []difference) []byte {
+	var change, before string
+	if kind != "" {
+		change = `"` + kind + `"`
+	}
+	if len(found) > 0 {
+		before = string(objectOf(found, func(d difference) string { return d.was }))
+	}
+	return output.Marked(output.Marked(item, output.ChangeField, change), output.BeforeField, before)
+}
+
+func (d *Delivery) appendChange(kind string, item []byte, found []difference) error {
+	d.changes.add(kind, item, d.Comparison.Datasets[output.DatasetOf(item)].Key, found)
+	item = marked(item, kind, found)
+	d.marked.Add(item)
+	return d.Sink.Append(item)
+}
+
+// appendRemoved drops from the baseline the items that are gone for certain, and with OnlyChanges gives them to the
+// sink. The other missing ones stay in it.
+func (d *Delivery) appendRemoved(trust Trust) error {
+	if !d.Comparison.Datasets.HasKey() {
 		return nil
 	}
 	sawEverything, err := frontier.SawEverything(d.Run)
@@ -69,9 +136,8 @@ func (d *Delivery) eachRemoved(trust Trust, visit func(item []byte) error) error
 			d.changes.Withheld++
 			return true, nil
 		}
-		d.changes.Removed++
-		if d.OnlyChanges {
-			err = visit(marked(item, "removed"))
+		if d.Comparison.OnlyChanges {
+			err = d.appendChange(Removed, item, nil)
 		}
 		return false, err
 	})

@@ -1,4 +1,4 @@
-// Package deliver takes a run's committed items to a Sink. It reads them back from the store, so the output never
+// Package deliver takes a run's committed items to its Outputs. It reads them back from the store, so an output never
 // holds an item that a kill could take back, and a slow reader does not slow the crawl.
 package deliver
 
@@ -9,23 +9,14 @@ import (
 	"scrape/runtime/store"
 )
 
-// Sink is where items go. An item is valid only during the call that is given it.
+// Sink is where items go as they come. An item is valid only during the call that is given it.
 type Sink interface {
-	// Append adds an item, and Flush makes those so far visible to a reader of the stream or of the partial file.
+	// Append adds an item. Omit is told of one that is left out, whose fields still make columns.
 	Append(item []byte) error
+	Omit(item []byte)
+	// Flush makes the items so far visible to a reader of a stream or of a partial file.
 	Flush() error
-	// Publish completes the output, and returns the file that it is in, or "". Unless isGood, it replaces nothing.
-	Publish(isGood bool) (written string, err error)
 }
-
-// BatchSink is a Sink whose format may need to see all the items before it can write any, as CSV does for its columns.
-type BatchSink interface {
-	// Streams reports whether Append can be used. If not, WriteAll is called once, and may call each several times.
-	Streams() bool
-	WriteAll(each output.Items) error
-}
-
-var _ BatchSink = (*output.Destination)(nil)
 
 // Source is the part of a run that a Delivery reads.
 type Source interface {
@@ -33,35 +24,27 @@ type Source interface {
 	store.Baseline
 }
 
-// Delivery writes one run's items, from the first on.
+// Delivery writes one run's items, from the first on. It must be closed.
 type Delivery struct {
 	Run  Source
 	Sink Sink
-	// Key names the fields that identify an item, or is nil. With OnlyChanges, those that are as in the last good run
-	// are left out.
-	Key         []string
-	OnlyChanges bool
+	// Comparison has the datasets' keys, and says whether the items that are as in the last good run are left out.
+	Comparison Comparison
 
-	// batch is the Sink, if that does not stream.
-	batch BatchSink
 	// news has a token when items have been committed. closing tells the stream to end, and done that it has.
 	news, closing chan struct{}
 	done          chan error
 	changes       Changes
+	// marked holds the changes as they were delivered, for the formats that read them again.
+	marked output.Spool
 }
 
 // streamPause lets items gather between two writes.
 const streamPause = 20 * time.Millisecond
 
-// Start begins to write the items as they are committed, if the sink can take them so. stop is told of a fault at
-// once. Drain must follow.
+// Start begins to pass the items on as they are committed. stop is told of a fault at once. Drain must follow.
 func (d *Delivery) Start(stop func(error)) {
 	d.news, d.closing, d.done = make(chan struct{}, 1), make(chan struct{}), make(chan error, 1)
-	if batch, mayBatch := d.Sink.(BatchSink); mayBatch && !batch.Streams() {
-		d.batch = batch
-		d.done <- nil
-		return
-	}
 	go func() {
 		err := d.stream()
 		if err != nil {
@@ -74,11 +57,16 @@ func (d *Delivery) Start(stop func(error)) {
 func (d *Delivery) stream() error {
 	var read int64
 	for isLast := false; ; {
-		count, err := d.eachItem(read, d.Sink.Append)
+		err := d.Run.Items(read, func(item []byte) error {
+			read++
+			if d.Comparison.OnlyChanges {
+				return d.appendIfChanged(item)
+			}
+			return d.Sink.Append(item)
+		})
 		if err != nil {
 			return err
 		}
-		read += count
 		if err := d.Sink.Flush(); err != nil || isLast {
 			return err
 		}
@@ -94,19 +82,6 @@ func (d *Delivery) stream() error {
 	}
 }
 
-// eachItem visits the items from a position on, as the output has them, and returns how many it has read.
-func (d *Delivery) eachItem(from int64, visit func(item []byte) error) (read int64, err error) {
-	err = d.Run.Items(from, func(item []byte) error {
-		read++
-		item, err := d.asDelivered(item)
-		if item == nil {
-			return err
-		}
-		return visit(item)
-	})
-	return read, err
-}
-
 // Notify says that items have been committed.
 func (d *Delivery) Notify() {
 	select {
@@ -115,25 +90,28 @@ func (d *Delivery) Notify() {
 	}
 }
 
-// Drain waits until every committed item has been streamed.
+// Drain waits until every committed item has been passed on.
 func (d *Delivery) Drain() error {
 	close(d.closing)
 	return <-d.done
 }
 
-// Complete writes the rest of a finished run's output, for the sink to publish: the removed items, and all the others
-// too if it does not stream.
-func (d *Delivery) Complete(trust Trust) (Changes, error) {
-	if d.batch == nil {
-		err := d.eachRemoved(trust, d.Sink.Append)
-		return d.changes, err
+// Complete passes on the removed items of a finished run. Its changes are nil unless only those are delivered.
+func (d *Delivery) Complete(trust Trust) (*Changes, error) {
+	if err := d.appendRemoved(trust); err != nil || !d.Comparison.OnlyChanges {
+		return nil, err
 	}
-	err := d.batch.WriteAll(func(visit func([]byte) error) error {
-		d.changes = Changes{}
-		if _, err := d.eachItem(0, visit); err != nil {
-			return err
-		}
-		return d.eachRemoved(trust, visit)
-	})
-	return d.changes, err
+	d.changes.IsFirst = !d.Run.HasBaseline()
+	return new(d.changes), nil
 }
+
+// Items visits again all that the sink has been given to append.
+func (d *Delivery) Items(visit func(item []byte) error) error {
+	if d.Comparison.OnlyChanges {
+		return d.marked.Each(visit)
+	}
+	return d.Run.Items(0, visit)
+}
+
+// Close frees what Items needs.
+func (d *Delivery) Close() { d.marked.Close() }

@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"cmp"
 	"net/http"
 
 	"scrape/runtime/fetch"
@@ -76,6 +77,27 @@ func (o Outcomes) NoteRefusal(c *store.Commit, p *QueuedPage) error {
 		NoteLeftOut(c, p.Purpose())
 	}
 	return err
+}
+
+// FinishPage stands for the page of the items that the hook finish emits.
+var FinishPage = store.NewFingerprint([16]byte{}, "finish")
+
+// NoteFinish adds the outcome to that hook's commit. Its items may stem from any page, so one that it no longer emits is
+// gone only if isWhole and the run has left out nothing.
+func (o Outcomes) NoteFinish(c *store.Commit, run store.View, isWhole bool) error {
+	c.Page = FinishPage
+	if !o.IsKeyed {
+		return nil
+	}
+	hidden, err := store.ReadMeta(run, hiddenMeta)
+	failuresErr := run.Failures(func(failure store.Failure) {
+		isWhole = isWhole && failure.URL != "" && Decode(failure.Retry.Payload).IsGone
+	})
+	c.Outcome = store.Failed
+	if isWhole && len(hidden) == 0 && run.Totals().Queued == 0 {
+		c.Outcome = store.Handled
+	}
+	return cmp.Or(err, failuresErr)
 }
 
 // NoteLeftOut records that pages were not asked for, and so are not known to be gone. why is their purpose or any

@@ -39,6 +39,12 @@ func (j Judge) baseline() (b baseline, err error) {
 	return b, err
 }
 
+// LastDatasets lists those that had items in the last good run.
+func (j Judge) LastDatasets() ([]string, error) {
+	b, err := j.baseline()
+	return b.Datasets(), err
+}
+
 // Remember makes a good run the one that later runs are judged against. Unless it has declined, the values that its
 // selectors have found are kept too; a fault in that is only logged.
 func (j Judge) Remember(r *Report, selectors *SelectorLog, log *slog.Logger) error {
@@ -69,29 +75,28 @@ func (b *baseline) lost(now Selectors) []SelectorUse {
 	return slices.DeleteFunc(now.Unmatched(), func(use SelectorUse) bool { return slices.Contains(b.Unmatched, use.looseName()) })
 }
 
-// doubts lists the signs that a whole run has gone wrong. Fewer items alone are none, since a site may have fewer:
+// doubts lists the signs that a dataset of a whole run has gone wrong. Fewer items alone are none, since a site may have fewer:
 // something must also have failed. An expect that speaks of the items, or of a field, replaces the rule for it.
-func (b *baseline) doubts(now *Report, hasFailures bool, expect settings.Expectation) (lines []string) {
-	lost, cause := b.lost(now.Selectors), ""
+func (b *baseline) doubts(dataset string, report *Report, hasFailures bool, expect settings.Expectation) (lines []string) {
+	was, now := b.Of(dataset), report.Fills.Of(dataset)
+	lost, cause := b.lost(report.Selectors), ""
 	switch {
-	case hasFailures || (now.hasAbsorbed && !b.HasAbsorbed):
+	case hasFailures || (report.hasAbsorbed && !b.HasAbsorbed):
 		cause = "there were failures"
 	case len(lost) > 0:
 		cause = lost[0].String() + " never matched"
 	}
-	if cause != "" && b.Items > 0 && 2*now.Fills.Items <= b.Items && expect.Items == nil {
-		lines = append(lines, fmt.Sprintf("in doubt: the items fell from %d to %d since the last good run, and %s", b.Items, now.Fills.Items, cause))
+	if cause != "" && was.Items > 0 && 2*now.Items <= was.Items && expect.Items == nil {
+		lines = append(lines, fmt.Sprintf("in doubt: the %s fell from %d to %d since the last good run, and %s", dataset, was.Items, now.Items, cause))
 	}
 	const wellFilled = 0.9
-	hasNewField := slices.ContainsFunc(now.Fills.Fields, func(field output.Fill) bool {
-		return b.Share(field.Name) == 0 && now.Fills.Share(field.Name) >= wellFilled
-	})
-	for _, field := range b.Fields {
+	hasNewField := slices.ContainsFunc(now.Fields, func(field output.Fill) bool { return was.Share(field.Name) == 0 && now.Share(field.Name) >= wellFilled })
+	for _, field := range was.Fields {
 		_, isExpected := expect.Fields[field.Name]
-		isRenamed := hasNewField && !slices.ContainsFunc(now.Fills.Fields, func(present output.Fill) bool { return present.Name == field.Name })
-		if len(lost) > 0 && !isExpected && !isRenamed && now.Fills.Items > 0 && b.Share(field.Name) >= wellFilled && now.Fills.Share(field.Name) == 0 {
+		isRenamed := hasNewField && !now.Has(field.Name)
+		if len(lost) > 0 && !isExpected && !isRenamed && now.Items > 0 && was.Share(field.Name) >= wellFilled && now.Share(field.Name) == 0 {
 			lines = append(lines, fmt.Sprintf("in doubt: %s is empty, though %s filled in the last good run, and %s never matched",
-				field.Name, Percent(b.Share(field.Name)), lost[0]))
+				FieldLabel(dataset, field.Name), Percent(was.Share(field.Name)), lost[0]))
 		}
 	}
 	return lines

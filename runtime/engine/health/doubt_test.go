@@ -40,6 +40,6 @@ func TestTheRuleOfDoubt(t *testing.T) {
 		"no earlier items":               {&result{}, run(0, 0, 1, false), settings.Expectation{}, 0},
 	} {
 		before := baselineOf(&c.before.Report)
-		Equal(t, name, len(before.doubts(&c.now.Report, c.now.hasFailures, c.expect)), c.want)
+		Equal(t, name, len(before.doubts("items", &c.now.Report, c.now.hasFailures, c.expect)), c.want)
 	}
 }

@@ -43,8 +43,8 @@ const AbsorbedMeta = "absorbed"
 type Judge struct {
 	Meta store.SiteMeta
 	// Variant identifies the arguments.
-	Variant string
-	Expect  settings.Expectation
+	Variant  string
+	Datasets settings.Datasets
 	// IsWhole says that the run is meant to take every page, and Accepts that it is good whatever it gives.
 	IsWhole, Accepts bool
 }
@@ -57,12 +57,16 @@ var errEnoughItems = errors.New("enough items")
 // Assess reads a run's items. One that is not finished gets only warnings.
 func (j Judge) Assess(run store.View, selectors Selectors, isFinished bool) (Report, error) {
 	r := Report{Selectors: selectors}
-	for name := range j.Expect.Fields {
-		r.Fills.Track(name)
+	for name, dataset := range j.Datasets {
+		for _, field := range slices.Sorted(maps.Keys(dataset.Expect.Fields)) {
+			r.Fills.Ensure(name).Track(field)
+		}
 	}
+	read := 0
 	err := run.Items(0, func(item []byte) error {
 		r.Fills.Add(item)
-		if !isFinished && r.Fills.Items == judgedWhenStopped {
+		read++
+		if !isFinished && read == judgedWhenStopped {
 			return errEnoughItems
 		}
 		return nil
@@ -78,26 +82,34 @@ func (j Judge) Assess(run store.View, selectors Selectors, isFinished bool) (Rep
 		return r, err
 	}
 	isWhole := isFinished && j.IsWhole
-	r.Declines = Declines(&before.Fills, &r.Fills, isWhole, "the last finished run")
+	for _, name := range before.Datasets() {
+		r.Declines = append(r.Declines, Declines(name, before.Of(name), r.Fills.Of(name), isWhole, "the last finished run")...)
+	}
 	if isFinished && !j.Accepts {
-		r.Missed, r.MissesField = missed(j.Expect, &r.Fills, isWhole), len(missed(j.Expect, &r.Fills, false)) > 0
+		for _, name := range slices.Sorted(maps.Keys(j.Datasets)) {
+			expect, fills := j.Datasets[name].Expect, r.Fills.Of(name)
+			r.Missed, r.MissesField = append(r.Missed, missed(name, expect, fills, isWhole)...), r.MissesField || len(missed(name, expect, fills, false)) > 0
+		}
 	}
 	if isWhole && !j.Accepts {
-		r.Doubts = before.doubts(&r, run.Totals().Failed > 0, j.Expect)
+		hasFailures := run.Totals().Failed > 0
+		for _, name := range before.Datasets() {
+			r.Doubts = append(r.Doubts, before.doubts(name, &r, hasFailures, j.Datasets[name].Expect)...)
+		}
 		r.HasLostSelector = len(r.Doubts) > 0 && len(before.lost(r.Selectors)) > 0
 	}
 	return r, nil
 }
 
-// missed lists what falls short of expect. The count of items is judged only in a whole run.
-func missed(expect settings.Expectation, fills *output.Fills, isWhole bool) (lines []string) {
+// missed lists what falls short of a dataset's expect. The count of items is judged only in a whole run.
+func missed(dataset string, expect settings.Expectation, fills *output.Fills, isWhole bool) (lines []string) {
 	if isWhole && expect.Items != nil && fills.Items < int64(*expect.Items) {
-		lines = append(lines, fmt.Sprintf("expect: %d items, and at least %d are expected", fills.Items, *expect.Items))
+		lines = append(lines, fmt.Sprintf("expect: %d %s, and at least %d are expected", fills.Items, dataset, *expect.Items))
 	}
 	for _, name := range slices.Sorted(maps.Keys(expect.Fields)) {
 		if share := fills.Share(name); share < expect.Fields[name] && (isWhole || fills.Items > 0) {
-			lines = append(lines, fmt.Sprintf("expect: %s is filled in %s of %d items, and at least %s is expected",
-				name, Percent(share), fills.Items, Percent(expect.Fields[name])))
+			lines = append(lines, fmt.Sprintf("expect: %s is filled in %s of %d %s, and at least %s is expected",
+				name, Percent(share), fills.Items, dataset, Percent(expect.Fields[name])))
 		}
 	}
 	return lines
@@ -109,18 +121,26 @@ func Percent(share float64) string {
 	return fmt.Sprint(math.Floor(share*1000+roundingNoise)/10, "%")
 }
 
-// Declines lists what has fallen sharply: by a quarter of the items or to half, and by more than two items.
+// FieldLabel names a field for people: with its dataset, unless that is the default one.
+func FieldLabel(dataset, field string) string {
+	if dataset == output.DefaultDataset {
+		return field
+	}
+	return dataset + "." + field
+}
+
+// Declines lists what has fallen sharply in a dataset: by a quarter of the items or to half, and by more than two items.
 // since names the earlier run.
-func Declines(before, now *output.Fills, isWhole bool, since string) (lines []string) {
+func Declines(dataset string, before, now *output.Fills, isWhole bool, since string) (lines []string) {
 	const leastItems = 3
 	if isWhole && now.Items <= before.Items/2 && (before.Items-now.Items >= leastItems || (now.Items == 0 && before.Items > 0)) {
-		lines = append(lines, fmt.Sprintf("the items fell from %d to %d since %s", before.Items, now.Items, since))
+		lines = append(lines, fmt.Sprintf("the %s fell from %d to %d since %s", dataset, before.Items, now.Items, since))
 	}
 	for _, field := range before.Fields {
 		was, is := before.Share(field.Name), now.Share(field.Name)
 		sharp := was-is >= 0.25 || is <= was/2
 		if sharp && ((was-is)*float64(now.Items) >= leastItems || (was == 1 && is == 0 && now.Items > 0)) {
-			lines = append(lines, fmt.Sprintf("the fill rate of %s fell from %s to %s since %s", field.Name, Percent(was), Percent(is), since))
+			lines = append(lines, fmt.Sprintf("the fill rate of %s fell from %s to %s since %s", FieldLabel(dataset, field.Name), Percent(was), Percent(is), since))
 		}
 	}
 	return lines

@@ -32,7 +32,7 @@ func (s *Service) forExport(chosen store.View, status *Status, want Export) (sto
 		return nil, ErrNoGoodRun
 	case good != nil && (want == LastGood || (status.Verdict.Withheld != "" && !status.Trial)):
 		status.Exported, status.Items = good.Info().Finished, good.Totals().Items
-		return good, nil
+		return good, status.describeItems(good)
 	case good != nil && status.State != Finished && status.Items < good.Totals().Items:
 		status.Verdict.Withheld = "the run is unfinished, and the last good one has more items (--good exports those)"
 	}

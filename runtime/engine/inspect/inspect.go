@@ -43,6 +43,8 @@ type Question struct {
 	// letter case, and Limit, if positive, how many to send.
 	From, Limit int64
 	Search      string
+	// Dataset, if set, is the only one whose items are wanted.
+	Dataset string
 	// Patterns choose cache entries by URL, with "*" for anything; none chooses all.
 	Patterns []string
 	Policy   cache.Policy
@@ -73,7 +75,7 @@ type Answer struct {
 	Item   []byte
 	// Position is the Item's, from 0.
 	Position int64
-	// Matches follows the items of a search with a limit.
+	// Matches follows the items of a search or of one dataset, where there is a limit.
 	Matches int64
 	// NoResponse is why a page has failed without one.
 	NoResponse string

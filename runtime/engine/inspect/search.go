@@ -40,9 +40,9 @@ func holds(values *jsontext.Reader, text string) bool {
 
 var errEnough = errors.New("enough items")
 
-// sendItems sends those that a question asks for. After a search with a limit, it sends the count of all matches.
+// sendItems sends those that a question asks for. Where it chooses among them and has a limit, the count of all matches follows.
 func sendItems(run store.View, q Question, send func(Answer) error) error {
-	matches, counts := searchFor(q.Search), q.Search != "" && q.Limit > 0
+	matches, counts := searchFor(q.Search), q.Search+q.Dataset != "" && q.Limit > 0
 	next, found, sent := q.From, int64(0), int64(0)
 	if counts {
 		next = 0
@@ -50,7 +50,7 @@ func sendItems(run store.View, q Question, send func(Answer) error) error {
 	err := run.Items(next, func(item []byte) error {
 		position := next
 		next++
-		if !matches(item) {
+		if (q.Dataset != "" && output.DatasetOf(item) != q.Dataset) || !matches(item) {
 			return nil
 		}
 		found++

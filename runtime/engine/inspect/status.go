@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"scrape/runtime/engine/deliver"
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/health"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/polite"
@@ -33,14 +35,19 @@ type Status struct {
 	Started  time.Time         `json:"started,omitzero"`
 	Finished time.Time         `json:"finished,omitzero"`
 	store.Totals
-	Waits    []polite.Wait `json:"waiting"`
-	Failures []Failure     `json:"failures"`
+	// Datasets counts the items of each, in a finished run that has several.
+	Datasets map[string]int64 `json:"datasets,omitempty"`
+	Waits    []polite.Wait    `json:"waiting"`
+	Failures []Failure        `json:"failures"`
 	// Warnings are the signs of breakage that the run ended with.
 	Warnings []string      `json:"warnings"`
 	InDoubt  bool          `json:"in_doubt"`
 	Verdict  store.Verdict `json:"-"`
 	// Exported is when the run finished whose items are given in place of this one's, or zero.
 	Exported time.Time `json:"-"`
+	// Run and Delivery describe the run whose items are given.
+	Run      output.Run     `json:"-"`
+	Delivery deliver.Record `json:"-"`
 }
 
 // Failure is a failed page, or with no URL, the failure of the script as a whole.
@@ -89,12 +96,25 @@ func (s *Service) status(run store.View, withFailures bool) (*Status, error) {
 		status.Verdict, err = health.VerdictOn(run)
 		status.InDoubt = len(status.Verdict.Doubts) > 0
 	}
+	if err == nil {
+		err = status.describeItems(run)
+	}
 	if err != nil || !withFailures {
 		return status, err
 	}
 	return status, run.Failures(func(failure store.Failure) {
 		status.Failures = append(status.Failures, Failure{secret.Mask(failure.URL), secret.Mask(failure.Cause)})
 	})
+}
+
+// describeItems sets what is known of the items of a run.
+func (s *Status) describeItems(run store.View) (err error) {
+	s.Delivery, err = deliver.RecordOf(run)
+	s.Run, s.Datasets = deliver.RunOf("", run.Info(), s.Delivery.Datasets), nil
+	if s.Delivery.Datasets.AreSeveral() {
+		s.Datasets = s.Delivery.Counts
+	}
+	return err
 }
 
 // DescribeWait returns text like "waiting until 14:32 (429)", with seconds for a near time and the day for a far one.

@@ -44,6 +44,7 @@ func loadCarrier(d *Driver) (*carrier, error) {
 func likeness(item []byte, started time.Time) store.Fingerprint {
 	from, until := started.Add(-24*time.Hour), time.Now().Add(24*time.Hour)
 	var text codec.Encoder
+	text.Text(output.DatasetOf(item))
 	output.EachField(item, func(name, value string) {
 		seconds, _ := strconv.ParseFloat(value, 64)
 		moment, err := time.Parse(time.DateOnly, strings.Trim(value[:min(len(value), 1+len(time.DateOnly))], `"`))

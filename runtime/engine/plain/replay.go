@@ -16,6 +16,8 @@ type Replay struct {
 	IsEdited bool
 	// RetriesFailure makes anew the request or loop at which the script raised.
 	RetriesFailure bool
+	// Items counts the first items, which the script has emitted before the hook finish.
+	Items int64
 }
 
 // PrepareReplay readies the last run's journal, and the first commit of the run that replays it. suspect is the key
@@ -57,14 +59,17 @@ func prepareCarrying(last store.Run, first *store.Commit, replay Replay) error {
 	case len(copied) > 0 && len(caughtUp) == 0: // the last run was a replay that had not got past the earlier copy
 		return nil
 	}
-	return copyItems(last)
+	return copyItems(last, replay.Items)
 }
 
-func copyItems(run store.Run) error {
+func copyItems(run store.Run, most int64) error {
 	const batchSize = 1 << 20
 	var batch []store.Record
 	n, size := int64(0), 0
 	err := run.Items(0, func(item []byte) error {
+		if n == most {
+			return nil
+		}
 		n++
 		batch, size = append(batch, store.Record{Key: nthKey(store.ItemRecord, n), Value: bytes.Clone(item)}), size+len(item)
 		if size < batchSize {

@@ -52,14 +52,6 @@ func MaxAge(v option.Value) (time.Duration, error) {
 	return option.Duration(v)
 }
 
-func keyFields(v option.Value) ([]string, error) {
-	fields, err := option.ListOf(option.String)(v)
-	if err == nil && len(fields) == 0 {
-		err = option.Mismatch(v, `a field's name, or a list of them`)
-	}
-	return fields, err
-}
-
 // readFile reads the file that a setting names: from the script's folder, or on the command line, the current one.
 func (s *Settings) readFile(v option.Value) (path string, content []byte, err error) {
 	if path, err = option.String(v); err != nil {

@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/browser"
@@ -49,11 +51,12 @@ type Settings struct {
 	// MaxMemory bounds what one call of the script holds, or is 0 for a share of the machine's.
 	MaxMemory int64
 
-	Expect  Expectation
-	Serving Serving
+	Datasets Datasets
+	// Emitted has the datasets that the script's text names. MayEmitOthers says that it computes a name, or passes emit on.
+	Emitted       output.Datasets
+	MayEmitOthers bool
+	Serving       Serving
 
-	// Key names the fields that identify an item, or is nil.
-	Key []string
 	// IgnoreTraps follows every link and tells URLs apart by every parameter; otherwise IgnoredParameters add to the usual.
 	IgnoreTraps       bool
 	IgnoredParameters []string
@@ -125,8 +128,7 @@ func (s *Settings) fields() option.Fields {
 				return err
 			},
 		}),
-		"expect": s.Expect.fields().Apply,
-		"key":    option.To(&s.Key, keyFields),
+		"datasets": s.setDatasets,
 		"traps": option.Switch(func(on bool) { s.IgnoreTraps = !on }, option.Fields{
 			"ignore": option.To(&s.IgnoredParameters, option.ListOf(option.String)),
 		}),
@@ -159,12 +161,13 @@ func (s *Settings) fields() option.Fields {
 		"max_memory":    option.To(&s.MaxMemory, option.Size),
 		"max_compute":   option.To(&s.MaxCompute, option.PositiveDuration),
 	}
+	maps.Copy(fields, s.datasetFields(output.DefaultDataset))
 	maps.Copy(fields, s.Serving.fields())
 	return fields
 }
 
 // HookNames are the settings that are functions of the script.
-var HookNames = []string{"blocked", "failed", "login", "logged_out"}
+var HookNames = []string{"blocked", "failed", "finish", "login", "logged_out"}
 
 // scriptOnlySettings are read from the script itself.
 var scriptOnlySettings = append([]string{"name"}, HookNames...)
@@ -203,10 +206,10 @@ func (s *Settings) Override(assignment string) error {
 		return errors.New("want KEY=VALUE")
 	}
 	var value option.Value = option.Typed(text)
-	path := strings.SplitN(strings.TrimSpace(key), ".", 3)
-	if path[0] == "headers" { // a header's name may have dots
-		path = strings.SplitN(strings.TrimSpace(key), ".", 2)
-	}
+	key = strings.TrimSpace(key)
+	setting, _, _ := strings.Cut(key, ".")
+	// The last part may have dots of its own, as the name of a header or a field.
+	path := strings.SplitN(key, ".", cmp.Or(map[string]int{"headers": 2, "datasets": 5}[setting], 3))
 	for _, field := range slices.Backward(path[1:]) {
 		value = option.Table{{Name: field, Value: value}}
 	}

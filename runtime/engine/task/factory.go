@@ -57,6 +57,8 @@ type Hooks struct {
 	Blocked, LoggedOut func(context.Context, *Page) (bool, error)
 	// Login logs in. It may run any number of times.
 	Login func(*Task) (Login, error)
+	// Finish runs after the last page.
+	Finish func(*Task) error
 	// Failed is told of a page that has failed for good, and reports whether the script has dealt with that.
 	Failed func(t *Task, visit *frontier.Visit, cause error) (isHandled bool, err error)
 }
@@ -72,6 +74,8 @@ type Spec struct {
 	// Turn is set in a crawl, and Journal for a plain script.
 	Turn    Turn
 	Journal Journal
+	// Ended is set for the hook finish, and is the run whose items that reads.
+	Ended store.View
 }
 
 // Turn is a page's place among those of its host, which the scheduler runs side by side.
@@ -106,7 +110,7 @@ func (f *Factory) New(spec Spec) *Task {
 	from := spec.From
 	t := f.newTask(spec, f.Domains.NewHistory(spec.Inherited, choice.Role{
 		IsIgnored:  f.Rules.IsPiecemeal,
-		IsOpening:  isOpening(from),
+		IsOpening:  isOpening(from) && spec.Ended == nil,
 		IsFollowed: from != nil && from.Followed,
 	}))
 	t.trace = f.NewTrace(from, spec.Page)
@@ -129,7 +133,7 @@ func isOpening(from *frontier.QueuedPage) bool {
 // newTask returns one that still lacks its source.
 func (f *Factory) newTask(spec Spec, history *choice.History) *Task {
 	t := &Task{
-		factory: f, from: spec.From, page: spec.Page, history: history, hasRead: f.Rules.IsPiecemeal,
+		factory: f, from: spec.From, page: spec.Page, history: history, ended: spec.Ended, hasRead: f.Rules.IsPiecemeal || spec.Ended != nil,
 		turn: cmp.Or[Turn](spec.Turn, standalone{}), journal: cmp.Or[Journal](spec.Journal, standalone{}),
 	}
 	t.ctx, t.cancel = context.WithCancelCause(f.Shutdown.Aborting)

@@ -4,6 +4,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"scrape/runtime/engine/deliver/output"
@@ -46,7 +47,11 @@ type Task struct {
 	trace    *Trace
 	report   Report
 
-	inLogin bool
+	// ended is as in Spec.
+	ended store.View
+	// lastRead is the item that finish has last been given.
+	lastRead []byte
+	inLogin  bool
 	// hasRead says that the script may have text from a page by now, so that a host it asks for may not be its own.
 	hasRead bool
 }
@@ -155,10 +160,17 @@ func (t *Task) Report() Report {
 	return report
 }
 
-// Emit adds an item, in the form that output.Item returns. It fails if the item lacks the site's key.
+// Emit adds an item, in the form that output.Item returns. It fails if the item lacks its dataset's key.
 func (t *Task) Emit(item []byte) error {
-	if _, err := output.Key(t.factory.Settings.Key, item); err != nil {
+	fields := t.factory.Settings.Datasets[output.DatasetOf(item)].Key
+	key, err := output.Key(fields, item)
+	if err != nil {
 		return err
+	}
+	if fields != nil && t.lastRead != nil {
+		if read, _ := output.Key(fields, t.lastRead); read == key { // one that lacks the fields has the zero key
+			return errors.New("the run has an item with this key, and would drop this one; emit it to a dataset of its own")
+		}
 	}
 	t.pending.Items = append(t.pending.Items, item)
 	t.journal.Flush(t)

@@ -25,6 +25,8 @@ type Trace struct {
 	Exchanges []*Exchange
 	// State holds the values that were read.
 	State map[string][]byte
+	// IsFinish marks the call of that hook.
+	IsFinish bool
 	// Limited says that a page limit ended a plain script.
 	Limited bool
 	// Headers are those of the requests, which may hold secrets.

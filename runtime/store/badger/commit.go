@@ -115,7 +115,7 @@ func (g *group) add(c *store.Commit) ([]store.Lane, error) {
 		g.batch.Set(keyIn(run, outcomeSection, c.Page[:]...), []byte{byte(c.Outcome)})
 	}
 	for i, item := range c.Items {
-		if c.Keys != nil {
+		if c.Keys != nil && c.Keys[i] != (store.Fingerprint{}) {
 			if first, err := g.addKeyed(c.Keys[i], c.Page, item); err != nil {
 				return nil, err
 			} else if !first {

@@ -31,6 +31,33 @@ func (g *group) addKeyed(key, page store.Fingerprint, item []byte) (first bool, 
 
 const pageSize = len(store.Fingerprint{})
 
+func (r *checkpoint) Retract(page store.Fingerprint, earlier store.Totals) error {
+	g := r.newGroup(&kv.Batch{})
+	for position := earlier.Items; position < g.progress.Items; position++ {
+		g.batch.Delete(numberedIn(g.record.Namespace, itemSection, position))
+	}
+	err := r.db.Scan(keyIn(g.record.Keyed, keyedSection), nil, func(key, record []byte) error {
+		if bytes.HasPrefix(record, page[:]) {
+			g.batch.Delete(bytes.Clone(key))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	g.progress.Items, g.progress.Repeats = earlier.Items, earlier.Repeats
+	retracted := g.seal()
+	if err := r.db.Write(g.batch); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.progress = retracted
+	return nil
+}
+
+func (r *checkpoint) HasBaseline() bool { return r.current().Baseline != 0 }
+
 func (r *checkpoint) Previous(key store.Fingerprint) ([]byte, error) {
 	baseline := r.current().Baseline
 	for _, section := range []byte{keyedSection, heldSection} {

@@ -105,7 +105,7 @@ func encodeCommit(c *store.Commit) *commit {
 	}
 	for i, emitted := range c.Items {
 		out.size += len(emitted) + elementSize
-		if c.Keys == nil {
+		if c.Keys == nil || c.Keys[i] == (store.Fingerprint{}) {
 			out.Items = append(out.Items, item{Item: emitted})
 		} else if isNewKey(c.Keys[i]) {
 			out.Items = append(out.Items, item{emitted, c.Keys[i][:]})

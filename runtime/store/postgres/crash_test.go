@@ -74,7 +74,7 @@ func TestALargeCommitIsAppliedOnceAndWhole(t *testing.T) {
 	count := Size(20, 300)
 	c := &store.Commit{Claim: &store.Fingerprint{1}, IfClaimed: "twice", Counts: store.Counts{Pages: 1}, State: map[string][]byte{"last": {1}}}
 	for i := range count + 1 {
-		c.Items, c.Keys = append(c.Items, make([]byte, 1<<20)), append(c.Keys, store.Fingerprint{byte(i % count), byte(i % count >> 8)})
+		c.Items, c.Keys = append(c.Items, make([]byte, 1<<20)), append(c.Keys, store.Fingerprint{1, byte(i % count), byte(i % count >> 8)})
 	}
 	figures := func() string {
 		totals := lease.Totals()

@@ -55,8 +55,8 @@ const sessionSettings = `
 	SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
 
-// Connect opens a database, and brings its schema up to date. No error holds the password.
-func Connect(url string, log *slog.Logger) (*DB, error) {
+// ParseURL reads a database's. No error holds the password.
+func ParseURL(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil || (!strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://")) || strings.Count(url, "@") > 1 {
 		return nil, errors.New("want a URL such as postgres://user:password@host:5432/database, with any @, / or # in the password percent-encoded")
@@ -68,6 +68,15 @@ func Connect(url string, log *slog.Logger) (*DB, error) {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
 	config.ConnConfig.RuntimeParams["application_name"], config.ConnConfig.RuntimeParams["client_encoding"] = "scrape", "UTF8"
+	return config, nil
+}
+
+// Connect opens a database, and brings its schema up to date. No error holds the password.
+func Connect(url string, log *slog.Logger) (*DB, error) {
+	config, err := ParseURL(url)
+	if err != nil {
+		return nil, err
+	}
 	config.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		return conn.Exec(ctx, sessionSettings).Close()
 	}
@@ -79,13 +88,13 @@ func Connect(url string, log *slog.Logger) (*DB, error) {
 	if err := db.migrate(); err != nil {
 		db.Close()
 		c := config.ConnConfig
-		return nil, fmt.Errorf("cannot use the database %s at %s:%d: %s", c.Database, c.Host, c.Port, explain(err))
+		return nil, fmt.Errorf("cannot use the database %s at %s:%d: %s", c.Database, c.Host, c.Port, Explain(err))
 	}
 	return db, nil
 }
 
-// explain leaves out the driver's list of attempts.
-func explain(err error) string {
+// Explain returns an error's text without the driver's list of attempts.
+func Explain(err error) string {
 	var refusal *pgconn.PgError
 	var inNetwork *net.OpError
 	switch {
@@ -115,7 +124,8 @@ func (db *DB) Close() {
 	db.Pool.Close()
 }
 
-func isPassing(err error) bool {
+// IsPassing reports whether an error says that the server is away or busy.
+func IsPassing(err error) bool {
 	var refusal *pgconn.PgError
 	var inNetwork net.Error
 	var inConnecting *pgconn.ConnectError
@@ -140,7 +150,7 @@ func (db *DB) Do(attempt func(ctx context.Context) error) error {
 		switch {
 		case db.ctx.Err() != nil && err != nil:
 			return ErrGivenUp
-		case err == nil || !isPassing(err):
+		case err == nil || !IsPassing(err):
 			if db.isAway.Load() && db.isAway.Swap(false) {
 				db.log.Info("the database answers again")
 			}
@@ -148,7 +158,7 @@ func (db *DB) Do(attempt func(ctx context.Context) error) error {
 		case tries == triesIfImpatient && !db.patient.Load():
 			return err
 		case tries > 2 && !db.isAway.Swap(true):
-			db.log.Warn("the database does not answer; waiting for it", "error", explain(err))
+			db.log.Warn("the database does not answer; waiting for it", "error", Explain(err))
 		}
 		db.sleep(pause)
 	}

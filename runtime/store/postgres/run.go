@@ -208,6 +208,9 @@ func (r *Run) Journal(key []byte) (value []byte, err error) {
 	return value, err
 }
 
+// HasBaseline implements store.Run.
+func (r *Run) HasBaseline() bool { return r.current().Baseline != 0 }
+
 // Previous implements store.Run.
 func (r *Run) Previous(key store.Fingerprint) (item []byte, err error) {
 	err = r.db.row("SELECT item FROM keyed WHERE area = $1 AND key = $2 ORDER BY held LIMIT 1", values{r.current().Baseline, key[:]}, values{&item})
@@ -272,6 +275,14 @@ func (r *Run) Finish(verdict store.Verdict) error {
 		batch.Queue("DELETE FROM orders WHERE area = $1", r.namespace)
 		batch.Queue("DELETE FROM lanes WHERE area = $1", r.namespace)
 	})
+}
+
+// Retract implements store.Run.
+func (r *Run) Retract(page store.Fingerprint, earlier store.Totals) error {
+	_, err := r.db.exec(`
+		WITH later AS (DELETE FROM items WHERE area = $1 AND position >= $2), keys AS (DELETE FROM keyed WHERE area = $4 AND page = $5 AND NOT held)
+		UPDATE runs SET items = $2, repeats = $3 WHERE area = $1`, r.namespace, earlier.Items, earlier.Repeats, r.current().Keyed, page[:])
+	return err
 }
 
 // Reopen implements store.Run.

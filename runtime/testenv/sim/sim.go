@@ -83,7 +83,7 @@ func (w *World) run(ctx context.Context, text string, changes ...func(*engine.Op
 	Must(w.t, err)
 	var items, log bytes.Buffer
 	opts := &engine.Options{
-		Site: w.Site(), Output: output.Target{Stdout: &items}, Gates: &polite.Gates{},
+		Site: w.Site(), Outputs: []output.Target{{}}, Stdout: &items, Gates: &polite.Gates{},
 		Network: fetch.Network{Dial: w.dial}, Log: slog.New(slog.NewTextHandler(&log, nil)),
 	}
 	for _, change := range changes {

@@ -32,10 +32,12 @@ export function itemsChart(runs) {
 
 /** Draws the fields that have varied most, where there are more than colours. */
 export function fillsChart(runs) {
-  const names = [...new Set(runs.flatMap(run => run.fills.map(fill => fill.name)))];
+  const label = fill => fill.dataset ? `${fill.dataset}.${fill.name}` : fill.name;
+  const shareIn = (run, fill) => fill ? fill.filled / ((run.datasets?.[fill.dataset ?? "items"] ?? run.items) || 1) : 0;
+  const names = [...new Set(runs.flatMap(run => run.fills.map(label)))];
   const spread = shares => Math.max(...shares) - Math.min(...shares);
   const fields = names
-    .map(name => ({ name, shares: runs.map(run => (run.fills.find(fill => fill.name === name)?.filled ?? 0) / (run.items || 1)) }))
+    .map(name => ({ name, shares: runs.map(run => shareIn(run, run.fills.find(fill => label(fill) === name))) }))
     .sort((a, b) => spread(b.shares) - spread(a.shares)).slice(0, colours.length);
   const lines = fields.map(({ name, shares }, i) => [
     h("polyline", { stroke: colours[i], points: shares.map((share, at) => `${x(runs, at)},${y(share)}`).join(" ") }, h("title", null, name)),

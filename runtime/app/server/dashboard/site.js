@@ -1,5 +1,6 @@
 // The views of one site.
 import { api, Refusal, sitePath } from "./api.js";
+import { changesTab, countsOf } from "./changes.js";
 import { fillsChart, itemsChart } from "./charts.js";
 import { badge, card, duration, empty, h, number, table, when } from "./elements.js";
 import { buttons, progress, resumeNote, stateOf } from "./overview.js";
@@ -16,7 +17,7 @@ async function runsTab(site, query) {
   const row = run => [
     [h("span.name", null, `Run ${run.number}`), h("small", null, run.trigger)], badge(run.outcome),
     [when(run.ended), h("small", null, `took ${duration(new Date(run.ended) - new Date(run.started))}`)], number(run.pages), number(run.items),
-    [...run.problems.map(line => h("div.long", null, line)), ...[...run.warnings, run.output].filter(Boolean).map(line => h("small.long", null, line))]];
+    [...run.problems.map(line => h("div.long", null, line)), ...[...run.warnings, run.changes && countsOf(run.changes), ...run.outputs ?? [run.output]].filter(Boolean).map(line => h("small.long", null, line))]];
   return [
     h("div.card.figures", null, figure("Last run", when(last?.ended)), figure("Next run", site.next_run ? when(site.next_run) : "not planned"),
       figure("Items", last ? number(last.items) : "–"), figure("Failed pages", last ? number(last.failed) : "–")),
@@ -48,13 +49,13 @@ async function pageTab(site, query) {
 
 async function itemsTab(site, query) {
   const q = query.get("q") ?? "", from = Number(query.get("from") ?? 0);
-  const run = query.get("run") ?? "";
-  const { total, matches, items, next, last_good } = await api(sitePath(site.name, "/items", { q, run, from, limit: 50 }));
+  const run = query.get("run") ?? "", dataset = query.get("dataset") ?? "";
+  const { total, matches, datasets, items, next, last_good } = await api(sitePath(site.name, "/items", { q, run, dataset, from, limit: 50 }));
   const fields = [...new Set(items.flatMap(Object.keys))].slice(0, 40);
   const cell = value => h("div", null, typeof value === "string" || value === undefined ? value : JSON.stringify(value));
   const search = input => {
     input.searched = input.value;
-    location.hash = link(site.name, "/items", { q: input.value, run });
+    location.hash = link(site.name, "/items", { q: input.value, run, dataset });
   };
   const onsubmit = event => {
     event.preventDefault();
@@ -62,27 +63,29 @@ async function itemsTab(site, query) {
   };
   const oninput = ({ target }) => q && !target.value && search(target); // as by Escape
   const exportButton = format => {
-    const path = sitePath(site.name, "/export", { format, q, run });
+    const path = sitePath(site.name, "/export", { format, q, run, dataset });
     const onclick = event => {
       event.preventDefault();
-      dispatchEvent(new CustomEvent("export", { detail: { path, name: `${site.name}.${format}` } }));
+      dispatchEvent(new CustomEvent("export", { detail: { path, name: `${site.name}${dataset && `-${dataset}`}.${format}` } }));
     };
     return h("a.button", { href: `/api/${path}`, download: "", onclick }, format);
   };
+  const datasetLink = name => h("a", { href: link(site.name, "/items", { q, run, dataset: name }), "aria-current": name === dataset && "page" }, name || "All datasets");
   return [
+    datasets && h("nav.tabs", { "data-key": "datasets", "aria-label": "Datasets" }, ["", ...datasets].map(datasetLink)),
     h("div.row.heading", { "data-key": "search" },
       h("form", { onsubmit }, h("input", { type: "search", name: "q", value: q, oninput, placeholder: `Search ${number(total)} items`, "aria-label": "Search" })),
-      h("span.faint", { role: "status" }, q && `${number(matches)} of ${number(total)} items match`),
+      h("span.faint", { role: "status" }, matches != null && `${number(matches)} of ${number(total)} items ${q ? "match" : `are in ${dataset}`}`),
       h("div.row.end", null, h("span.faint", null, q ? "Export matches" : "Export"), exportFormats.map(exportButton))),
     last_good && h("p.faint", null, "The latest run is in doubt, so these are the last good run's items. ",
       h("a", { href: link(site.name, "/items", { q, run: "latest" }) }, "Show the latest run's")),
     items.length ? table(fields, items.map(item => fields.map(field => cell(Object.hasOwn(item, field) ? item[field] : undefined))), { tag: "table.data" })
       : empty(q ? "No item holds that text." : "The latest run has no items."),
-    h("div.row.pager", { "data-key": "pager" }, from > 0 && h("a.button", { href: link(site.name, "/items", { q, run }), "data-key": "first" }, "First"),
-      next != null && h("a.button", { href: link(site.name, "/items", { q, run, from: next }), "data-key": "next" }, "Next"))];
+    h("div.row.pager", { "data-key": "pager" }, from > 0 && h("a.button", { href: link(site.name, "/items", { q, run, dataset }), "data-key": "first" }, "First"),
+      next != null && h("a.button", { href: link(site.name, "/items", { q, run, dataset, from: next }), "data-key": "next" }, "Next"))];
 }
 
-const tabs = new Map([["", runsTab], ["items", itemsTab], ["failures", failuresTab], ["page", pageTab]]);
+const tabs = new Map([["", runsTab], ["items", itemsTab], ["changes", changesTab], ["failures", failuresTab], ["page", pageTab]]);
 
 /** The tabs that read the site's stores are made again only when a run has got further. */
 let kept = {};
@@ -111,6 +114,6 @@ export async function siteView(name, tab, query, isNew) {
     resumeNote(site),
     site.error && h("section.card.fault", null, h("h2", null, "The script does not load"), h("pre", null, site.error)),
     site.progress && card(["Running for ", duration(Date.now() - new Date(site.progress.started))], progress(site.progress)),
-    h("nav.tabs", null, tabLink("", "Runs"), tabLink("items", "Items"), tabLink("failures", "Failed pages")),
+    h("nav.tabs", null, tabLink("", "Runs"), tabLink("items", "Items"), (site.is_monitor || tab === "changes") && tabLink("changes", "Changes"), tabLink("failures", "Failed pages")),
   ], await content(site, tab, query)];
 }

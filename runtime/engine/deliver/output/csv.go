@@ -8,19 +8,19 @@ import (
 )
 
 // delimited returns the writer of CSV or TSV.
-func delimited(separator rune) func(*Destination, Items) error {
-	return func(d *Destination, items Items) error {
-		t, err := tabulate(items)
-		if err != nil || len(t.columns) == 0 {
-			return err
+func delimited(separator rune) func(*File, Batch) error {
+	return func(d *File, batch Batch) error {
+		t := batch.merged()
+		if len(t.Columns) == 0 {
+			return nil
 		}
 		// Excel reads a file as UTF-8 only if it has a byte order mark, which plain ASCII can do without.
-		if !t.ascii && d.file != nil && !d.RawCells {
+		if t.hasNonASCII && d.file != nil && !d.RawCells {
 			_, _ = d.out.WriteString("\ufeff")
 		}
 		out := csv.NewWriter(d.out)
 		out.Comma = separator
-		cells := make([]string, len(t.columns))
+		cells := make([]string, len(t.Columns))
 		write := func(row []string, text func(string) string) error {
 			for i, value := range row {
 				cells[i] = text(value)
@@ -34,10 +34,13 @@ func delimited(separator rune) func(*Destination, Items) error {
 			}
 			return out.Write(cells) // it shares d.out's buffer
 		}
-		if err := write(t.columns, func(name string) string { return name }); err != nil {
+		for i, column := range t.Columns {
+			cells[i] = column.Name
+		}
+		if err := write(cells, func(name string) string { return name }); err != nil {
 			return err
 		}
-		return t.eachRow(func(row []string) error { return write(row, CellText) })
+		return t.EachRow(func(row []string) error { return write(row, CellText) })
 	}
 }
 

@@ -1,4 +1,5 @@
-// Package output writes a run's items to a file or to standard output, in one of several formats.
+// Package output says where a run's items go, reads their stored form, and writes them to files and streams in several
+// formats. The package database lands them in tables.
 package output
 
 import (
@@ -7,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"scrape/runtime/web/jsontext"
 )
@@ -24,6 +24,34 @@ func Item(object []byte, columns []string) []byte {
 	return object
 }
 
+// DefaultDataset is that of the items for which the script names none.
+const DefaultDataset = "items"
+
+// InDataset adds a dataset's name to the result of Item, on a third line.
+func InDataset(item []byte, dataset string) []byte {
+	if dataset == DefaultDataset {
+		return item
+	}
+	if bytes.IndexByte(item, '\n') < 0 {
+		item = append(item, '\n')
+	}
+	return append(append(item, '\n'), dataset...)
+}
+
+func linesOf(item []byte) (object, columns, dataset []byte) {
+	object, rest, _ := bytes.Cut(item, []byte{'\n'})
+	columns, dataset, _ = bytes.Cut(rest, []byte{'\n'})
+	return object, columns, dataset
+}
+
+// DatasetOf returns the name of a stored item's dataset.
+func DatasetOf(item []byte) string {
+	if _, _, dataset := linesOf(item); len(dataset) > 0 {
+		return string(dataset)
+	}
+	return DefaultDataset
+}
+
 // ObjectOf returns a stored item's JSON object.
 func ObjectOf(item []byte) []byte {
 	object, _, _ := bytes.Cut(item, []byte{'\n'})
@@ -35,7 +63,7 @@ type Items func(visit func(item []byte) error) error
 
 // EachField visits an item's fields with their JSON values; a nil field has none.
 func EachField(item []byte, visit func(name, value string)) {
-	object, columns, _ := bytes.Cut(item, []byte{'\n'})
+	object, columns, _ := linesOf(item)
 	for names := jsontext.NewReader(string(columns)); names.Peek() != 0; {
 		visit(names.Text(), "")
 	}
@@ -45,110 +73,71 @@ func EachField(item []byte, visit func(name, value string)) {
 	}
 }
 
-// valueKind is a set of the kinds of value in a column.
-type valueKind uint8
+// Kind is a set of the kinds of JSON value. Null is none.
+type Kind uint8
 
+// The kinds.
 const (
-	hasText valueKind = 1 << iota
-	hasInteger
-	hasFraction
-	hasBoolean
-	hasNested
+	Text Kind = 1 << iota
+	Integer
+	Fraction
+	Boolean
+	Nested
 
-	hasNumber = hasInteger | hasFraction
+	Number  = Integer | Fraction
+	AnyKind = Text | Number | Boolean | Nested
 )
 
-func kindOf(value string) valueKind {
-	switch {
-	case value == "" || value == "null":
+// KindOf returns that of a field's JSON.
+func KindOf(value string) Kind {
+	if value == "" {
 		return 0
-	case value[0] == '"':
-		return hasText
-	case value[0] == '{' || value[0] == '[':
-		return hasNested
-	case value == "true" || value == "false":
-		return hasBoolean
-	case strings.ContainsAny(value, ".eE"):
-		return hasFraction
 	}
-	return hasInteger
-}
-
-// table is the items as rows: one column for each field of any item, in order of first appearance.
-type table struct {
-	items   Items
-	columns []string
-	kinds   []valueKind
-	index   map[string]int
-	rows    int
-	ascii   bool
-}
-
-func tabulate(items Items) (*table, error) {
-	t := &table{items: items, index: map[string]int{}, ascii: true}
-	return t, items(func(item []byte) error {
-		t.rows++
-		t.ascii = t.ascii && !slices.ContainsFunc(item, func(b byte) bool { return b >= 0x80 })
-		EachField(item, func(name, value string) {
-			column, known := t.index[name]
-			if !known {
-				column = len(t.columns)
-				t.index[name], t.columns, t.kinds = column, append(t.columns, name), append(t.kinds, 0)
-			}
-			t.kinds[column] |= kindOf(value)
-		})
-		return nil
-	})
-}
-
-// eachRow visits each item's JSON values by column; a missing or null one is "". The row is reused.
-func (t *table) eachRow(visit func(row []string) error) error {
-	row := make([]string, len(t.columns))
-	return t.items(func(item []byte) error {
-		clear(row)
-		EachField(item, func(name, value string) {
-			if value != "null" {
-				row[t.index[name]] = value
-			}
-		})
-		return visit(row)
-	})
+	switch value[0] {
+	case 'n':
+		return 0
+	case '"':
+		return Text
+	case '{', '[':
+		return Nested
+	case 't', 'f':
+		return Boolean
+	}
+	for i := range len(value) {
+		if value[i] > '9' || value[i] == '.' {
+			return Fraction
+		}
+	}
+	return Integer
 }
 
 // CellText returns a JSON value as one cell: a string as it is, and anything else, nested or not, as its JSON.
 func CellText(value string) string {
-	if kindOf(value) == hasText {
+	if KindOf(value) == Text {
 		return jsontext.Unquote(value)
 	}
 	return value
 }
 
-// typedCell returns a JSON value as nil, a bool, an int64, a float64, or else its CellText.
-func typedCell(value string) any {
-	switch kindOf(value) {
+// TypedCell returns a JSON value as nil, a bool, an int64, a float64, or else its CellText.
+func TypedCell(value string) any {
+	switch KindOf(value) {
 	case 0:
 		return nil
-	case hasBoolean:
+	case Boolean:
 		return value == "true"
-	case hasInteger:
+	case Integer:
 		number, _ := strconv.ParseInt(value, 10, 64) // items hold none beyond 2^53
 		return number
-	case hasFraction:
+	case Fraction:
 		number, _ := strconv.ParseFloat(value, 64)
 		return number
 	}
 	return CellText(value)
 }
 
-// needOneColumn gives a table with no fields an empty column, for the formats that cannot do without.
-func (t *table) needOneColumn() {
-	if len(t.columns) == 0 {
-		t.columns, t.kinds = []string{"_empty"}, []valueKind{0}
-	}
-}
-
-// Key returns what identifies an item by the values of some fields, or the zero key if there are none. It fails if
-// one of them is empty.
+// Key returns what identifies an item within its dataset by the values of some fields, or the zero key if there are
+// none. It fails if one of them is empty.
 func Key(fields []string, item []byte) (key [16]byte, err error) {
 	if len(fields) == 0 {
 		return key, nil
@@ -159,9 +148,12 @@ func Key(fields []string, item []byte) (key [16]byte, err error) {
 			values[i] = value
 		}
 	})
-	if i := slices.Index(values, ""); i >= 0 {
+	_, _, dataset := linesOf(item)
+	if i := slices.Index(values, ""); i >= 0 && len(dataset) > 0 {
+		return key, fmt.Errorf("the item has no %s, which is the key of %s and may not be empty", fields[i], dataset)
+	} else if i >= 0 {
 		return key, fmt.Errorf("the item has no %s, which is the site's key and may not be empty", fields[i])
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", values))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s%q", dataset, values))
 	return [16]byte(sum[:len(key)]), nil
 }

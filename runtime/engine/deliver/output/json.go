@@ -8,9 +8,9 @@ func appendLine(out *bufio.Writer, item []byte) error {
 }
 
 // writeJSON writes one array, with an item a line.
-func writeJSON(d *Destination, items Items) error {
+func writeJSON(d *File, batch Batch) error {
 	separator, end := "[\n", "[]\n"
-	err := items(func(item []byte) error {
+	err := batch.stream(func(item []byte) error {
 		_, _ = d.out.WriteString(separator)
 		separator, end = ",\n", "\n]\n"
 		_, err := d.out.Write(ObjectOf(item))

@@ -20,35 +20,25 @@ var sampleItems = []string{
 }
 
 func write(path string, items ...string) error {
-	d, err := Open(Target{File: path})
+	d, err := Open(Target{To: path}, nil)
 	if err != nil {
 		return err
 	}
 	defer d.Close()
-	err = d.WriteAll(func(visit func([]byte) error) (err error) {
+	var shapes Shapes
+	for _, item := range items {
+		shapes.Add([]byte(item), true)
+	}
+	err = d.WriteAll(shapes.Batch(Run{}, func(visit func([]byte) error) (err error) {
 		for _, item := range items {
 			err = cmp.Or(err, visit([]byte(item)))
 		}
 		return err
-	})
+	}))
 	if err == nil {
 		_, err = d.Publish(true)
 	}
 	return err
-}
-
-func TestSQLite(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "my items?.db")
-	Must(t, cmp.Or(write(path), write(path, sampleItems...)))
-	db, err := openSQLite(path, "")
-	Must(t, err)
-	defer db.Close()
-	var rows string
-	Must(t, db.QueryRow(`SELECT json_group_array(json_array(name, price, n, ok, tags, mixed, never, Name_2)) FROM items`).Scan(&rows))
-	Equal(t, "rows", rows, `[["=1+1",5.0,9007199254740992,1,"[\"é\"]",1,null,null],[null,2.5,null,null,null,"007",null,"x"]]`)
-	_, err = db.Exec("CREATE TABLE precious (x)")
-	Must(t, err)
-	Equal(t, "replacing a user's tables is refused", strings.Contains(fmt.Sprint(write(path)), "holds the table precious"), true)
 }
 
 func TestParquet(t *testing.T) {
@@ -80,4 +70,35 @@ func TestXLSX(t *testing.T) {
 	rows, err := book.GetRows("items")
 	Must(t, err)
 	Equal(t, "rows", fmt.Sprint(rows), `[[name price n ok tags mixed never Name] [=1+1 5 9007199254740992 TRUE ["é"] 1] [ 2.5    007  x]]`)
+}
+
+func TestDatasetsAreSheets(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "shop.xlsx")
+	Must(t, write(path, string(InDataset([]byte(`{"stars":5}`), "reviews")), `{"name":"a"}`))
+	book, err := excelize.OpenFile(path)
+	Must(t, err)
+	defer book.Close()
+	rows, err := book.GetRows("reviews")
+	Must(t, err)
+	Equal(t, "sheets and rows", fmt.Sprint(book.GetSheetList(), rows), "[items reviews] [[stars] [5]]")
+}
+
+func TestAMarkRepeatsNoKey(t *testing.T) {
+	item := InDataset(Item([]byte(`{"_change":1,"__change":2,"a_change":"_change"}`), []string{"___change"}), "x")
+	Equal(t, "marked", string(Marked(item, ChangeField, `"added"`)), `{"__change":1,"___change":2,"a_change":"_change","_change":"added"}`+"\n\"____change\"\nx")
+	Equal(t, "an empty item", string(Marked([]byte("{}"), DatasetField, `"x"`)), `{"_dataset":"x"}`)
+}
+
+func TestKeysAreKeptApartByDataset(t *testing.T) {
+	item := `{"id":1}`
+	own, ownErr := Key([]string{"id"}, []byte(item))
+	other, otherErr := Key([]string{"id"}, InDataset([]byte(item), "reviews"))
+	Must(t, cmp.Or(ownErr, otherErr))
+	Equal(t, "the same", own == other, false)
+}
+
+func TestATargetShowsNoPassword(t *testing.T) {
+	for _, url := range []string{"postgres://ann:s3cret@db/shop", "postgres://db/shop?password=s3cret", "postgres://ann:s3?cret@db/shop"} {
+		Equal(t, url, strings.Contains(Target{To: url}.String(), "s3"), false)
+	}
 }

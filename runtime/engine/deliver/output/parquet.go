@@ -20,13 +20,13 @@ func (g orderedGroup) Fields() []parquet.Field {
 }
 
 // parquetColumn returns the type for a column's kinds, and how a JSON value is stored in it.
-func parquetColumn(kinds valueKind) (parquet.Node, func(string) parquet.Value) {
+func parquetColumn(kinds Kind) (parquet.Node, func(string) parquet.Value) {
 	switch kinds {
-	case hasInteger:
-		return parquet.Int(64), func(value string) parquet.Value { return parquet.ValueOf(typedCell(value)) }
-	case hasBoolean:
+	case Integer:
+		return parquet.Int(64), func(value string) parquet.Value { return parquet.ValueOf(TypedCell(value)) }
+	case Boolean:
 		return parquet.Leaf(parquet.BooleanType), func(value string) parquet.Value { return parquet.BooleanValue(value == "true") }
-	case hasFraction, hasNumber:
+	case Fraction, Number:
 		return parquet.Leaf(parquet.DoubleType), func(value string) parquet.Value {
 			number, _ := strconv.ParseFloat(value, 64)
 			return parquet.DoubleValue(number)
@@ -38,23 +38,23 @@ func parquetColumn(kinds valueKind) (parquet.Node, func(string) parquet.Value) {
 // rowGroupSize bounds the rows that the writer holds in memory.
 const rowGroupSize = 50_000
 
-func writeParquet(d *Destination, items Items) error {
-	t, err := tabulate(items)
-	if err != nil {
-		return err
+func writeParquet(d *File, batch Batch) error {
+	t := batch.merged()
+	if len(t.Columns) == 0 {
+		t = &Table{items: t.items}
+		t.addColumns(Column{Name: EmptyColumn})
 	}
-	t.needOneColumn()
 	group := orderedGroup{parquet.Group{}, t.index}
-	converters := make([]func(string) parquet.Value, len(t.columns))
-	for i, name := range t.columns {
+	converters := make([]func(string) parquet.Value, len(t.Columns))
+	for i, column := range t.Columns {
 		var node parquet.Node
-		node, converters[i] = parquetColumn(t.kinds[i])
-		group.Group[name] = parquet.Optional(node)
+		node, converters[i] = parquetColumn(column.Kinds)
+		group.Group[column.Name] = parquet.Optional(node)
 	}
 	writer := parquet.NewWriter(d.out, parquet.NewSchema("item", group),
 		parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(rowGroupSize))
-	values := make(parquet.Row, len(t.columns))
-	err = t.eachRow(func(row []string) error {
+	values := make(parquet.Row, len(t.Columns))
+	err := t.EachRow(func(row []string) error {
 		for i, value := range row {
 			values[i] = parquet.NullValue().Level(0, 0, i)
 			if value != "" {

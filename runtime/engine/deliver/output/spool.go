@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"io"
 	"os"
+	"slices"
 )
 
 // Spool holds stored items, so that their source need not wait for a slow reader. They go into a temporary file as far
@@ -45,14 +46,16 @@ func (s *Spool) writeTail() (err error) {
 // Count returns how many items have been added.
 func (s *Spool) Count() int64 { return s.count }
 
-func (s *Spool) each(visit func(item []byte) error) error {
-	in := bufio.NewReader(io.MultiReader(io.NewSectionReader(s.file, 0, s.written), bytes.NewReader(s.tail)))
+// Each is the spool's Items.
+func (s *Spool) Each(visit func(item []byte) error) error {
+	in := bufio.NewReaderSize(io.MultiReader(io.NewSectionReader(s.file, 0, s.written), bytes.NewReader(s.tail)), 64<<10)
+	var item []byte
 	for range s.count {
 		size, err := binary.ReadUvarint(in)
 		if err != nil {
 			return err
 		}
-		item := make([]byte, size)
+		item = slices.Grow(item[:0], int(size))[:size]
 		if _, err := io.ReadFull(in, item); err != nil {
 			return err
 		}
@@ -61,24 +64,6 @@ func (s *Spool) each(visit func(item []byte) error) error {
 		}
 	}
 	return nil
-}
-
-// Deliver writes the items to a target, and returns the file that holds them, or "". replace is as for Publish.
-func (s *Spool) Deliver(target Target, replace bool) (string, error) {
-	destination, err := Open(target)
-	if err != nil {
-		return "", err
-	}
-	defer destination.Close()
-	if destination.Streams() {
-		err = s.each(destination.Append)
-	} else {
-		err = destination.WriteAll(s.each)
-	}
-	if err != nil {
-		return "", err
-	}
-	return destination.Publish(replace)
 }
 
 // Close removes the file.

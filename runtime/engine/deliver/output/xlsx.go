@@ -11,36 +11,47 @@ import (
 // largestExactInExcel is the largest number whose digits Excel all keeps.
 const largestExactInExcel = 999_999_999_999_999
 
-// writeXLSX writes one sheet. What exceeds Excel's limits is an error: the library would cut it short silently.
-func writeXLSX(d *Destination, items Items) error {
-	t, err := tabulate(items)
-	if err != nil {
+// writeXLSX writes a sheet for each dataset.
+func writeXLSX(d *File, batch Batch) error {
+	if err := CheckParts(batch.datasets.All()); err != nil {
 		return err
-	}
-	if t.rows >= excelize.TotalRows || len(t.columns) > excelize.MaxColumns {
-		return fmt.Errorf("%d items with %d fields do not fit an xlsx sheet; choose another format", t.rows, len(t.columns))
 	}
 	book := excelize.NewFile()
 	defer book.Close()
-	const sheetName = "items"
-	if err := book.SetSheetName(book.GetSheetName(0), sheetName); err != nil {
+	if err := book.SetSheetName(book.GetSheetName(0), batch.Tables[0].Dataset); err != nil {
 		return err
 	}
-	sheet, err := book.NewStreamWriter(sheetName)
+	for _, t := range batch.Tables {
+		if err := writeSheet(book, t); err != nil {
+			return err
+		}
+	}
+	return book.Write(d.out)
+}
+
+// writeSheet refuses what exceeds Excel's limits: the library would cut it short silently.
+func writeSheet(book *excelize.File, t *Table) error {
+	if t.Rows >= excelize.TotalRows || len(t.Columns) > excelize.MaxColumns {
+		return fmt.Errorf("%d items with %d fields do not fit an xlsx sheet; choose another format", t.Rows, len(t.Columns))
+	}
+	if _, err := book.NewSheet(t.Dataset); err != nil {
+		return err
+	}
+	sheet, err := book.NewStreamWriter(t.Dataset)
 	if err != nil {
 		return err
 	}
-	cells, line := make([]any, len(t.columns)), 1
-	for i, name := range t.columns {
-		cells[i] = name
+	cells, line := make([]any, len(t.Columns)), 1
+	for i, column := range t.Columns {
+		cells[i] = column.Name
 	}
 	if err := sheet.SetRow("A1", cells); err != nil {
 		return err
 	}
-	err = t.eachRow(func(row []string) error {
+	err = t.EachRow(func(row []string) error {
 		line++
 		for i, value := range row {
-			cells[i] = typedCell(value)
+			cells[i] = TypedCell(value)
 			switch cell := cells[i].(type) {
 			case int64:
 				if cell > largestExactInExcel || cell < -largestExactInExcel {
@@ -49,17 +60,14 @@ func writeXLSX(d *Destination, items Items) error {
 			case string:
 				if len(cell) > excelize.TotalCellChars && len(utf16.Encode([]rune(cell))) > excelize.TotalCellChars {
 					return fmt.Errorf("the field %s of item %d is longer than the %d characters of an xlsx cell; choose another format",
-						t.columns[i], line-1, excelize.TotalCellChars)
+						t.Columns[i].Name, line-1, excelize.TotalCellChars)
 				}
 			}
 		}
 		return sheet.SetRow("A"+strconv.Itoa(line), cells)
 	})
-	if err == nil {
-		err = sheet.Flush()
-	}
 	if err != nil {
 		return err
 	}
-	return book.Write(d.out)
+	return sheet.Flush()
 }
