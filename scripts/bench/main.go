@@ -43,6 +43,7 @@ var workloads = []workload{
 	{"start", (*bench).startUp},
 	{"dev", (*bench).dev},
 	{"hosts", (*bench).hosts},
+	{"databases", (*bench).databases},
 	{"cluster", (*bench).cluster},
 }
 
