@@ -52,7 +52,7 @@ func (r *RunItems) Write(ctx context.Context, site string, targets []output.Targ
 	}
 	run := r.Status.Run
 	run.Site = site
-	return deliver.Write(ctx, output.ResolveAll(targets, site, run.Started.Local()), stdout, run, r.Spool.Each, worth)
+	return deliver.Write(ctx, output.ResolveAll(targets, site, run.Started.Local()), stdout, run, &r.Spool, worth)
 }
 
 // Export says what to write, and where.

@@ -8,6 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"regexp"
+	"strconv"
+	"time"
 
 	"scrape/runtime/testenv/localpg"
 )
@@ -54,9 +57,13 @@ func (b *bench) databases() error {
 				samples[i] = append(samples[i], taken)
 			}
 		}
+		unmappedMB, err := peakUnmapped(scrape("run", loader.to))
+		if err != nil {
+			return err
+		}
 		own, export, run := median(samples[0]), median(samples[1]), median(samples[2])
-		fmt.Printf("  %-10s its own load %.2f s; export %.2f s, %.2f of that speed, in %d MB; a run that also makes and stores them %.2f s, in %d MB\n",
-			loader.name, own.wall.Seconds(), export.wall.Seconds(), own.wall.Seconds()/export.wall.Seconds(), export.peakMB, run.wall.Seconds(), run.peakMB)
+		fmt.Printf("  %-10s its own load %.2f s; export %.2f s, %.2f of that speed, in %d MB; a run that also makes and stores them %.2f s, in %d MB, or %d MB with mapped files\n",
+			loader.name, own.wall.Seconds(), export.wall.Seconds(), own.wall.Seconds()/export.wall.Seconds(), export.peakMB, run.wall.Seconds(), unmappedMB, run.peakMB)
 	}
 	return nil
 }
@@ -73,6 +80,24 @@ func (b *bench) measureLoad(loader bulkLoader, command *exec.Cmd, items int) (sa
 		return taken, errors.Join(fmt.Errorf("%s has left %q rows", command, rows), err)
 	}
 	return taken, nil
+}
+
+// peakUnmapped runs a command, and samples its resident memory apart from the files that it has mapped, which the system can take back.
+func peakUnmapped(command *exec.Cmd) (peakMB int, err error) {
+	if err := command.Start(); err != nil {
+		return 0, err
+	}
+	anonymous := regexp.MustCompile(`RssAnon:\s*(\d+) kB`)
+	for {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid)) // a process that has ended has no such line
+		match := anonymous.FindSubmatch(status)
+		if match == nil {
+			return peakMB, command.Wait()
+		}
+		size, _ := strconv.Atoi(string(match[1]))
+		peakMB = max(peakMB, size>>10)
+		time.Sleep(20 * time.Millisecond)
+	}
 }
 
 func (b *bench) sqliteLoader() bulkLoader {

@@ -103,6 +103,11 @@ func (o *Outputs) Append(item []byte) error {
 	if o.shapes != nil {
 		o.shapes.Add(item, true)
 	}
+	return o.stream(item)
+}
+
+// stream writes an item to the targets that take them as they come.
+func (o *Outputs) stream(item []byte) error {
 	for _, t := range o.targets {
 		if !t.streams {
 			continue
@@ -244,16 +249,19 @@ func (o *Outputs) Close() {
 }
 
 // Write delivers items that are all at hand, as an export's are.
-func Write(ctx context.Context, targets []output.Target, stdout io.Writer, run output.Run, items output.Items, worth Worth) ([]Placed, error) {
+func Write(ctx context.Context, targets []output.Target, stdout io.Writer, run output.Run, items *output.Spool, worth Worth) ([]Placed, error) {
 	outputs, err := Open(targets, stdout, run)
 	if err != nil {
 		return nil, err
 	}
 	defer outputs.Close()
-	if err := items(outputs.Append); err != nil {
-		return nil, err
+	if slices.ContainsFunc(targets, output.Target.Streams) {
+		if err := items.Each(outputs.stream); err != nil {
+			return nil, err
+		}
 	}
-	return outputs.Publish(ctx, items, worth)
+	outputs.shapes = items.Shapes()
+	return outputs.Publish(ctx, items.Each, worth)
 }
 
 // WrittenOf lists where the items are.

@@ -66,22 +66,36 @@ func (r *Reader) Raw() string {
 	start := r.at
 	switch first {
 	case '"':
-		for r.at++; r.text[r.at] != '"'; r.at++ {
-			if r.text[r.at] == '\\' {
-				r.at++
-			}
-		}
-		r.at++
+		r.at = endOfString(r.text, start)
 	case '{', '[':
 		for r.Enter(); r.More(); {
 			r.Raw()
 		}
 	default:
-		for r.at < len(r.text) && r.text[r.at] > ' ' && strings.IndexByte(",]}", r.text[r.at]) < 0 {
-			r.at++
-		}
+		r.at = endOfWord(r.text, start)
 	}
 	return r.text[start:r.at]
+}
+
+// endOfString returns the place after the string that begins at start.
+func endOfString(text string, start int) int {
+	for end := start + 1; ; end++ {
+		end += strings.IndexByte(text[end:], '"')
+		escapes := 0
+		for text[end-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return end + 1
+		}
+	}
+}
+
+func endOfWord(text string, at int) int {
+	for at < len(text) && text[at] > ' ' && text[at] != ',' && text[at] != ']' && text[at] != '}' {
+		at++
+	}
+	return at
 }
 
 // Text returns the string that comes next.

@@ -56,7 +56,7 @@ func sqliteLocation(target output.Target, writes bool) (string, error) {
 	absolute, err := filepath.Abs(target.To)
 	location := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
-		RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=cache_size(-32768)", patience(writes).Milliseconds()),
+		RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=cache_size(-8192)", patience(writes).Milliseconds()),
 	}
 	return location.String(), cmp.Or(err, target.MakeFolder())
 }

@@ -102,3 +102,20 @@ func TestATargetShowsNoPassword(t *testing.T) {
 		Equal(t, url, strings.Contains(Target{To: url}.String(), "s3"), false)
 	}
 }
+
+func TestASpoolKnowsItsItemsAndTheirShapes(t *testing.T) {
+	for _, folder := range []string{t.TempDir(), filepath.Join(t.TempDir(), "missing")} {
+		t.Setenv("TMPDIR", folder)
+		var spool Spool
+		for i := range 5000 {
+			spool.Add(fmt.Appendf(nil, `{"text":%q,"f%d":1}`, strings.Repeat("x", 1000), i/2000))
+		}
+		table, rows := spool.Shapes().Batch(Run{}, spool.Each).Tables[0], 0
+		Must(t, table.EachRow(func([]string) error {
+			rows++
+			return nil
+		}))
+		Equal(t, "rows and columns", fmt.Sprint(rows, table.Rows, table.Columns), "5000 5000 [{text 1} {f0 2} {f1 2} {f2 2}]")
+		spool.Close()
+	}
+}

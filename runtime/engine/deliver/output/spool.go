@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 )
 
 // Spool holds stored items, so that their source need not wait for a slow reader. They go into a temporary file as far
@@ -17,6 +18,10 @@ type Spool struct {
 	written, count int64
 	tail           []byte
 	isDiskFull     bool
+	// The first shaped bytes of tail, and all before it, are in shapes once shaping is done.
+	shapes  Shapes
+	shaped  int
+	shaping sync.WaitGroup
 }
 
 // Add appends an item.
@@ -24,9 +29,31 @@ func (s *Spool) Add(item []byte) {
 	const largestTail = 1 << 20
 	s.count++
 	s.tail = append(binary.AppendUvarint(s.tail, uint64(len(item))), item...)
-	if len(s.tail) > largestTail && !s.isDiskFull {
-		s.isDiskFull = s.writeTail() != nil
+	if len(s.tail)-s.shaped > largestTail {
+		s.shapeTail()
+		s.isDiskFull = s.isDiskFull || s.writeTail() != nil
 	}
+}
+
+// shapeTail has the latest items' fields learnt while the next ones come, which spares a pass over them all.
+func (s *Spool) shapeTail() {
+	s.shaping.Wait()
+	latest := s.tail[s.shaped:]
+	s.shaped = len(s.tail)
+	s.shaping.Go(func() {
+		for len(latest) > 0 {
+			size, at := binary.Uvarint(latest)
+			s.shapes.Add(latest[at:][:size], true)
+			latest = latest[at:][size:]
+		}
+	})
+}
+
+// Shapes returns those of all the items.
+func (s *Spool) Shapes() *Shapes {
+	s.shapeTail()
+	s.shaping.Wait()
+	return &s.shapes
 }
 
 func (s *Spool) writeTail() (err error) {
@@ -39,7 +66,7 @@ func (s *Spool) writeTail() (err error) {
 	if _, err := s.file.Write(s.tail); err != nil {
 		return err
 	}
-	s.written, s.tail = s.written+int64(len(s.tail)), s.tail[:0]
+	s.written, s.tail, s.shaped = s.written+int64(len(s.tail)), make([]byte, 0, cap(s.tail)), 0
 	return nil
 }
 

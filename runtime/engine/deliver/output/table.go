@@ -84,7 +84,7 @@ func (s *Shapes) Add(item []byte, isRow bool) {
 	if isRow {
 		t.Rows++
 	}
-	t.hasNonASCII = t.hasNonASCII || utf8.RuneCount(item) < len(item)
+	t.hasNonASCII = t.hasNonASCII || slices.ContainsFunc(item, func(b byte) bool { return b >= utf8.RuneSelf })
 	position := -1
 	EachField(item, func(name, value string) {
 		position = t.column(name, position+1)
