@@ -153,6 +153,8 @@ func (s *Store) Scan(prefix, from []byte, visit func(Record) error) error {
 
 // cursor walks one table, a block at a time.
 type cursor struct {
+	// ahead is how many blocks were last read at once. It grows, so that a look-up reads little and a long scan seldom.
+	ahead     int
 	table     *table
 	nextBlock int
 	records   []Record
@@ -162,8 +164,11 @@ type cursor struct {
 
 // fill leaves records empty only at the table's end.
 func (c *cursor) fill(s *Store) (err error) {
-	for ; len(c.records) == 0 && c.nextBlock < len(c.table.blocks) && err == nil; c.nextBlock++ {
-		c.records, err = s.readBlock(c.table, c.table.blocks[c.nextBlock])
+	const mostAhead = 32
+	for len(c.records) == 0 && c.nextBlock < len(c.table.blocks) && err == nil {
+		c.ahead = min(c.ahead+1, mostAhead, len(c.table.blocks)-c.nextBlock)
+		c.records, err = s.readBlocks(c.table, c.table.blocks[c.nextBlock:][:c.ahead])
+		c.nextBlock += c.ahead
 	}
 	return err
 }

@@ -177,10 +177,17 @@ func (s *Store) readTable(name string) (t *table, isWhole bool, err error) {
 	return t, isWhole, err
 }
 
-func (s *Store) readBlock(t *table, b block) ([]Record, error) {
-	content, err := s.readAt(t.name, int64(b.start), int64(b.end-b.start))
-	records, _ := s.recordsOf(content, len(content)) // Open has noted the damage
-	return records, err
+// readBlocks takes some that follow each other.
+func (s *Store) readBlocks(t *table, blocks []block) (all []Record, err error) {
+	start := blocks[0].start
+	content, err := s.readAt(t.name, int64(start), int64(blocks[len(blocks)-1].end-start))
+	for _, b := range blocks {
+		if content != nil {
+			records, _ := s.recordsOf(content[b.start-start:b.end-start], int(b.end-b.start)) // Open has noted the damage
+			all = append(all, records...)
+		}
+	}
+	return all, err
 }
 
 // find returns the first block that may hold keys with the prefix that are not before from.

@@ -103,10 +103,11 @@ func (r *Reader) Text() string { return Unquote(r.Raw()) }
 
 // Unquote returns the value of a valid JSON string.
 func Unquote(raw string) string {
-	text := raw[1 : len(raw)-1]
-	if strings.IndexByte(text, '\\') >= 0 {
-		_ = json.Unmarshal([]byte(raw), &text) // it is valid
+	if strings.IndexByte(raw, '\\') < 0 {
+		return raw[1 : len(raw)-1]
 	}
+	var text string                        // it is on the heap, and so made only here
+	_ = json.Unmarshal([]byte(raw), &text) // it is valid
 	return text
 }
 

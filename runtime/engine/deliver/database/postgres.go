@@ -218,18 +218,20 @@ var copyEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `
 func writeCopyRow(out *bufio.Writer, rows *load, row []string) error {
 	line := out.AvailableBuffer()
 	for i, value := range row {
-		text := value
-		if rows.columns[i].form != asJSON {
-			text = output.CellText(value)
-		}
+		text, isUnquoted := value, rows.columns[i].form != asJSON && strings.HasPrefix(value, `"`)
 		switch {
 		case value == "":
 			text = `\N`
 		case strings.IndexByte(value, '\\') < 0: // JSON has escaped all that COPY needs to
+			if isUnquoted {
+				text = value[1 : len(value)-1]
+			}
 		case strings.Contains(strings.ReplaceAll(value, `\\`, ""), `\u0000`):
 			return fmt.Errorf("%w: PostgreSQL cannot keep the character NUL", rows.misfit(i, value))
+		case isUnquoted:
+			text = copyEscapes.Replace(output.CellText(value))
 		default:
-			text = copyEscapes.Replace(text)
+			text = copyEscapes.Replace(value)
 		}
 		line = append(append(line, text...), '\t')
 	}
