@@ -61,7 +61,9 @@ func (f *File) start(opts Options, encoding charset.Charset) (err error) {
 		err = errors.New("it is no workbook, and so has no sheets")
 	case isJSON || startsAsJSON(text()):
 		f.Records, err = newRecords(text)
-	case startsAsMarkup(text()):
+	case startsWith(text(), "```"):
+		err = errors.New("it begins with ```, as text copied from a chat does; delete that line, and the closing one")
+	case startsWith(text(), "<!doctype", "<html", "<table", "<?xml", "<meta"): // many programs export such under the name .xls
 		err = errors.New("it is a web page or XML, whatever its name says; open it in a spreadsheet, and save it as xlsx or CSV")
 	default:
 		f.Stream, err = streamCSV(text, opts, true)
@@ -72,11 +74,11 @@ func (f *File) start(opts Options, encoding charset.Charset) (err error) {
 	return err
 }
 
-// startsAsMarkup finds the pages that many programs export under the name .xls.
-func startsAsMarkup(text io.Reader) bool {
+// startsWith passes over white space and letter case.
+func startsWith(text io.Reader, prefixes ...string) bool {
 	start, _ := io.ReadAll(io.LimitReader(text, 256)) // a fault shows when it is read
 	lower := strings.ToLower(strings.TrimSpace(string(start)))
-	return slices.ContainsFunc([]string{"<!doctype", "<html", "<table", "<?xml", "<meta"}, func(tag string) bool { return strings.HasPrefix(lower, tag) })
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(lower, prefix) })
 }
 
 func streamWorkbook(content io.Reader, opts Options) (*Stream, error) {

@@ -57,6 +57,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		{"a.csv", "B07XJ8C8F5\nB01N5IB20Q\n", `line 1 has "B07XJ8C8F5" where a heading should be`},
 		{"a.csv", "sku-1\nsku-22\n", `line 1 has "sku-1" where a heading should be`},
 		{"a.csv", "EAN13,col2\n4006381333931,b1\n", "2:[4006381333931 b1]"},
+		{"a.csv", "```csv\nCode\nA1\n```", "it begins with ```"},
 		{"a.xls", "<html><table><tr><td>1", "it is a web page"},
 		{"a.csv", "", "it is empty"},
 		{"a.csv", "Code\n", ""},
