@@ -183,7 +183,7 @@ func (s *Store) readBlocks(t *table, blocks []block) (all []Record, err error) {
 	content, err := s.readAt(t.name, int64(start), int64(blocks[len(blocks)-1].end-start))
 	for _, b := range blocks {
 		if content != nil {
-			records, _ := s.recordsOf(content[b.start-start:b.end-start], int(b.end-b.start)) // Open has noted the damage
+			records, _ := s.recordsOf(content[b.start-start:b.end-start], b.end-b.start) // Open has noted the damage
 			all = append(all, records...)
 		}
 	}
