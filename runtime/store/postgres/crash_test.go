@@ -138,3 +138,18 @@ func TestThroughPgBouncer(t *testing.T) {
 	})
 	holdsAnyText(t, direct.String())
 }
+
+func TestUpkeepHandsOnALaneWhoseJobHasLapsed(t *testing.T) {
+	server := Postgres(t)
+	site, _ := leasedRun(t, server.URL, store.Info{})
+	issued := 0
+	site.db.OnTickets = func(tickets []Ticket) { issued += len(tickets) }
+	_, err := server.Query(`UPDATE scrape.lanes SET issued = now() - interval '1 minute';
+		INSERT INTO scrape.river_job (kind, args, state, max_attempts) SELECT 'lane', jsonb_build_object('ticket', ticket), 'running', 25 FROM scrape.lanes`)
+	Must(t, err)
+	for want, age := range []string{"3 seconds", "16 seconds"} {
+		_, err := server.Query("UPDATE scrape.river_job SET attempted_at = now() - interval '" + age + "'")
+		Must(t, errors.Join(err, site.db.Upkeep("lane")))
+		Equal(t, "tickets after "+age, issued, want)
+	}
+}

@@ -84,16 +84,18 @@ func (db *DB) Standing(id RequestID, within time.Duration) (s Standing, err erro
 	return s, err
 }
 
-// Upkeep issues tickets for the lanes whose jobs were never inserted, and deletes what is of no more use.
+// Upkeep issues tickets for the lanes whose jobs were never inserted or have lapsed, and deletes what is of no more use.
+// River rescues lapsed jobs too, but looks only every 30 seconds.
 func (db *DB) Upkeep(jobKind string) error {
-	const unfinishedJobs = "SELECT (args->'ticket')::bigint FROM river_job WHERE kind = $1 AND finalized_at IS NULL"
+	const liveJobs = `SELECT (args->'ticket')::bigint FROM river_job
+		WHERE kind = $1 AND finalized_at IS NULL AND (state <> 'running' OR attempted_at > now() - $2::interval)`
 	err := db.issue(`
 		UPDATE lanes SET `+reissue+` WHERE (area, host) IN (
 			SELECT area, host FROM lanes WHERE ticket = ANY (ARRAY(
 				SELECT ticket FROM lanes JOIN orders USING (area) WHERE active AND wake_at < 'infinity' AND issued < now() - interval '5 seconds'
-				EXCEPT `+unfinishedJobs+`
+				EXCEPT `+liveJobs+`
 			)) AND area IN (SELECT area FROM runs WHERE area = lanes.area FOR UPDATE) FOR UPDATE SKIP LOCKED
-		)`, jobKind)
+		)`, jobKind, LeaseLife)
 	if err != nil {
 		return err
 	}
