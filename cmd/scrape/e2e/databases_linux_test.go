@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -82,33 +82,34 @@ func TestKillsAroundDeliveryLeaveEachRunOnce(t *testing.T) {
 	inBothDatabases(t, numberedRuns, func(t *testing.T, p *project, _ *Server, db tables) {
 		args := []string{"-o", db.to, "--append"}
 		p.run(0, args...)
-		// A kill comes at any time from the last page to a little after the usual exit.
-		timed := p.start(args...)
-		Await(t, "the page", func() bool { return strings.Contains(timed.stderr.String(), "handled") })
-		handled := time.Now()
-		timed.exits(0)
-		span, random, resumed := time.Since(handled), rand.New(rand.NewPCG(1, 2)), 0
+		// Only kills that leave a run with all its items and not yet finished count. The wait homes in on that moment.
+		wait, random, landed := 50*time.Millisecond, rand.New(rand.NewPCG(1, 2)), 0
 		for kills, tries := 0, 0; kills < Sizes(5, 12, 50); tries++ {
-			Equal(t, "kills keep coming too late", tries < 500, true)
+			if tries == 600 {
+				t.Fatal("the kills keep missing the delivery")
+			}
 			run := p.start(args...)
-			for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-				if log := run.stderr.String(); strings.Contains(log, "handled") || strings.Contains(log, "the last run,") || strings.Contains(log, "resuming") {
-					break
-				}
+			begun := regexp.MustCompile("handled|delivering|resuming")
+			for deadline := time.Now().Add(20 * time.Second); !begun.MatchString(run.stderr.String()) && time.Now().Before(deadline); {
+				time.Sleep(time.Millisecond)
 			}
-			time.Sleep(time.Duration(random.Float64() * 1.2 * float64(span)))
-			_ = run.Process.Kill()
-			if run.Wait() != nil {
-				Equal(t, "the signal", run.ProcessState.Sys().(syscall.WaitStatus).Signal(), syscall.SIGKILL)
-				kills++
-			}
-			resumed += strings.Count(run.stderr.String(), "delivering the last run")
+			time.Sleep(time.Duration((0.5 + random.Float64()) * float64(wait)))
+			_, _ = run.Process.Kill(), run.Wait() // it may have ended by itself
 			Equal(t, "runs that are there in part", db.query("SELECT count(*) FROM (SELECT run FROM items GROUP BY run HAVING count(*) <> 4000) AS parts"), "0")
+			if !strings.Contains(p.do(0, "status", "site.lua").stdout.String(), "is unfinished") {
+				wait = wait * 7 / 10
+				continue
+			}
+			wait = wait * 11 / 10
+			if total := p.do(0, "export", "site.lua", "--dataset", "totals").stdout.String(); total != "" {
+				kills++
+				landed += strings.Count(total, `{"run":`+db.query("SELECT max(run) FROM totals")+",")
+			}
 		}
 		p.run(0, args...)
 		p.do(0, append([]string{"export", "site.lua"}, args...)...)
 		runs := db.query("SELECT max(run) FROM totals")
-		t.Log(runs, "runs, and", resumed, "commands that had only to deliver")
+		t.Log(runs, "runs; after", landed, "kills the rows had landed and the run was not yet finished")
 		Equal(t, "whole runs", db.query(`SELECT count(*) FROM (SELECT run FROM items GROUP BY run
 			HAVING count(*) = 4000 AND count(DISTINCT id) = 4000 AND count(DISTINCT _run_at) = 1) AS whole`), runs)
 		Equal(t, "totals", db.query("SELECT count(*) || ' ' || count(DISTINCT run) FROM totals"), runs+" "+runs)

@@ -102,6 +102,6 @@ func TestFullDiskStopsTheRun(t *testing.T) {
 	}
 	Must(t, syscall.Mount("tmpfs", disk, "tmpfs", syscall.MS_REMOUNT, "size=200m"))
 	p.run(3, "--dir", disk, "-o", "/dev/full", "--format", "csv").says("low disk space")
-	Equal(t, "items", p.run(0, "--dir", disk).says("resuming").itemCount(), pages)
+	Equal(t, "items", p.run(0, "--dir", disk).says("delivering the last run").itemCount(), pages)
 	Equal(t, "most pages were asked for once", len(server.Hits()) < pages+40, true)
 }
