@@ -740,6 +740,14 @@ function re.replace(text, pattern, replacement) end
 ---@return string[]
 function re.split(text, pattern) end
 
+curl = {}
+
+---Reads a curl command, so that fetch(curl.parse(command)) sends what curl would.
+---@param command string
+---@return string url
+---@return scrape.FetchOptions opts
+function curl.parse(command) end
+
 base64 = {}
 
 ---@param text string

@@ -3,6 +3,7 @@ package luabind
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -123,7 +124,12 @@ func readMethod(v option.Value) (string, error) {
 	if err != nil || !httpguts.ValidHeaderFieldName(method) {
 		return "", option.Mismatch(v, `a method such as "POST"`)
 	}
-	return strings.ToUpper(method), nil
+	// A method's case counts, so one in mixed case that is no usual one stays as it is written.
+	upper := strings.ToUpper(method)
+	if method == strings.ToLower(method) || slices.Contains(strings.Fields("GET HEAD POST PUT PATCH DELETE OPTIONS"), upper) {
+		return upper, nil
+	}
+	return method, nil
 }
 
 func readCharset(v option.Value) (charset.Charset, error) {

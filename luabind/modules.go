@@ -44,6 +44,7 @@ func init() {
 			"text":    {"trim": textTrim, "split": textSplit, "lower": textLower, "upper": textUpper, "len": textLen},
 			"robots":  {"allowed": robotsAllowed},
 			"parse":   {"date": parseDate, "price": parsePrice, "js": parseJS},
+			"curl":    {"parse": curlParse},
 			"base64":  {"encode": base64Encode, "decode": base64Decode},
 			"hash":    hashFunctions(),
 			"fuzzy":   fuzzyFunctions(),

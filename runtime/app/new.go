@@ -9,12 +9,10 @@ import (
 	"strings"
 
 	"scrape/luabind"
-	"scrape/scripts"
 )
 
-// WriteStarter writes a short working script that starts at a URL, or with "" on the practice site. It overwrites none.
-func WriteStarter(path, start string) error {
-	source := scripts.Starter(start)
+// WriteScript writes a new one, and overwrites none.
+func WriteScript(path string, source []byte) error {
 	if _, err := luabind.NameOf(path, source); err != nil {
 		return err
 	}
