@@ -1,12 +1,11 @@
 package workbench
 
 import (
-	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"scrape/runtime/engine/deliver/output"
+	"scrape/runtime/web/jsontext"
 )
 
 // change is a difference between two lists of items. Values are JSON, and "" where there is none.
@@ -63,13 +62,8 @@ func diffFields(item int, was, now string) (changes []change) {
 			changes = append(changes, change{item, name, "", value})
 		}
 	})
-	return slices.DeleteFunc(changes, func(c change) bool { return sameJSON(c.was, c.now) })
-}
-
-// sameJSON sees through the spelling, which a formatter may have changed in a recording.
-func sameJSON(a, b string) bool {
-	var first, second any
-	return a == b || (json.Unmarshal([]byte(a), &first) == nil && json.Unmarshal([]byte(b), &second) == nil && reflect.DeepEqual(first, second))
+	// A formatter may have changed the spelling in a recording.
+	return slices.DeleteFunc(changes, func(c change) bool { return jsontext.Equal(c.was, c.now) })
 }
 
 // values shows "was → now", with long ones cut to where they differ.

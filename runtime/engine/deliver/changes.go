@@ -3,8 +3,6 @@ package deliver
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"reflect"
 	"slices"
 
 	"scrape/runtime/engine/deliver/output"
@@ -59,8 +57,7 @@ func isSameValue(a, b string) bool {
 	if kinds := output.KindOf(a) | output.KindOf(b); a == b || kinds != output.Nested {
 		return a == b || kinds == 0
 	}
-	var first, second any
-	return json.Unmarshal([]byte(a), &first) == nil && json.Unmarshal([]byte(b), &second) == nil && reflect.DeepEqual(first, second)
+	return jsontext.Equal(a, b)
 }
 
 // objectOf writes the JSON object of one value for each difference.

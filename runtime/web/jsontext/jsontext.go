@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"unicode/utf8"
 )
@@ -144,4 +145,10 @@ func AppendString(out []byte, text string) []byte {
 		i += size
 	}
 	return append(append(out, text[start:]...), '"')
+}
+
+// Equal reports whether two texts are the same, or are JSON for one value, whatever its spelling and the order of its fields.
+func Equal(a, b string) bool {
+	var first, second any
+	return a == b || (json.Unmarshal([]byte(a), &first) == nil && json.Unmarshal([]byte(b), &second) == nil && reflect.DeepEqual(first, second))
 }
