@@ -13,8 +13,10 @@ const longestPreamble = 30
 // "Account:,7" that a blank row parts from the table.
 func afterPreamble(rows []row) int {
 	width, reach := usual(rows, row.filled), usual(rows, row.reach)
-	if heading := headingOfList(rows); width == 1 && heading > 0 && rows[heading].followsBlank {
-		return heading
+	if width == 1 {
+		if heading := headingOfList(rows); heading > 0 && rows[heading].followsBlank {
+			return heading
+		}
 	}
 	start := 0
 	for i, r := range rows[:min(len(rows), longestPreamble)] {
@@ -73,29 +75,30 @@ func isSurelyTitle(title row, table []row) bool {
 // findHeader returns the rows from the header on, and refuses those in which it could be either of two. unit is "line" or "row".
 func findHeader(rows []row, unit string) ([]row, error) {
 	start := afterPreamble(rows)
-	either := func(a, b row) error {
-		return fmt.Errorf("the headings may be in %s %d or %d; say which, as in { header = %[3]d }", unit, a.number, b.number)
-	}
 	table := rows[start:]
 	if start == 1 && !table[0].followsBlank && !isComment(rows[0], table) && !isSurelyTitle(rows[0], table) {
-		return nil, either(rows[0], table[0])
+		return nil, eitherHeader(rows[0], table[0], unit)
 	}
 	if err := checkHeader(table[0], table[1:], unit); err != nil || len(table) < 3 {
 		return table, err
 	}
 	first, second := table[0], table[1]
 	if second.reach() > first.reach() && second.filled() > usual(table[2:], row.filled) {
-		return nil, either(first, second)
+		return nil, eitherHeader(first, second, unit)
 	}
 	if usual(table, row.filled) == 1 && first.filled() == 1 {
 		heading, isPhrase := headingOfList(table), strings.Contains(first.cells[first.reach()-1], " ")
 		if heading > 0 && isPhrase {
-			return nil, either(first, table[heading])
+			return nil, eitherHeader(first, table[heading], unit)
 		} else if heading < 0 && second.followsBlank && !table[2].followsBlank {
-			return nil, either(first, second)
+			return nil, eitherHeader(first, second, unit)
 		}
 	}
 	return table, nil
+}
+
+func eitherHeader(a, b row, unit string) error {
+	return fmt.Errorf("the headings may be in %s %d or %d; say which, as in { header = %[3]d }", unit, a.number, b.number)
 }
 
 // isComment tells a line such as "# made in May, by a script" from a header such as "#,Name".
@@ -113,7 +116,7 @@ func checkHeader(first row, below []row, unit string) error {
 	}
 	for _, r := range below[:min(len(below), longestPreamble)] {
 		if first.filled() < width && r.followsBlank && r.filled() >= width && r.reach() > first.reach() {
-			return fmt.Errorf("the headings may be in %s %d or %d; say which, as in { header = %[3]d }", unit, first.number, r.number)
+			return eitherHeader(first, r, unit)
 		} else if r.filled() >= width {
 			break
 		}
