@@ -152,8 +152,10 @@ var needEngine = strings.Fields("fetch fetch.try fetch.all browse download sitem
 
 func (k *checker) checkCall(call *ast.FuncCallExpr) {
 	if k.globalPath(call.Func) == "emit" && len(call.Args) > 1 {
-		if name, isLiteral := literalText(call.Args[1]); isLiteral && output.CheckDatasetName(name) != nil {
-			k.report(call, "emit: "+output.CheckDatasetName(name).Error())
+		if name, isLiteral := literalText(call.Args[1]); isLiteral {
+			if err := output.CheckDatasetName(name); err != nil {
+				k.report(call, "emit: "+err.Error())
+			}
 		}
 	}
 	if holder, name := member(call.Func); holder != nil && k.isPage(holder) {

@@ -35,7 +35,8 @@ func tableOf(all []sheet.Row) table {
 	return table{rows: withoutComments(withoutTitle(rows))}
 }
 
-// withoutTitle takes the last row before the first URL for the header, if it is the widest of those.
+// withoutTitle drops the rows above the header: the first row that names a column of URLs, or else the first that is as full
+// as the first row with a URL. It drops none if a URL stands alone above such a name.
 func withoutTitle(rows []row) []row {
 	filled := func(r row) int {
 		return len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" }))

@@ -41,7 +41,8 @@ func startRecords(text io.Reader) *Records {
 	if r.decoder.More() {
 		var first [1]byte
 		_, _ = r.decoder.Buffered().Read(first[:]) // More has stopped at it
-		if r.isList = first[0] == '['; r.isList {
+		r.isList = first[0] == '['
+		if r.isList {
 			_, _ = r.decoder.Token() // it is that bracket
 			r.tap.take(r.decoder.InputOffset(), "")
 		}

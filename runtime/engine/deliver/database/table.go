@@ -130,7 +130,8 @@ func (t *table) makeRoom(run output.Run) (err error) {
 	}
 	// An export has all of a run's items, and must not take the place of its changes.
 	mark, err := t.entry(changesEntry(run.ID))
-	if t.hasLanded = mark != "" && !run.OnlyChanges; t.hasLanded || err != nil {
+	t.hasLanded = mark != "" && !run.OnlyChanges
+	if t.hasLanded || err != nil {
 		return err
 	}
 	return t.delete(quoted(output.RunAtField)+" = $1", t.stamp)
