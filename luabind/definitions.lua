@@ -426,7 +426,7 @@ function rows(path, opts) end
 function save(path, text) end
 
 ---Queues a page, once a run for each request and handler.
----@param url string
+---@param url string With json.null, nothing is queued.
 ---@param handler? string The default is the running one, or "start".
 ---@param opts? scrape.VisitOptions
 ---@overload fun(url: string, opts: scrape.VisitOptions)

@@ -65,7 +65,15 @@ func readScriptData(c *call, n node) int {
 	return c.give(lua.LNil)
 }
 
-func readNextPage(_ *call, n node) lua.LValue { return textOrNil(pagination.NextPage(n.Node)) }
+// readNextPage takes the header's word for a whole page.
+func readNextPage(_ *call, n node) lua.LValue {
+	if n.page != nil && n.Node == n.Document().Root() {
+		if next := pagination.NextInHeader(n.page.Header["Link"], n.page.Final); next != "" {
+			return lua.LString(next)
+		}
+	}
+	return textOrNil(pagination.NextPage(n.Node))
+}
 
 func readPagination(c *call, n node) lua.LValue {
 	list := c.in.newList(0)

@@ -20,6 +20,7 @@ var (
 
 func nullMetatable() *lua.LTable {
 	metatable := &lua.LTable{Metatable: lua.LNil}
+	metatable.RawSetString("__name", lua.LString("JSON null"))
 	metatable.RawSetString("__metatable", lua.LFalse)
 	metatable.RawSetString("__tostring", lua51.Function(func(L *lua.LState) int { return lua51.Return(L, lua.LString("null")) }))
 	return metatable

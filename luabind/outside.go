@@ -18,7 +18,7 @@ type openFile struct {
 	isTopLevel bool
 }
 
-// wrap replaces the body of a library's Go function. It keeps its upvalues, which io's functions need.
+// wrap replaces the body of a library's Go function.
 func wrap(library lua.LValue, name string, body func(L *lua.LState, inner lua.LGFunction) int) {
 	function := library.(*lua.LTable).RawGetString(name).(*lua.LFunction)
 	inner := function.GFunction
@@ -56,7 +56,7 @@ func (in *instance) watchOutside() {
 	precede(globals, "loadfile", reads)
 	wrap(io, "open", func(L *lua.LState, inner lua.LGFunction) int { return in.open(L, inner, L.OptString(2, "r")) })
 	wrap(io, "output", func(L *lua.LState, inner lua.LGFunction) int {
-		results := in.open(L, inner, "a")
+		results := in.open(L, inner, "w")
 		in.output = L.Get(-1)
 		return results
 	})

@@ -155,7 +155,7 @@ func (in *instance) objectMetatable(
 		c.mistake("%s.%s cannot be set: a %[1]s is read-only", kind, c.arg(1).String())
 		return 0
 	}
-	return in.newRecord("__index", in.bind(kind, 1, index), "__newindex", in.bind(kind, 1, assign), "__metatable", lua.LFalse)
+	return in.newRecord("__index", in.bind(kind, 1, index), "__newindex", in.bind(kind, 1, assign), "__metatable", lua.LFalse, "__name", lua.LString(kind))
 }
 
 // receiver returns the object that a method was called on.

@@ -3,10 +3,11 @@ package luabind
 import (
 	"os"
 	"path/filepath"
-	"scrape/cache/atomicfile"
-	"scrape/runtime/fetch"
 	"strings"
 	"sync"
+
+	"scrape/cache/atomicfile"
+	"scrape/runtime/fetch"
 
 	lua "github.com/yuin/gopher-lua"
 )

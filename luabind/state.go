@@ -3,6 +3,7 @@ package luabind
 import (
 	lua "github.com/yuin/gopher-lua"
 
+	"scrape/luabind/lua51"
 	"scrape/runtime/engine/settings/option"
 	"scrape/runtime/engine/task"
 )
@@ -66,7 +67,7 @@ func stateIncr(c *call) int {
 	current := c.readState(key)
 	count, isNumber := current.(lua.LNumber)
 	if !isNumber && current != lua.LNil {
-		c.fail("the state %q is a %s, not a number", key, current.Type().String())
+		c.fail("the state %q is a %s, not a number", key, lua51.TypeName(current))
 	}
 	count += lua.LNumber(step)
 	c.writeState(count)

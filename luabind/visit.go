@@ -62,6 +62,9 @@ func (c *call) queue(v frontier.Visit) {
 func visit(c *call) int {
 	task := c.task()
 	v, options := c.readVisit(cmp.Or(task.Handler(), "start"), nil)
+	if c.arg(1) == jsonNull { // an API's way of saying that there is no next page
+		return 0
+	}
 	v.Request = c.request(options, c.url(c.arg(1)))
 	c.queue(v)
 	return 0

@@ -39,8 +39,18 @@ func argumentError(L *lua.LState, n int, format string, args ...any) {
 	Errorf(L, "bad argument #%d to %s (%s)", n, name, fmt.Sprintf(format, args...))
 }
 
+// TypeName returns what messages call a value: its type, or for a userdata the __name in its metatable.
+func TypeName(value lua.LValue) string {
+	if data, isData := value.(*lua.LUserData); isData {
+		if metatable, isTable := data.Metatable.(*lua.LTable); isTable && metatable.RawGetString("__name") != lua.LNil {
+			return metatable.RawGetString("__name").String()
+		}
+	}
+	return value.Type().String()
+}
+
 func typeError(L *lua.LState, n int, want string) {
-	got := L.Get(n).Type().String()
+	got := TypeName(L.Get(n))
 	if n > L.GetTop() {
 		got = "no value"
 	}

@@ -184,7 +184,7 @@ func returnOutcome(L *lua.LState, results []lua.LValue, err *Error) int {
 
 func (vm *VM) pcall(L *lua.LState) int {
 	if callee := checkAny(L, 1); callee.Type() != lua.LTFunction && metamethod(L, callee, "__call") == lua.LNil {
-		return Return(L, lua.LFalse, lua.LString(attemptMessage("call", "", callee.Type().String())))
+		return Return(L, lua.LFalse, lua.LString(attemptMessage("call", "", TypeName(callee))))
 	}
 	results, err := Try(L, L.Get(1), Arguments(L, 2)...)
 	return returnOutcome(L, results, err)

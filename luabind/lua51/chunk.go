@@ -5,10 +5,13 @@
 package lua51
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/ast"
@@ -45,6 +48,9 @@ func Parse(source, name string) (*Chunk, error) {
 	}
 	stmts, err := parse.Parse(strings.NewReader(source), name)
 	if fault, ok := errors.AsType[*parse.Error](err); ok {
+		if char := strayCharacter(source, fault.Pos); char != "" {
+			return nil, &SyntaxError{Position: Position{name, fault.Pos.Line}, Message: char}
+		}
 		line, near := fault.Pos.Line, "'"+fault.Token+"'"
 		if line == parse.EOF {
 			line, near = strings.Count(strings.TrimRight(source, "\r\n"), "\n")+1, "the end of the file"
@@ -52,6 +58,24 @@ func Parse(source, name string) (*Chunk, error) {
 		return nil, &SyntaxError{Position{name, line}, strings.ToLower(fault.Message[:1]) + fault.Message[1:] + " near " + near, fault.Pos.Line == parse.EOF}
 	}
 	return &Chunk{Name: name, Stmts: stmts, Functions: map[*lua.FunctionProto]int{}, watched: map[ast.Expr]ast.Expr{}}, err
+}
+
+// strayCharacter returns the message for one beyond ASCII at which parsing has failed, or "". The parser sees only its
+// first byte, and a reader may see nothing at all.
+func strayCharacter(source string, at ast.Position) string {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source), "\n")
+	if at.Line < 1 || at.Line > len(lines) || at.Column < 1 || at.Column > len(lines[at.Line-1]) {
+		return ""
+	}
+	char, _ := utf8.DecodeRuneInString(lines[at.Line-1][at.Column-1:])
+	switch {
+	case char < utf8.RuneSelf || char == utf8.RuneError:
+		return ""
+	case unicode.IsSpace(char) || !unicode.IsGraphic(char):
+		name := cmp.Or(map[rune]string{0xA0: "no-break space", 0x202F: "narrow no-break space", 0x200B: "zero width space"}[char], "invisible")
+		return fmt.Sprintf("the character %U (%s) cannot stand outside a string; type the line anew", char, name)
+	}
+	return fmt.Sprintf("the character %c (%U) cannot stand outside a string", char, char)
 }
 
 // Compile parses and compiles source.

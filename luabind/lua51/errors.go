@@ -95,11 +95,21 @@ func reword(L *lua.LState, err *Error, message string) {
 	proto, pc := instructionAt(L, 0)
 	prefix := Where(L, 0).Prefix()
 	message, fromVM := strings.CutPrefix(message, prefix)
-	if proto == nil || !fromVM {
+	if proto == nil {
+		err.Value = lua.LString(nameArgument(L, string(err.Value.(lua.LString))))
+		return
+	} else if !fromVM {
 		return
 	}
 	instruction := proto.Code[pc]
-	opcode, a, b := int(instruction>>26), int(instruction>>18&0xff), int(instruction&0x1ff)
+	opcode, a, b, c := int(instruction>>26), int(instruction>>18&0xff), int(instruction&0x1ff), int(instruction>>9&0x1ff)
+	// named improves on the type that the VM has given for the value in a register.
+	named := func(typeName string, register int) string {
+		if typeName == "userdata" && L.Get(register+1).Type() == lua.LTUserData {
+			return TypeName(L.Get(register + 1))
+		}
+		return typeName
+	}
 	between := func(before, after string) string {
 		_, text, _ := strings.Cut(message, before)
 		text, _, _ = strings.Cut(text, after)
@@ -107,28 +117,45 @@ func reword(L *lua.LState, err *Error, message string) {
 	}
 	switch {
 	case strings.HasPrefix(message, "attempt to index a non-table"):
-		operand := 0
-		if opcode == lua.OP_SELF {
+		operand, register := 0, b
+		switch opcode {
+		case lua.OP_SELF:
 			operand = 1
+		case lua.OP_SETTABLE, lua.OP_SETTABLEKS:
+			register = a
 		}
-		message = attemptMessage("index", operandName(proto, pc, operand), between("(", ")"))
+		message = attemptMessage("index", operandName(proto, pc, operand), named(between("(", ")"), register))
 	case message == "attempt to call a non-function object":
 		callee, name := L.Get(a+1), operandName(proto, pc, 0)
-		message, err.Undefined = attemptMessage("call", name, callee.Type().String()), callee == lua.LNil && name != ""
+		message, err.Undefined = attemptMessage("call", name, TypeName(callee)), callee == lua.LNil && name != ""
 	case strings.HasPrefix(message, "cannot perform"):
-		operand, typeName := 0, between("between ", " and")
+		operand, typeName := 0, named(between("between ", " and"), b)
 		if typeName == "number" {
-			operand, typeName = 1, between(" and ", "\n")
+			operand, typeName = 1, named(between(" and ", "\n"), c)
 		}
 		message = attemptMessage("perform arithmetic on", operandName(proto, pc, operand), typeName)
 	case message == "__unm undefined":
-		message = attemptMessage("perform arithmetic on", operandName(proto, pc, 0), L.Get(b+1).Type().String())
+		message = attemptMessage("perform arithmetic on", operandName(proto, pc, 0), TypeName(L.Get(b+1)))
 	case strings.HasPrefix(message, "attempt to compare"):
-		if typeName := between("compare ", " with"); strings.HasSuffix(message, " with "+typeName) {
-			message = "attempt to compare two " + typeName + " values"
+		first, second := named(between("compare ", " with"), b), named(between(" with ", "\n"), c)
+		message = "attempt to compare " + first + " with " + second
+		if first == second {
+			message = "attempt to compare two " + first + " values"
 		}
 	case message == "registry overflow":
 		message = "stack overflow"
 	}
 	err.Value = lua.LString(prefix + message)
+}
+
+// nameArgument uses TypeName in the complaint of one of gopher-lua's own functions about a userdata.
+func nameArgument(L *lua.LState, message string) string {
+	if start, isAboutOne := strings.CutSuffix(message, "got userdata)"); isAboutOne {
+		for _, argument := range Arguments(L, 1) {
+			if argument.Type() == lua.LTUserData {
+				return start + "got " + TypeName(argument) + ")"
+			}
+		}
+	}
+	return message
 }

@@ -111,7 +111,7 @@ func operandError(L *lua.LState, action string, n int) {
 	if proto, pc := instructionAt(L, 1); proto != nil {
 		name = operandName(proto, pc, n-1)
 	}
-	Errorf(L, "%s", attemptMessage(action, name, L.Get(n).Type().String()))
+	Errorf(L, "%s", attemptMessage(action, name, TypeName(L.Get(n))))
 }
 
 func attemptMessage(action, name, typeName string) string {

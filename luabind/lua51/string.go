@@ -200,7 +200,7 @@ func (m *matcher) lookUp(replacement lua.LValue, start, end int) string {
 	}
 	text, ok := ToText(value)
 	if !ok {
-		Errorf(m.L, "invalid replacement value (a %s)", value.Type().String())
+		Errorf(m.L, "invalid replacement value (a %s)", TypeName(value))
 	}
 	return text
 }

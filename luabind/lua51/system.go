@@ -1,9 +1,12 @@
 package lua51
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +14,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// openSystem corrects os and io, and keeps both off standard output, which is the embedder's.
+// openSystem corrects os, and keeps it off standard output, which is the embedder's.
 func (vm *VM) openSystem() {
 	vm.Library("os", map[string]lua.LGFunction{
 		"date": osDate, "time": osTime, "execute": vm.osExecute,
@@ -25,39 +28,33 @@ func (vm *VM) openSystem() {
 			}
 			return Return(L, lua.LNil)
 		},
-	})
-	library := vm.Library("io", nil)
-	stderr := library.RawGetString("stderr")
-	library.RawSetString("stdout", stderr)
-	for _, holder := range []lua.LValue{library, vm.L.GetMetatable(stderr)} {
-		write := vm.L.GetField(holder, "write").(*lua.LFunction)
-		inner := write.GFunction
-		write.GFunction = func(L *lua.LState) int {
-			for i := 1; i <= L.GetTop(); i++ {
-				if L.Get(i).Type() == lua.LTNumber {
-					L.Replace(i, lua.LString(checkString(L, i)))
-				}
+		"remove": func(L *lua.LState) int { return result(L, os.Remove(checkString(L, 1)), checkString(L, 1)) },
+		"rename": func(L *lua.LState) int {
+			return result(L, os.Rename(checkString(L, 1), checkString(L, 2)), checkString(L, 1))
+		},
+		"difftime": func(L *lua.LState) int { return Return(L, lua.LNumber(checkInt(L, 1)-optInt(L, 2, 0))) },
+		"setlocale": func(L *lua.LState) int {
+			if !slices.Contains([]string{"", "C", "POSIX"}, optString(L, 1, "")) {
+				return Return(L, lua.LNil)
 			}
-			return inner(L)
-		}
-	}
-	output, input, stdin := library.RawGetString("output"), library.RawGetString("input"), library.RawGetString("stdin")
-	vm.redirectIO = func() {
-		Return(vm.L, output, stderr)
-		vm.L.Call(1, 0)
-		Return(vm.L, input, stdin)
-		vm.L.Call(1, 0)
-	}
-	vm.redirectIO()
+			return Return(L, lua.LString("C"))
+		},
+	})
 }
 
-func (vm *VM) osExecute(L *lua.LState) int {
+// command returns one for the system's shell, which writes to the console.
+func (vm *VM) command(ctx context.Context, line string) *exec.Cmd {
 	shell, flag := "/bin/sh", "-c"
 	if runtime.GOOS == "windows" {
 		shell, flag = "cmd", "/c"
 	}
-	command := exec.CommandContext(vm.ctx, shell, flag, optString(L, 1, "exit 1"))
+	command := exec.CommandContext(ctx, shell, flag, line)
 	command.Stdout, command.Stderr, command.WaitDelay = vm.stderr, vm.stderr, time.Second
+	return command
+}
+
+func (vm *VM) osExecute(L *lua.LState) int {
+	command := vm.command(vm.ctx, optString(L, 1, "exit 1"))
 	_ = command.Run() // the exit code, or -1, is the result
 	return Return(L, lua.LNumber(command.ProcessState.ExitCode()))
 }

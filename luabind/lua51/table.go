@@ -130,7 +130,7 @@ func tableConcat(L *lua.LState) int {
 	for i, last := optInt(L, 3, 1), optInt(L, 4, Len(table)); i <= last; i++ {
 		text, ok := ToText(Index(table, i))
 		if !ok {
-			Errorf(L, "invalid value (%s) at index %d in table for 'concat'", Index(table, i).Type().String(), i)
+			Errorf(L, "invalid value (%s) at index %d in table for 'concat'", TypeName(Index(table, i)), i)
 		}
 		parts, total = append(parts, text), total+len(text)+len(separator)
 	}

@@ -72,7 +72,7 @@ func New(stderr io.Writer) *VM {
 		return L.GetTop()
 	})
 	for name, open := range map[string]lua.LGFunction{
-		lua.LoadLibName: lua.OpenPackage, lua.BaseLibName: lua.OpenBase, lua.IoLibName: lua.OpenIo,
+		lua.LoadLibName: lua.OpenPackage, lua.BaseLibName: lua.OpenBase,
 		lua.OsLibName: lua.OpenOs, lua.MathLibName: lua.OpenMath, lua.DebugLibName: lua.OpenDebug,
 	} {
 		vm.L.Push(Function(open))
@@ -84,6 +84,7 @@ func New(stderr io.Writer) *VM {
 	vm.openTable()
 	vm.openMath()
 	vm.openSystem()
+	vm.openIO()
 	vm.openCoroutine()
 	return vm
 }

@@ -42,6 +42,7 @@ var syntaxRules = []rule{
 }
 
 var runtimeRules = []rule{
+	{`JSON null`, "", "JSON's null is not nil, and is true in a condition: test with value == json.null"},
 	{`attempt to call .*table value`, `\bfor\b.*\bin\b`, "loop over a list with for _, x in ipairs(list) do"},
 	{`attempt to call (method|field) '(url|status|body|bytes|depth|data|headers|tag|from_cache)' \(a (string|number|table|boolean)`, "",
 		"it is a field: write page.$2, with no parentheses"},
@@ -51,7 +52,7 @@ var runtimeRules = []rule{
 	{`arithmetic on.* string value`, "", `join strings with .., and take a number out of text with tonumber(s:match("[%d.]+"))`},
 	{`attempt to compare (string with number|number with string)`, "", "text from a page is a string: convert it with tonumber"},
 	{`concatenate.* table value`, "", `join a list with table.concat(list, ", ")`},
-	{`concatenate.* userdata value`, "", "take a node's :text(), or a page's .url"},
+	{`concatenate.* (node|page) value`, "", "take a node's :text(), or a page's .url"},
 	{`nil value|got nil`, `\[\s*0\s*\]`, "lists count from 1"},
 	{`attempt to index global 'page' \(a nil`, "", "name it as the handler's parameter: function on.start(page)"},
 }
