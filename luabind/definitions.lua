@@ -175,6 +175,7 @@ function Form:submit(values, opts) end
 ---@field status? integer
 ---@field url? string
 ---@field retryable boolean
+---@field page? scrape.Page The response that was refused, for its status or as a block page.
 
 ---An element, or a whole document.
 ---@class scrape.Node

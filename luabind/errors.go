@@ -40,20 +40,49 @@ func (in *instance) errorTable(err error) *lua.LTable {
 		table.RawSetString("url", lua.LString(failed.URL))
 	}
 	table.Metatable = in.metatables.failure
+	if failed.Response != nil {
+		table.Metatable = in.withPage(failed.Response)
+	}
 	return table
+}
+
+// withPage returns the metatable of an error that has a page. That is no field of its own, so that the error can
+// still be emitted or stored, and the script is not taken to have read it until it asks.
+func (in *instance) withPage(response *fetch.Response) *lua.LTable {
+	shared, page := in.metatables.failure, lua.LValue(nil)
+	index := lua51.Function(func(L *lua.LState) int {
+		if L.Get(2) != lua.LString("page") || in.task == nil {
+			return 0
+		} else if page == nil {
+			page = in.newPage(in.task.Refused(response))
+		}
+		return lua51.Return(L, page)
+	})
+	return in.newRecord("__tostring", shared.RawGetString("__tostring"), "__concat", shared.RawGetString("__concat"), "__index", index,
+		"response", &lua.LUserData{Value: response, Metatable: lua.LNil})
+}
+
+// responseOf is the reverse of withPage, and returns nil for any other metatable.
+func responseOf(metatable lua.LValue) (response *fetch.Response) {
+	if table, isTable := metatable.(*lua.LTable); isTable {
+		if holder, isData := table.RawGetString("response").(*lua.LUserData); isData {
+			response, _ = holder.Value.(*fetch.Response)
+		}
+	}
+	return response
 }
 
 // fetchError is the reverse of errorTable. It returns nil for any other value.
 func (in *instance) fetchError(value lua.LValue) *fetch.Error {
 	table, isTable := value.(*lua.LTable)
-	if !isTable || table.Metatable != in.metatables.failure {
+	if !isTable || (table.Metatable != in.metatables.failure && responseOf(table.Metatable) == nil) {
 		return nil
 	}
 	text := func(name string) string { return lua.LVAsString(table.RawGetString(name)) }
 	return &fetch.Error{
 		Kind: fetch.Kind(text("kind")), URL: text("url"), Status: int(lua.LVAsNumber(table.RawGetString("status"))),
-		Retryable: lua.LVAsBool(table.RawGetString("retryable")),
-		Cause:     strings.TrimSuffix(text("message"), " for "+weburl.Redact(text("url"))),
+		Retryable: lua.LVAsBool(table.RawGetString("retryable")), Response: responseOf(table.Metatable),
+		Cause: strings.TrimSuffix(text("message"), " for "+weburl.Redact(text("url"))),
 	}
 }
 

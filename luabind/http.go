@@ -97,7 +97,7 @@ func (c *call) httpOutcome(fetched *task.Page, err error) (response, message lua
 		table.Metatable = &lua.LUserData{Value: &page{Page: fetched}, Metatable: lua.LNil}
 		fetched.Touch()
 		return table, lua.LNil
-	case errors.As(err, &failed) && failed.Response != nil:
+	case errors.As(err, &failed) && failed.ErrorPage() != nil:
 		c.in.task.NoteRead()
 		return c.httpResponse(failed.Response), lua.LNil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"scrape/luabind/lua51"
 	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/task"
 	"scrape/runtime/web/dom"
 )
 
@@ -54,6 +55,9 @@ func (c *call) noteUse(text, written string, matched bool) (use health.SelectorU
 	if in.task == nil || in.task.InLogin() || position.Source == "" {
 		return use, false
 	}
+	if page := pageUnder(c.L.Get(1)); page != nil {
+		page.NoteTry(health.SelectorUse{File: position.Source, Line: position.Line, Text: text}, matched)
+	}
 	use = health.SelectorUse{File: position.Source, Line: position.Line, Text: written}
 	matches, isKnown := in.noted[use]
 	if !isKnown || (matched && matches == 0) {
@@ -65,4 +69,14 @@ func (c *call) noteUse(text, written string, matched bool) (use health.SelectorU
 		in.noted[use]++
 	}
 	return use, wantsValues
+}
+
+// pageUnder returns the page that a value is, or is a node of, or nil.
+func pageUnder(value lua.LValue) *task.Page {
+	if holder, isData := value.(*lua.LUserData); isData {
+		if n, isNode := holder.Value.(node); isNode {
+			return n.page
+		}
+	}
+	return pageIn(value)
 }

@@ -37,7 +37,7 @@ the last save, and the selectors that never matched.`,
 				const fetched = 5
 				dev := &workbench.Dev{
 					Bench: s.bench(args[0]), Size: engine.Sample{Cached: pages, Fetched: min(pages, fetched)},
-					Width: func() int { return terminal.Width(os.Stdout) }, Redraws: terminal.Is(os.Stdout) && !f.log.verbose,
+					Width: func() int { return terminal.Width(os.Stdout) }, Redraws: terminal.Is(os.Stdout) && f.log.verbosity == 0,
 				}
 				ctx := untilInterrupted(s.Options.Log)
 				dev.Watch(ctx)

@@ -12,6 +12,7 @@ import (
 
 	"scrape/runtime/app/logging"
 	"scrape/runtime/app/terminal"
+	"scrape/runtime/fetch"
 	"scrape/runtime/suggest"
 )
 
@@ -37,15 +38,16 @@ func completeFlag(command *cobra.Command, flag string, directive cobra.ShellComp
 }
 
 type logFlags struct {
-	file, format   string
-	verbose, quiet bool
+	file, format string
+	verbosity    int
+	quiet        bool
 }
 
 func (f *logFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.file, "log-file", "", "also append the log, with debug records, to `FILE`")
 	flags.StringVar(&f.format, "log-format", "text", "log as `text` or json")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log every request")
+	flags.CountVarP(&f.verbosity, "verbose", "v", "log every request, skipped link and refused body; twice, each request as a curl command")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "log only errors")
 	completeFlag(command, "log-format", 0, "text", "json")
 }
@@ -58,9 +60,11 @@ func (f *logFlags) open(console io.Writer, least slog.Level) (*slog.Logger, func
 	switch {
 	case f.format != "text" && !f.isJSON():
 		return nil, nil, fmt.Errorf("--log-format: got %q, want text or json", f.format)
-	case f.verbose && f.quiet:
+	case f.verbosity > 0 && f.quiet:
 		return nil, nil, fmt.Errorf("-v and -q contradict each other")
-	case f.verbose:
+	case f.verbosity > 1:
+		opts.ConsoleLevel = fetch.LevelWire
+	case f.verbosity > 0:
 		opts.ConsoleLevel = slog.LevelDebug
 	case f.quiet:
 		opts.ConsoleLevel = slog.LevelError

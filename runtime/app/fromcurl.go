@@ -1,9 +1,9 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"scrape/runtime/web/curl"
+	"scrape/runtime/web/secret"
 	"scrape/runtime/web/weburl"
 )
 
@@ -110,23 +111,13 @@ func (s *curlScript) variable(label, holds string) string {
 	return `secret("` + name + `")`
 }
 
-// namedValues finds a name and its value, each as a group: in a URL's credentials, a query or form, JSON, and a multipart body.
-const namedValues = `()://([^/?#\s]+)@|(?:^|[?&])([\w.%\[\]-]+)=([^&#\s]+)|"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)"|; name="([^"]+)"\r\n\r\n([^\r]+)`
-
 // withoutSecrets returns an expression for a text, in which each value under a secret's name comes from a variable.
 func (s *curlScript) withoutSecrets(text, where string) string {
 	var pieces []string
 	done := 0
-	for _, match := range regexp.MustCompile(namedValues).FindAllStringSubmatchIndex(text, -1) {
-		groups := match[2+slices.IndexFunc(match[2:], func(at int) bool { return at >= 0 }):]
-		name, _ := url.QueryUnescape(text[groups[0]:groups[1]]) // one that is not encoded right names no secret
-		holds := name + ", as it is written in " + where
-		if groups[0] == groups[1] {
-			name, holds = "login", "user:password, as it is written in "+where
-		} else if !weburl.IsSecretName(name) {
-			continue
-		}
-		pieces, done = append(pieces, luaString(text[done:groups[2]]), s.variable(name, holds)), groups[3]
+	for field := range secret.Fields(text) {
+		holds := cmp.Or(field.Name, "user:password") + ", as it is written in " + where
+		pieces, done = append(pieces, luaString(text[done:field.Start]), s.variable(cmp.Or(field.Name, "login"), holds)), field.End
 	}
 	if done < len(text) || done == 0 {
 		pieces = append(pieces, luaString(text[done:]))

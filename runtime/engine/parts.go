@@ -6,6 +6,7 @@ import (
 	"scrape/runtime/engine/crawl"
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/plain"
 	"scrape/runtime/engine/script"
 	"scrape/runtime/engine/settings"
@@ -49,7 +50,7 @@ func newParts(s script.Script, opts *Options, plan *Plan) *Parts {
 	own := frontier.NewOwnHosts(opts.Args, plan.Settings, pending)
 	return &Parts{
 		Options: opts, Plan: plan, Script: s, Own: own, Local: task.NewLocal(),
-		recorder:  &recorder{files: s.Files(), plan: plan, own: own, pending: pending, site: opts.Site.Store},
+		recorder:  &recorder{files: s.Files(), plan: plan, own: own, pending: pending, events: pagelog.NewLog(), site: opts.Site.Store},
 		selectors: health.NewSelectorLog(s.Files().Sources(), pending),
 		problems:  &task.ProblemLog{Log: opts.Log}, limits: crawl.NewLimits(), onItems: func() {},
 	}
@@ -90,7 +91,7 @@ func (p *Parts) open(run store.Run, identity string, now time.Time, saveLoginInp
 		return err
 	}
 	p.Domains = &choice.Domains{Fetcher: p.Fetcher, Meta: opts.Site.Store, Log: opts.Log, Run: info.Started.UnixMicro()}
-	p.frontier = &frontier.Frontier{Settings: site, Scope: p.Scope, Run: run, Pending: p.recorder.pending, ByDepth: info.ByDepth}
+	p.frontier = &frontier.Frontier{Settings: site, Scope: p.Scope, Run: run, Pending: p.recorder.pending, ByDepth: info.ByDepth, Log: opts.Log}
 	p.logins = task.NewLogins(saveLoginInputs)
 	if err := p.Own.Load(run); err != nil {
 		return err
@@ -121,7 +122,7 @@ func (p *Parts) tasks(run store.Run, coordinator task.Coordinator, shutdown *tas
 	rules.SkipsWaits = func() bool { return p.Plan.skipsWaits(p.Fetcher) }
 	return &task.Factory{
 		Settings: p.Plan.Settings, Hooks: p.Script.Hooks(), Rules: rules, Log: p.Options.Log, Problems: p.problems,
-		Fetcher: p.Fetcher, Domains: p.Domains, Logins: p.logins, Waits: &p.waits, Own: p.Own, Frontier: p.frontier, Selectors: p.selectors,
+		Fetcher: p.Fetcher, Domains: p.Domains, Logins: p.logins, Waits: &p.waits, Own: p.Own, Frontier: p.frontier, Selectors: p.selectors, Events: p.recorder.events,
 		Records: run, Writer: p.recorder.writer(run), Coordinator: coordinator, Shutdown: shutdown,
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/inspect"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/script"
 	"scrape/runtime/store"
 	"scrape/runtime/web/weburl"
@@ -18,6 +19,7 @@ type recorder struct {
 	plan    *Plan
 	own     *frontier.OwnHosts
 	pending *store.MetaQueue
+	events  *pagelog.Log
 	site    store.SiteMeta
 	// skipsInputs keeps the files and variables that the script reads out of the run.
 	skipsInputs bool
@@ -46,13 +48,14 @@ func (r *recorder) writer(run store.Writer) store.Writer {
 		}
 		r.takeScriptNews()
 		c.Meta, c.Visits = append(c.Meta, r.pending.Take()...), r.sampler.choose(r.plan.Sample, c.Visits)
+		r.events.Seal(c)
 		return run.Commit(c)
 	})
 }
 
-// flush commits the pending RunMeta that no commit has taken.
+// flush commits the RunMeta and the events that no commit has taken.
 func (r *recorder) flush(run store.Writer) error {
-	if pending := r.pending.Take(); len(pending) > 0 {
+	if pending := r.pending.Take(); len(pending) > 0 || r.events.HasWaiting() {
 		return store.Write(r.writer(run), &store.Commit{Meta: pending})
 	}
 	return nil

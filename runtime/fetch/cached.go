@@ -174,7 +174,7 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 	}
 	for _, redirect := range entry.Redirects {
 		if call.InScope != nil && !call.InScope(weburl.FromSerialized(redirect)) {
-			return nil, nil, ErrOutOfScope
+			return nil, nil, outOfScope(redirect)
 		}
 	}
 	if entry.Halted {

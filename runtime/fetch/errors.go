@@ -36,10 +36,10 @@ type Error struct {
 	// Cause says what went wrong without naming the URL, so that like failures can be grouped.
 	Cause     string
 	Retryable bool
-	// Response is the answer that had a failing status.
+	// Response is the answer that was refused, for its status or as a block page.
 	Response *Response
-	// BlockPage is the answer that the script has called one.
-	BlockPage *Response
+	// Rule is the line of robots.txt that has refused the request, with its place.
+	Rule string
 
 	// Host is the host that failed, which after a redirect may not be the request's.
 	Host string
@@ -60,6 +60,14 @@ func (e *Error) Error() string {
 		return e.Cause
 	}
 	return e.Cause + " for " + weburl.Redact(e.URL)
+}
+
+// ErrorPage returns the Response if its own status says that it is a failure, and otherwise nil.
+func (e *Error) ErrorPage() *Response {
+	if e.Status < http.StatusMultipleChoices {
+		return nil
+	}
+	return e.Response
 }
 
 // Hopeless reports whether waiting cannot cure the failure.
@@ -102,6 +110,8 @@ func (h *Halt) Unwrap() error { return h.Err }
 
 // ErrOutOfScope ends a call whose redirect its InScope refused.
 var ErrOutOfScope = errors.New("redirected out of scope")
+
+func outOfScope(target string) error { return fmt.Errorf("%w, to %s", ErrOutOfScope, target) }
 
 func failure(kind Kind, url *weburl.URL, format string, args ...any) *Error {
 	return &Error{Kind: kind, URL: url.String(), Host: url.Host, Cause: fmt.Sprintf(format, args...)}

@@ -253,6 +253,8 @@ type Call struct {
 	InScope func(*weburl.URL) bool
 	// BeforeWaiting is told each host whose gate the call is about to wait at.
 	BeforeWaiting func(host string)
+	// Observe is told how each attempt has ended, and the request's key in the cache.
+	Observe func(key cache.Key, response *Response, err error)
 
 	// Tab carries out a request with the BrowseMethod. Without it, one is opened for that request alone.
 	Tab *Tab
@@ -280,6 +282,15 @@ func (f *Fetcher) Attempt(ctx context.Context, call *Call) (*Response, error) {
 
 func (f *Fetcher) attempt(ctx context.Context, call *Call) (*Response, error) {
 	key := f.keyOf(call.Request)
+	response, err := f.attemptAt(ctx, call, key)
+	f.logRefusal(ctx, err)
+	if call.Observe != nil {
+		call.Observe(key, response, err)
+	}
+	return response, err
+}
+
+func (f *Fetcher) attemptAt(ctx context.Context, call *Call, key cache.Key) (*Response, error) {
 	releases := f.inFlight.releasesNear(key)
 	response, stale, err := f.fromCache(ctx, call, key)
 	if response != nil || err != nil {

@@ -48,7 +48,7 @@ func (f *Fetcher) fromNetwork(ctx context.Context, call *Call, key cache.Key, st
 			return nil, failure(Limit, call.URL, "more than %d redirects (max_redirects)", f.MaxRedirects)
 		}
 		if call.InScope != nil && !call.InScope(next.url) {
-			return nil, f.halt(call, key, entry, ErrOutOfScope)
+			return nil, f.halt(call, key, entry, outOfScope(next.url.String()))
 		}
 		if err := f.awaitRedirect(call, entry); err != nil {
 			return nil, err
@@ -255,18 +255,14 @@ func (f *Fetcher) judge(call *Call, response *Response) error {
 			return cmp.Or(err, ErrLoggedOut)
 		}
 	}
-	if status >= 300 && !slices.Contains(call.Allow, status) && (status >= 400 || f.Policy(call.Request).RetriesStatus(status)) {
+	policy := f.Policy(call.Request)
+	isRefused := status >= 300 && !slices.Contains(call.Allow, status) && (status >= 400 || policy.RetriesStatus(status))
+	if isRefused || (status/100 == 2 && slices.Contains(policy.Statuses, status)) {
 		failed := f.statusFailure(call, response.Final, status)
 		failed.Response = response
 		return failed
 	}
-	if status/100 != 2 {
-		return nil
-	}
-	if slices.Contains(f.Policy(call.Request).Statuses, status) {
-		return f.statusFailure(call, response.Final, status)
-	}
-	if call.Blocked == nil {
+	if status/100 != 2 || call.Blocked == nil {
 		return nil
 	}
 	blocked, err := call.Blocked(response)
@@ -275,7 +271,7 @@ func (f *Fetcher) judge(call *Call, response *Response) error {
 	}
 	failed := failure(Blocked, response.Final, "a block page")
 	failed.Status, failed.Retryable, failed.Down, failed.unhealthy = status, true, true, true
-	failed.BlockPage = response
+	failed.Response = response
 	return failed
 }
 

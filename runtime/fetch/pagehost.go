@@ -121,7 +121,7 @@ func (h *pageHost) answer(ctx context.Context, url *weburl.URL, asked *browser.R
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	if isFailure {
-		response = failed.Response
+		response = failed.ErrorPage()
 	}
 	switch {
 	case asked.Kind != browser.Navigation:

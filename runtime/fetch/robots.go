@@ -35,8 +35,10 @@ func (f *Fetcher) checkRobots(ctx context.Context, call *Call, url *weburl.URL, 
 	if err != nil {
 		return 0, err
 	}
-	if !rules.Allows(url.Target()) {
-		return 0, failure(Robots, url, "disallowed by robots.txt")
+	if line := rules.Refusal(url.Target()); line != "" {
+		refusal := failure(Robots, url, "disallowed by robots.txt")
+		refusal.Rule = url.Origin() + "/robots.txt, " + line
+		return 0, refusal
 	}
 	return rules.CrawlDelay, nil
 }

@@ -105,6 +105,7 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 		request.URL.Opaque = "//" + h.url.Host + h.url.Path
 	}
 	f.requests.Add(1)
+	f.logRequest(ctx, h, request)
 	response, err := transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		failure := wireFailure(ctx, h, err, connected.Load(), false)

@@ -18,8 +18,9 @@ const (
 	CountRecord   = 'q' // how many requests the script has made
 	LastRecord    = 'l' // the key of the last request before the script raised
 
-	// EndRecord is that of either kind of script.
-	EndRecord = 'z' // what the function finish has overwritten in state
+	// Those of either kind of script.
+	EndRecord    = 'z' // what the function finish has overwritten in state
+	EventsRecord = 'w' // a process, nth commit: what has happened to URLs
 
 	// Those of a crawl.
 	ChoicesRecord  = 'h' // an id: the choices that visits inherit

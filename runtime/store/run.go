@@ -35,6 +35,8 @@ type View interface {
 	Failures(visit func(Failure)) error
 	// Journal returns the value of a Record, or nil.
 	Journal(key []byte) ([]byte, error)
+	// EachRecord visits the Records of one kind, in the order of their keys. Both are valid only during the call.
+	EachRecord(kind byte, visit func(key, value []byte) error) error
 }
 
 // Writer is the only way to change a run.

@@ -168,6 +168,8 @@ type Commit struct {
 	Failure *Failure
 	Meta    []RunMeta
 	Journal []Record
+	// Events are not for a store: the engine makes a Record of them first.
+	Events []byte
 	// Counts are added to the run's.
 	Counts Counts
 }

@@ -22,7 +22,7 @@ const storeVariable = "SCRAPE_TEST_STORE"
 // withStore gives the project a database of its own, under TestOneMachinesTestsOnPostgreSQL.
 func (p *project) withStore(args []string) []string {
 	url := os.Getenv(storeVariable)
-	if url == "" || !slices.Contains([]string{"run", "status", "export", "cache", "serve"}, args[0]) {
+	if url == "" || !slices.Contains([]string{"run", "status", "why", "export", "cache", "serve"}, args[0]) {
 		return args
 	}
 	name := fmt.Sprintf("d%.8x", sha256.Sum256([]byte(p.dir)))

@@ -33,6 +33,8 @@ func New(opts Options) *slog.Logger {
 	structured := func(out io.Writer, level slog.Level) slog.Handler {
 		options := &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 			switch value := a.Value.Any().(type) {
+			case slog.Level:
+				a.Value = slog.AnyValue(max(value, slog.LevelDebug))
 			case string, time.Duration, error:
 				a.Value = slog.StringValue(secret.Mask(a.Value.String()))
 			case []string:
@@ -94,6 +96,7 @@ func (c *console) WithAttrs(attrs []slog.Attr) slog.Handler {
 func (c *console) WithGroup(string) slog.Handler { return c }
 
 func (c *console) Handle(_ context.Context, record slog.Record) error {
+	record.Level = max(record.Level, slog.LevelDebug) // any finer level is shown as that one
 	level := fmt.Sprintf("%-5s", strings.ToLower(record.Level.String()))
 	if colour, isColoured := levelColours[record.Level]; isColoured {
 		level = c.colours.Paint(colour, level)

@@ -7,6 +7,7 @@ import (
 
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/inspect"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/polite"
@@ -100,16 +101,18 @@ func (r *pageRun) addFailure(c *store.Commit, hookHasRun bool) {
 	retry.HookHasRun, retry.HasRaised = hookHasRun, inScript != nil
 	c.Failure = &store.Failure{URL: secret.Mask(r.page.URL.String()), Cause: task.CauseOf(r.failure), Retry: retry.Entry(true, r.tasks.Settings.Order)}
 	c.Journal = append(c.Journal, r.responseRecord(c.Failure.URL, inFetch))
+	reason := c.Failure.Cause
+	if inScript != nil { // its cause leaves out the URLs
+		reason = inScript.Message
+	}
+	c.Events = r.page.Event(pagelog.Failed, reason).Append(c.Events)
 }
 
 // responseRecord keeps what the failing request got: the page's own, or one that its handler made. failed may be nil.
 func (r *pageRun) responseRecord(url string, failed *fetch.Error) store.Record {
 	got := r.response
-	if own := r.handlersFailure; failed != nil && own != nil && own.Cause == failed.Cause { // what the script raises has no response
-		failed = own
-	}
 	if failed != nil {
-		got = cmp.Or(failed.Response, failed.BlockPage, got)
+		got = cmp.Or(failed.Response, got)
 	}
 	if got == nil {
 		return inspect.ResponseRecord(url, nil)

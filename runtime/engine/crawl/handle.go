@@ -8,6 +8,7 @@ import (
 
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/engine/task/choice"
 	"scrape/runtime/fetch"
@@ -41,7 +42,6 @@ func (r *pageRun) handle(response *fetch.Response, prelude choice.Prelude) {
 		*t.Pending() = first
 		err := r.crawler.Script.Handle(t, page.Handler, given)
 		counts.Retries, usedCache = t.Pending().Counts.Retries, usedCache || t.Report().UsedCache
-		r.handlersFailure = t.Report().LastFailure
 		return err
 	})
 	if first.Claim != nil && !isCommitted {
@@ -108,6 +108,7 @@ func (r *pageRun) runTask(spec task.Spec, function func(*task.Task) error) (isCo
 	case interruption != nil:
 		r.stop(interruption)
 	case raised != nil:
+		r.undone = append(r.undone, t.UndoneEvents()...)
 		return false, raised
 	default:
 		r.commitTask(t)
@@ -129,7 +130,11 @@ func (r *pageRun) commitTask(t *task.Task) {
 	}
 	r.depths.hasQueuedLinks = !hasFailed
 	if r.depths.isLinksOnly && !hasFailed {
-		c = &store.Commit{Visits: c.Visits, Journal: c.Journal, Meta: c.Meta}
+		c = &store.Commit{Visits: c.Visits, Journal: c.Journal, Meta: c.Meta, Events: pagelog.WithoutReadings(c.Events)}
+	} else if hasFailed && c.Failure == nil {
+		c.Events = r.page.Event(pagelog.Absorbed, task.CauseOf(r.failure)).Append(c.Events)
+	} else if !hasFailed && r.page.Request != nil {
+		c.Events = r.page.Event(pagelog.Handled, "").Append(c.Events)
 	}
 	r.commit(c)
 }

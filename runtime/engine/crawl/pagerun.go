@@ -6,6 +6,7 @@ import (
 
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/frontier/trap"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/engine/task/choice"
 	"scrape/runtime/fetch"
@@ -29,13 +30,14 @@ type pageRun struct {
 	inherited       choice.Inheritance
 	depths          depths
 
-	// response is set once the page has been fetched, and handlersFailure if a request of its handler's has failed.
-	response        *fetch.Response
-	handlersFailure *fetch.Error
+	// response is set once the page has been fetched.
+	response *fetch.Response
 	// failure is set once the page has failed for good.
 	failure error
 	// report is that of the task whose effects are committed.
 	report task.Report
+	// undone are the events of its tasks that have raised.
+	undone []byte
 	result result
 }
 
@@ -108,6 +110,7 @@ func (r *pageRun) newCall() *fetch.Call {
 	call := &fetch.Call{
 		Request: page.Request, Waiting: r.tasks.Shutdown.Stopping, Patience: queuedPatience,
 		CacheOnly: r.lane.Cached, RefetchErrors: page.IsRetried, Alias: true, Bypass: page.IsSuspect,
+		Observe: r.tasks.Events.Observer(page.Request, "", "", false),
 		BeforeWaiting: func(host string) {
 			if host != r.lane.Host {
 				r.turn.StepAside()
@@ -130,9 +133,8 @@ func (r *pageRun) newCall() *fetch.Call {
 }
 
 func (r *pageRun) skip(reason string) {
-	url, c := r.page.URL.String(), &store.Commit{}
-	r.tasks.Log.Debug("skipped", "url", url, "reason", reason)
-	r.tasks.Frontier.NoteSkip(reason, url)
+	c := &store.Commit{}
+	r.tasks.Frontier.NoteSkip(r.page.Event(pagelog.Skipped, reason), c)
 	c.Counts.Skip(reason, 1)
 	if reason == frontier.SkipRobots {
 		if err := r.crawler.Outcomes.NoteRefusal(c, r.page); err != nil {
@@ -152,7 +154,7 @@ func (r *pageRun) requeue(isCached bool, notBefore time.Time, counts store.Count
 
 // commit ends the entry with the effects in c.
 func (r *pageRun) commit(c *store.Commit) {
-	c.Done = r.entry
+	c.Done, c.Events = r.entry, append(c.Events, r.undone...)
 	if c.Requeue == nil {
 		r.noteDepth(c)
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"scrape/runtime/engine/frontier"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/polite"
@@ -38,9 +39,13 @@ func (r *pageRun) readSitemap(response *fetch.Response, first store.Commit) {
 		}
 		counts := first.Counts
 		err = r.eachEntry(response, func(entry sitemap.Entry) error {
-			if reason := r.queueEntry(t, response, pattern, entry); reason != "" {
+			reason := skipInvalid
+			if url, err := weburl.ParseHTTP(weburl.Rebase(response.Final, entry.Bases), entry.URL); err == nil {
+				entry.URL, reason = url.String(), r.queueEntry(t, response, pattern, entry, url)
+			}
+			if reason != "" {
 				counts.Skip(reason, 1)
-				r.tasks.Frontier.NoteSkip(reason, entry.URL)
+				r.tasks.Frontier.NoteSkip(pagelog.Event{Kind: pagelog.Dropped, URL: entry.URL, From: r.page.Link(), Reason: reason}, t.Pending())
 			}
 			if len(t.Pending().Visits) < visitsPerCommit {
 				return nil
@@ -83,12 +88,9 @@ func (r *pageRun) eachEntry(response *fetch.Response, visit func(sitemap.Entry) 
 
 // queueEntry queues a sitemap's entry, or returns the reason to skip it. A page gets the sitemap's own options, and
 // its headers only on its origin.
-func (r *pageRun) queueEntry(t *task.Task, from *fetch.Response, pattern *regexp.Regexp, entry sitemap.Entry) (skipReason string) {
+func (r *pageRun) queueEntry(t *task.Task, from *fetch.Response, pattern *regexp.Regexp, entry sitemap.Entry, url *weburl.URL) (skipReason string) {
 	v, filter := r.page.Visit, *r.page.Sitemap
-	url, err := weburl.ParseHTTP(weburl.Rebase(from.Final, entry.Bases), entry.URL)
 	switch {
-	case err != nil:
-		return skipInvalid
 	case !entry.Modified.IsZero() && entry.Modified.Before(filter.Since):
 		return skipByDate
 	case entry.IsSitemap && filter.Nesting >= deepestSitemap:

@@ -8,6 +8,7 @@ import (
 	"scrape/cache"
 	"scrape/runtime/engine/frontier/guide"
 	"scrape/runtime/engine/frontier/trap"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/fetch"
 	"scrape/runtime/store"
@@ -72,12 +73,23 @@ func (b *Batch) Add(v Visit, choices Choices, c *store.Commit) error {
 	p.trail, visit.Skip = b.check(p)
 	if visit.Skip == "" {
 		visit.ID, visit.Entry = f.atDepth(visit.ID, p.Depth), f.entryOf(p, key)
+		c.Events = b.event(p, pagelog.Linked, "").Append(c.Events)
 	} else { // counted once, and still free to be queued from elsewhere
 		visit.ID = store.NewFingerprint(key, "\x00"+visit.Skip)
-		f.NoteSkip(visit.Skip, p.URL.String())
+		if f.Run.HasSeen(visit.ID) {
+			return nil
+		}
+		f.NoteSkip(b.event(p, pagelog.Dropped, visit.Skip), c)
 	}
 	c.Visits = append(c.Visits, visit)
 	return nil
+}
+
+// event returns one about the task's link to a page.
+func (b *Batch) event(p *QueuedPage, kind pagelog.Kind, reason string) pagelog.Event {
+	e := p.Event(kind, reason)
+	e.From = b.from.Link()
+	return e
 }
 
 // NoteStart makes a URL's host one of the crawl's, if it is start that has asked for the page.

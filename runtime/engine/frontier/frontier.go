@@ -1,11 +1,14 @@
 package frontier
 
 import (
+	"context"
 	"encoding/binary"
+	"log/slog"
 	"slices"
 
 	"scrape/cache"
 	"scrape/runtime/engine/frontier/trap"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/fetch"
 	"scrape/runtime/store"
@@ -41,13 +44,22 @@ type Frontier struct {
 	// ByDepth says that a page is queued again whenever a shorter path leads to it, so that under max_depth the pages
 	// reached do not depend on which path was quickest.
 	ByDepth bool
+	Log     *slog.Logger
 
 	firstData firstData
 }
 
-// NoteSkip keeps a URL for a reason to skip, for the summary.
-func (f *Frontier) NoteSkip(reason, url string) {
-	f.Pending.AddOnce(exampleMeta, reason, func() string { return secret.Mask(url) })
+// NoteSkip logs why a link or a page is skipped, adds that to c, and keeps one URL of each reason for the summary.
+func (f *Frontier) NoteSkip(e pagelog.Event, c *store.Commit) {
+	if f.Log.Enabled(context.Background(), slog.LevelDebug) {
+		details := []any{"url", e.URL, "reason", e.Reason}
+		if e.From != "" {
+			details = append(details, "from", e.From)
+		}
+		f.Log.Debug("skipped", details...)
+	}
+	c.Events = e.Append(c.Events)
+	f.Pending.AddOnce(exampleMeta, e.Reason, func() string { return secret.Mask(e.URL) })
 }
 
 // SkipExamples returns the URLs that NoteSkip has kept, by their reasons.

@@ -8,6 +8,7 @@ import (
 	"scrape/cache"
 	"scrape/runtime/engine/frontier/guide"
 	"scrape/runtime/engine/frontier/trap"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/fetch"
 	"scrape/runtime/store"
@@ -80,6 +81,23 @@ func (p *QueuedPage) Entry(isCached bool, order settings.Order) store.Entry {
 		entry.Lane.Host, entry.Payload = p.URL.Host, p.encode()
 	}
 	return entry
+}
+
+// Link returns the page's URL, or "" for the script's start and for nil.
+func (p *QueuedPage) Link() string {
+	if p == nil || p.Request == nil {
+		return ""
+	}
+	return p.Address().String()
+}
+
+// Event returns one about the page, which has no From.
+func (p *QueuedPage) Event(kind pagelog.Kind, reason string) pagelog.Event {
+	e := pagelog.Event{Kind: kind, URL: p.Link(), Handler: "on." + p.Handler, Reason: reason}
+	if p.Sitemap != nil {
+		e.Handler = "sitemap"
+	}
+	return e
 }
 
 // StartEntry returns the entry that runs the script's start.

@@ -7,6 +7,7 @@ import (
 
 	"scrape/cache"
 	"scrape/cache/codec"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/store"
 )
 
@@ -34,7 +35,7 @@ func (b *Batch) tellRepeats(p *QueuedPage, key cache.Key, choices Choices, c *st
 	f, id := b.frontier, p.idAt(key)
 	isOther, isFirst, err := f.hasOtherData(id, data, c)
 	if isOther || (isFirst && f.hasSeen(id, p.Depth)) {
-		f.NoteSkip(skipOtherData, p.URL.String())
+		f.NoteSkip(b.event(p, pagelog.Dropped, skipOtherData), c)
 		c.Visits = append(c.Visits, store.Visit{ID: store.NewFingerprint(id, "\x00data"+string(data)), Skip: skipOtherData})
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"scrape/cache"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 	"scrape/runtime/web/secret"
@@ -27,6 +28,7 @@ const (
 	ShowCache Kind = "show"   // the newest Entry
 	// ShowResponse is ShowCache, but for a page that has failed in the chosen run: then what it got, or NoResponse.
 	ShowResponse Kind = "response"
+	URLStory     Kind = "story"  // Status without failures, and the Story of the URL in Patterns
 	RemoveURLs   Kind = "remove" // each Listing
 	PruneCache   Kind = "prune"  // Pruned
 	ClearCache   Kind = "clear"  // nothing
@@ -83,6 +85,9 @@ type Answer struct {
 	CacheSize  int64
 	Entry      *cache.Entry
 	Pruned     *cache.Pruned
+	Story      *pagelog.Story
+	// Obstacle is the advice where the Story's cached page is a block page or a JavaScript shell.
+	Obstacle string
 }
 
 // ErrNeverRun says that a site has no such run.
@@ -115,6 +120,8 @@ func (s *Service) Answer(q Question, send func(Answer) error) error {
 		return s.show(q.Patterns, send)
 	case ShowResponse:
 		return s.showResponse(q, send)
+	case URLStory:
+		return s.tell(q, send)
 	case RemoveURLs:
 		return s.remove(q.Patterns, send)
 	case PruneCache:
@@ -163,8 +170,9 @@ func (s *Service) choose(q Question) (store.View, error) {
 	if isTrial := func(view store.View) bool { return view.Info().Trial }; slices.ContainsFunc(views, func(v store.View) bool { return !isTrial(v) }) {
 		views = slices.DeleteFunc(views, isTrial)
 	}
-	lastActive := func(view store.View) time.Time {
-		return slices.MaxFunc([]time.Time{view.Info().Started, view.Info().Finished}, time.Time.Compare)
-	}
 	return slices.MaxFunc(views, func(a, b store.View) int { return lastActive(a).Compare(lastActive(b)) }), nil
+}
+
+func lastActive(view store.View) time.Time {
+	return slices.MaxFunc([]time.Time{view.Info().Started, view.Info().Finished}, time.Time.Compare)
 }

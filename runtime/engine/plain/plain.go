@@ -55,6 +55,7 @@ func (d *Driver) Drive() (isCut bool, err error) {
 	case stopped == nil && raised != nil:
 		d.Tasks.Problems.Report(raised, "")
 		pending.Failure = &store.Failure{Cause: task.CauseOf(raised), Retry: store.Entry{Payload: j.failedStep}}
+		t.NoteRaise(raised)
 		pending.Journal = append(pending.Journal, store.Record{Key: []byte{store.LastRecord}, Value: j.lastRequest})
 	}
 	report := t.Report()

@@ -78,7 +78,10 @@ func (s *Site) read(question inspect.Question, receive func(inspect.Answer) erro
 		if err != nil {
 			return err
 		}
-		service.Cache, damage = pages, pages.Damage
+		service.Cache = pages
+		if question.Kind != inspect.URLStory {
+			damage = pages.Damage
+		}
 	}
 	err = service.Answer(question, receive)
 	if errors.Is(err, inspect.ErrNeverRun) || errors.Is(err, inspect.ErrNoGoodRun) { // its record may be what is lost

@@ -7,6 +7,7 @@ import (
 
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/health"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/task/choice"
 	"scrape/runtime/fetch"
@@ -30,6 +31,7 @@ type Factory struct {
 	Own       *frontier.OwnHosts
 	Frontier  *frontier.Frontier
 	Selectors *health.SelectorLog
+	Events    *pagelog.Log
 
 	Records     store.Records
 	Writer      store.Writer
@@ -114,12 +116,13 @@ func (f *Factory) New(spec Spec) *Task {
 		IsFollowed: from != nil && from.Followed,
 	}))
 	t.trace = f.NewTrace(from, spec.Page)
-	t.source = t.trace.wrap(t.journal.Wrap(&live{factory: f, ctx: t.ctx, turn: t.turn}))
+	t.source = t.trace.wrap(t.journal.Wrap(&live{factory: f, ctx: t.ctx, turn: t.turn, from: from.Link(), asker: t.asker()}))
 	if from != nil {
 		t.batch = f.Frontier.NewBatch(from, spec.Page.response())
 	}
 	if page := spec.Page; page != nil {
 		t.give(page)
+		t.readings.own = t.readings.of(page)
 		_ = t.interruptIf(t.history.FollowQueued(spec.Prelude, page.Response, &page.use)) // the task's context tells
 	}
 	return t

@@ -3,10 +3,10 @@ package task
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 
 	"scrape/cache"
+	"scrape/runtime/engine/pagelog"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/weburl"
 )
@@ -118,7 +118,9 @@ func (t *Task) receive(call *Call, response *fetch.Response, err error) *Page {
 	t.pending.Counts.Add(call.Counts)
 	if err != nil {
 		t.report.HasFailedFetch = t.report.HasFailedFetch || !call.IsBeyondLimit
-		errors.As(err, &t.report.LastFailure)
+		if call.IsBeyondLimit {
+			t.pending.Events = pagelog.Event{Kind: pagelog.Skipped, URL: call.Address().String(), Reason: CauseOf(err)}.Append(t.pending.Events)
+		}
 		t.history.Drop(call.prelude)
 		return nil
 	}

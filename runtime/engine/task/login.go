@@ -185,7 +185,7 @@ func (f *Factory) runLogin() error {
 	f.Log.Info("logging in")
 	t := f.newTask(Spec{}, choice.NoHistory())
 	defer t.Close()
-	t.inLogin, t.source = true, &live{factory: f, ctx: t.ctx, turn: t.turn, inLogin: true}
+	t.inLogin, t.source = true, &live{factory: f, ctx: t.ctx, turn: t.turn, inLogin: true, asker: "login"}
 	end, err := f.Fetcher.BeginLogin()
 	if err != nil {
 		return err

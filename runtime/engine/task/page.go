@@ -14,15 +14,16 @@ type Page struct {
 	Data []byte
 
 	// reader is the task that was given the page. It is nil for the page of a hook.
-	reader *Task
-	use    choice.Use
+	reader  *Task
+	use     choice.Use
+	reading *reading
 }
 
 // Touch notes that the script has looked at something of the page other than its body.
 func (p *Page) Touch() {
 	p.use.IsTouched = true
 	if p.reader != nil {
-		p.reader.hasRead = true
+		p.reader.hasRead, p.reader.readings.latest = true, p.reader.readings.of(p)
 	}
 }
 
@@ -50,6 +51,11 @@ func (t *Task) give(page *Page) *Page {
 		t.batch.NoteCookies(page.CookieUse().InLinks)
 	}
 	return page
+}
+
+// Refused gives the script the response that a request has failed with.
+func (t *Task) Refused(response *fetch.Response) *Page {
+	return t.give(&Page{Response: response, Depth: t.depth()})
 }
 
 // NoteRead notes that the script has been given a response that is no Page, such as that of a failure.

@@ -8,7 +8,7 @@ import (
 )
 
 // attemptMark is where the task's effects stood when an attempt began. The number is 0 for a Tab's.
-type attemptMark struct{ number, items, visits, changes, tabs int }
+type attemptMark struct{ number, items, visits, events, changes, tabs int }
 
 // BeginAttempt opens an attempt of a retry loop, counted from 1. Attempts nest.
 func (t *Task) BeginAttempt(number int) {
@@ -20,7 +20,7 @@ func (t *Task) BeginAttempt(number int) {
 }
 
 func (t *Task) openAttempt(number int) {
-	t.attempts = append(t.attempts, attemptMark{number, len(t.pending.Items), len(t.pending.Visits), len(t.state.log), len(t.tabs.begun)})
+	t.attempts = append(t.attempts, attemptMark{number, len(t.pending.Items), len(t.pending.Visits), len(t.pending.Events), len(t.state.log), len(t.tabs.begun)})
 	t.history.BeginAttempt()
 }
 
@@ -35,7 +35,7 @@ func (t *Task) EndAttempt(succeeded bool) {
 		if undone := t.pending.Visits[mark.visits:]; len(undone) > 0 {
 			t.batch.Forget(undone)
 		}
-		t.pending.Items, t.pending.Visits = t.pending.Items[:mark.items], t.pending.Visits[:mark.visits]
+		t.pending.Items, t.pending.Visits, t.pending.Events = t.pending.Items[:mark.items], t.pending.Visits[:mark.visits], t.pending.Events[:mark.events]
 		t.state.undoAfter(mark.changes)
 		t.tabs.undoAfter(mark.tabs)
 	}

@@ -17,9 +17,14 @@ type live struct {
 	ctx     context.Context
 	turn    Turn
 	inLogin bool
+	// from and asker are the page and the function that ask, for the run's events.
+	from, asker string
 }
 
 func (l *live) Fetch(call *Call) Completion {
+	if !call.IsWithinPage {
+		call.Observe = l.factory.Events.Observer(call.Request, l.from, l.asker, true)
+	}
 	return func() (response *fetch.Response, err error) {
 		err = l.withRetries(call, func() error {
 			if l.inLogin {

@@ -165,7 +165,7 @@ func (b *Tab) fail(call *Call, action browser.Action, err error) error {
 		failed = &named
 	}
 	b.rendering.HasFault = false
-	report.HasFailedFetch, report.LastFailure = report.HasFailedFetch || !call.IsBeyondLimit, failed
+	report.HasFailedFetch = report.HasFailedFetch || !call.IsBeyondLimit
 	return failed
 }
 

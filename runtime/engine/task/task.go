@@ -11,7 +11,6 @@ import (
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/engine/health"
 	"scrape/runtime/engine/task/choice"
-	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 	"scrape/runtime/web/weburl"
@@ -46,6 +45,7 @@ type Task struct {
 	tabs     tabList
 	trace    *Trace
 	report   Report
+	readings readings
 
 	// ended is as in Spec.
 	ended store.View
@@ -60,8 +60,6 @@ type Task struct {
 type Report struct {
 	// HasQueued and HasFailedFetch tell whether its items, and the pages behind it, are all there are.
 	HasQueued, HasFailedFetch bool
-	// LastFailure is that of the latest of its requests that has failed, or nil.
-	LastFailure *fetch.Error
 	// UsedCache says that one of the script's own requests was answered by the cache.
 	UsedCache bool
 	// Links identifies all the pages that it has asked for, where their importance counts.
@@ -127,6 +125,7 @@ func (t *Task) Pending() *store.Commit { return &t.pending }
 func (t *Task) TakePending() *store.Commit {
 	c := t.pending
 	c.State = t.state.take()
+	c.Events = t.readings.take(c.Items, c.Events)
 	t.trace.addItems(c.Items)
 	t.pending = store.Commit{}
 	return &c
@@ -135,6 +134,7 @@ func (t *Task) TakePending() *store.Commit {
 // Buffered returns about how much memory the task's effects take until they are committed.
 func (t *Task) Buffered() (size int64) {
 	const perVisit, perChange = 256, 64
+	size = int64(cap(t.pending.Events))
 	for _, item := range t.pending.Items {
 		size += int64(cap(item) + perChange)
 	}
@@ -173,7 +173,9 @@ func (t *Task) Emit(item []byte) error {
 		}
 	}
 	t.pending.Items = append(t.pending.Items, item)
+	t.readings.isEmitting = true
 	t.journal.Flush(t)
+	t.readings.isEmitting = false
 	return nil
 }
 

@@ -33,6 +33,9 @@ type rule struct {
 	literals []string
 	anchored bool
 	length   int
+	// line is its number in the file, and pattern as it is written there.
+	line    int
+	pattern string
 }
 
 type group struct {
@@ -51,7 +54,7 @@ func ParseRobots(text []byte, agent string) *Robots {
 	// cleaned is the file for temoto. It begins with a group for nobody, which takes any lines that belong to none.
 	cleaned := []string{"User-agent: " + otherAgent, endOfAgents}
 	inRules, inAgents := false, false
-	for line := range strings.FieldsFuncSeq(string(bytes.TrimLeft(text, "\xef\xbb\xbf")), func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for i, line := range strings.Split(lineEnds.Replace(string(bytes.TrimLeft(text, "\xef\xbb\xbf"))), "\n") {
 		switch field, value := splitDirective(line); field {
 		case "user-agent":
 			if inRules {
@@ -74,7 +77,7 @@ func ParseRobots(text []byte, agent string) *Robots {
 			inRules, inAgents, cleaned = true, false, append(cleaned, endOfAgents)
 			for _, g := range current {
 				if value != "" {
-					g.rules = append(g.rules, newRule(field == "allow", value))
+					g.rules = append(g.rules, newRule(field == "allow", value, i+1))
 				}
 			}
 		case "crawl-delay":
@@ -95,6 +98,8 @@ func ParseRobots(text []byte, agent string) *Robots {
 	}
 	return robots
 }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // In the cleaned file, agents have names of which neither begins the other, and a rule only ends a list of them.
 const ownAgent, otherAgent, endOfAgents = "own", "foreign", "Allow: /"
@@ -160,8 +165,8 @@ func oneSpelling(path string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(weburl.NormalizeEscapes(path), "*", "%2A"), "$", "%24")
 }
 
-func newRule(allow bool, pattern string) rule {
-	r := rule{allow: allow, length: len(weburl.NormalizeEscapes(pattern))}
+func newRule(allow bool, pattern string, line int) rule {
+	r := rule{allow: allow, line: line, pattern: pattern, length: len(weburl.NormalizeEscapes(pattern))}
 	pattern, r.anchored = strings.CutSuffix(pattern, "$")
 	for literal := range strings.SplitSeq(pattern, "*") {
 		r.literals = append(r.literals, oneSpelling(literal))
@@ -186,18 +191,24 @@ func (r rule) matches(target string) bool {
 	return strings.Contains(rest, r.literals[last])
 }
 
-// Allows reports whether a path with its query may be fetched. The longest matching rule decides, and Allow
-// wins a tie.
-func (r *Robots) Allows(target string) bool {
+// Allows reports whether a path with its query may be fetched.
+func (r *Robots) Allows(target string) bool { return r.Refusal(target) == "" }
+
+// Refusal returns the line that keeps a path with its query from being fetched, with its number, or "". The longest
+// matching rule decides, and Allow wins a tie.
+func (r *Robots) Refusal(target string) string {
 	if len(r.rules) == 0 || target == "/robots.txt" {
-		return true
+		return ""
 	}
 	target = oneSpelling(target)
-	allowed, longest := true, -1
+	chosen := rule{allow: true, length: -1}
 	for _, rule := range r.rules {
-		if (rule.length > longest || (rule.length == longest && rule.allow)) && rule.matches(target) {
-			allowed, longest = rule.allow, rule.length
+		if (rule.length > chosen.length || (rule.length == chosen.length && rule.allow)) && rule.matches(target) {
+			chosen = rule
 		}
 	}
-	return allowed
+	if chosen.allow {
+		return ""
+	}
+	return fmt.Sprintf("line %d, Disallow: %.200s", chosen.line, chosen.pattern)
 }

@@ -135,6 +135,11 @@ func (r *checkpoint) Journal(key []byte) ([]byte, error) {
 	return value, err
 }
 
+func (r *checkpoint) EachRecord(kind byte, visit func(key, value []byte) error) error {
+	prefix := keyIn(r.current().Journal, journalSection, kind)
+	return r.db.Scan(prefix, nil, func(key, value []byte) error { return visit(key[len(prefix)-1:], value) })
+}
+
 func (r *checkpoint) Items(from int64, visit func(item []byte) error) error {
 	run, next, end := r.frontier.namespace, from, r.Totals().Items
 	if r.db.Damage() != nil { // the totals may be lost, or earlier ones

@@ -208,6 +208,12 @@ func (r *Run) Journal(key []byte) (value []byte, err error) {
 	return value, err
 }
 
+// EachRecord implements store.View.
+func (r *Run) EachRecord(kind byte, visit func(key, value []byte) error) error {
+	return inPages(r.db, "SELECT key, value FROM journal WHERE area = $2 AND key > $1 AND key < $3 ORDER BY key LIMIT 500",
+		[]byte{kind}, values{r.current().Journal, []byte{kind + 1}}, func(row record) ([]byte, error) { return row.Key, visit(row.Key, row.Value) })
+}
+
 // HasBaseline implements store.Run.
 func (r *Run) HasBaseline() bool { return r.current().Baseline != 0 }
 

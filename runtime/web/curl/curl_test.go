@@ -2,6 +2,7 @@ package curl
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -87,4 +88,20 @@ func FuzzParse(f *testing.F) {
 			Equal(t, "a method and a URL", r.Method != "" && r.URL != "", true)
 		}
 	})
+}
+
+func TestACommandParsesBackToItsRequest(t *testing.T) {
+	header := http.Header{"Accept": {"a/b"}, "X-Empty": {""}, "Content-Type": {"text/plain"}}
+	for _, body := range []string{"it's $(plain)!", "a\r\n\x1b\xff", "@file"} {
+		Equal(t, body, shown(Command("PUT", "http://a.test/?x[1-2]={a,b}", header, []byte(body))),
+			"PUT http://a.test/?x[1-2]={a,b} | Accept: a/b | Content-Type: text/plain | X-Empty:  | "+body)
+	}
+}
+
+func TestACommandHoldsNoSecret(t *testing.T) {
+	header := http.Header{"Cookie": {"a=one; b=two"}, "Authorization": {"Bearer three"}, "Referer": {"http://a.test/?token=four"}}
+	Equal(t, "the command", Command("POST", "http://ann:five@a.test/", header, []byte(`{"user":"ann","password":"six"}`)),
+		`curl 'http://***@a.test/' -X POST -H 'Authorization: ***' -H 'Cookie: a=***; b=***' -H 'Referer: http://a.test/?token=***' `+
+			`-H Content-Type: --data-raw '{"user":"ann","password":"***"}'`)
+	Holds(t, Command("POST", "http://a.test/", nil, []byte("a\x00b")), " # and a body of 3 bytes")
 }
