@@ -115,6 +115,21 @@ func (c *Cache) Close() error {
 	return c.db.Close()
 }
 
+// Reopen frees the memory that the cache's files take once they have been read or written, since Badger keeps them all
+// mapped. It is for a job that passes through gigabytes at once.
+func (c *Cache) Reopen() error {
+	c.swapping.Lock()
+	defer c.swapping.Unlock()
+	if err := c.db.Close(); err != nil {
+		return err
+	}
+	db, err := kv.Open(c.opts)
+	if err == nil {
+		c.db = db
+	}
+	return err
+}
+
 // Get returns the entry for key, or nil. Where only an alias has the key, it returns the entry that the alias
 // names, and direct is false: the caller must check that the entry still ends where it expects.
 func (c *Cache) Get(key Key) (entry *Entry, direct bool, err error) {

@@ -14,6 +14,7 @@ import (
 
 	"scrape/cache"
 	"scrape/runtime/app/logging"
+	"scrape/runtime/app/report"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/web/weburl"
@@ -28,15 +29,15 @@ type cacheFlags struct {
 func cacheCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cache",
-		Short: "Look at a site's cached pages and remove them, also while it runs",
-		Long: `Look at a site's cached pages and remove them, also while it runs. The script is not executed.
+		Short: "Look at a site's cached pages, remove them, and import or export WARC",
+		Long: `Look at a site's cached pages and remove them, also while it runs. Only import executes the script.
 
 A PATTERN is a URL, or has * for any text: '*/books/*'.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	f := &cacheFlags{}
-	command.AddCommand(f.listCommand(), f.showCommand(), f.statsCommand(), f.removeCommand(), f.pruneCommand(), f.clearCommand())
+	command.AddCommand(f.listCommand(), f.showCommand(), f.statsCommand(), f.removeCommand(), f.pruneCommand(), f.clearCommand(), importCommand(), f.exportCommand())
 	return command
 }
 
@@ -53,12 +54,19 @@ func (f *cacheFlags) subcommand(use, short string, least, most int, run func(*co
 	return command
 }
 
-// ask treats a site that has never run as one with an empty cache.
-func (f *cacheFlags) ask(path string, question inspect.Question, receive func(inspect.Answer)) error {
-	for _, pattern := range question.Patterns {
+func checkPatterns(patterns []string) error {
+	for _, pattern := range patterns {
 		if _, err := weburl.ParseHTTP(nil, pattern); err != nil && !strings.Contains(pattern, "*") {
 			return fmt.Errorf("%q is neither a whole URL nor a pattern such as '*%[1]s*'", pattern)
 		}
+	}
+	return nil
+}
+
+// ask treats a site that has never run as one with an empty cache.
+func (f *cacheFlags) ask(path string, question inspect.Question, receive func(inspect.Answer)) error {
+	if err := checkPatterns(question.Patterns); err != nil {
+		return err
 	}
 	_, err := f.place().Ask(path, question, func(answer inspect.Answer) error {
 		receive(answer)
@@ -172,7 +180,7 @@ func (f *cacheFlags) statsCommand() *cobra.Command {
 		}
 		command.Printf("pages    %d\nbodies   %s\non disk  %s\n", stats.Pages, byteSize(stats.BodyBytes), byteSize(stats.DiskBytes))
 		if stats.Pages > 0 {
-			command.Printf("oldest   %s ago\nnewest   %s ago\n", brief(time.Since(stats.Oldest)), brief(time.Since(stats.Newest)))
+			command.Printf("oldest   %s ago\nnewest   %s ago\n", report.Brief(time.Since(stats.Oldest)), report.Brief(time.Since(stats.Newest)))
 		}
 		return nil
 	})

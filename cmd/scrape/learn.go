@@ -94,30 +94,13 @@ func (f *learnFlags) learn(ctx context.Context, s *session, args []string) error
 	if err != nil {
 		return err
 	}
-	s.reportLearning(scraper)
+	for _, line := range scraper.Report() {
+		s.tell("%s", line)
+	}
 	if scraper.IsEmpty() {
 		s.tell("Nothing was learnt. If the values are made by JavaScript, add --set render=true.")
 		return exit(exitFailures)
 	}
 	_, err = io.WriteString(s.stdout, scraper.Script())
 	return err
-}
-
-func (s *session) reportLearning(scraper *learn.Scraper) {
-	if scraper.Records != "" {
-		s.tell("a list: %q, with %d on the first page", scraper.Records, scraper.RecordCount)
-	}
-	if scraper.HasNext {
-		s.tell("its next link: %s", cmp.Or(scraper.Next, "by page:next_page()"))
-	}
-	for _, f := range scraper.Fields {
-		if f.Rules == nil {
-			s.tell("%s: not learnt", f.Name)
-		} else {
-			s.tell("%s: %d of %d right, by %s", f.Name, f.Right, f.Examples, f.Expression(scraper.Receiver()))
-		}
-		for _, note := range f.Notes {
-			s.tell("  %s", note)
-		}
-	}
 }

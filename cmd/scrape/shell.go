@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"scrape/runtime/app/report"
 	"scrape/runtime/app/terminal"
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/task"
@@ -96,7 +97,7 @@ func (p *prompt) open(typed string) error {
 	if isInteractive() {
 		origin := ""
 		if page.FromCache {
-			origin = fmt.Sprintf(", cached %s ago; --refresh asks again", brief(time.Since(page.FetchedAt)))
+			origin = fmt.Sprintf(", cached %s ago; --refresh asks again", report.Brief(time.Since(page.FetchedAt)))
 		}
 		fmt.Printf("page is %s (%d, %s%s)\n", weburl.Redact(page.Final.String()), page.Status, byteSize(int64(len(page.Body))), origin)
 		fmt.Println(`Try page:suggest("some visible text") or page:all("a"). Tab completes; Ctrl-D leaves.`)

@@ -13,6 +13,7 @@ import (
 
 	"scrape/cache/kv"
 	"scrape/runtime/app/logging"
+	"scrape/runtime/app/report"
 	"scrape/runtime/engine/inspect"
 	"scrape/runtime/fetch/polite"
 )
@@ -113,7 +114,7 @@ func statusHeading(s *inspect.Status) string {
 	case s.InDoubt:
 		return heading + " finished in doubt at " + s.Finished.Local().Format(time.DateTime)
 	case s.State == inspect.Finished:
-		return fmt.Sprintf("%s finished at %s, after %s", heading, s.Finished.Local().Format(time.DateTime), brief(s.Finished.Sub(s.Started)))
+		return fmt.Sprintf("%s finished at %s, after %s", heading, s.Finished.Local().Format(time.DateTime), report.Brief(s.Finished.Sub(s.Started)))
 	case s.Trial:
 		return heading + " was stopped; it began at " + since
 	}
@@ -122,9 +123,9 @@ func statusHeading(s *inspect.Status) string {
 
 func statusLines(s *inspect.Status) []string {
 	const waitsShown, failuresShown = 20, 100
-	lines := append([]string{statusHeading(s)}, totalsLines(s.Totals, s.State == inspect.Finished, "", nil)...)
+	lines := append([]string{statusHeading(s)}, report.Totals(s.Totals, s.State == inspect.Finished, "", nil)...)
 	if s.Datasets != nil {
-		lines = slices.Insert(lines, 3, datasetsLine(s.Delivery.Datasets, s.Datasets))
+		lines = slices.Insert(lines, 3, report.DatasetsLine(s.Delivery.Datasets, s.Datasets))
 	}
 	for _, failure := range s.Failures[:min(len(s.Failures), failuresShown)] {
 		lines = append(lines, "    "+strings.TrimPrefix(failure.URL+"  "+failure.Reason, "  "))
@@ -141,5 +142,5 @@ func statusLines(s *inspect.Status) []string {
 	if more := len(s.Waits) - waitsShown; more > 0 {
 		lines = append(lines, fmt.Sprintf("  and %d more hosts are waiting", more))
 	}
-	return append(lines, warningLines(s.Warnings)...)
+	return append(lines, report.Warnings(s.Warnings)...)
 }

@@ -22,12 +22,7 @@ var ErrNoPages = errors.New("no page could be fetched")
 
 // Learn fetches the examples' pages, and learns a scraper from those that it gets.
 func (s *Session) Learn(ctx context.Context, examples []learn.Example) (*learn.Scraper, error) {
-	blank, err := luabind.Compile("learn.lua", nil)
-	if err != nil {
-		return nil, err
-	}
-	opts := s.Options
-	opts.Site = commandSite("learn", s.Dir)
+	blank, opts := s.withoutScript()
 	var urls []string
 	for _, example := range examples {
 		urls = append(urls, example.URL.String())
@@ -95,16 +90,11 @@ func (s *Session) Repair(ctx context.Context, path string) (*Repaired, error) {
 
 // fetchDocuments loads a script for its settings, and returns the pages that it can get, by URL.
 func (s *Session) fetchDocuments(ctx context.Context, compiled *luabind.Script, opts engine.Options, addresses []string) (map[string]dom.Node, error) {
-	defer opts.Site.Close()
-	if err := compiled.Load(ctx, s.Environment(&opts)); err != nil {
-		return nil, err
-	}
-	compiled.Close()
 	var urls []*weburl.URL
 	for _, address := range slices.Compact(slices.Sorted(slices.Values(addresses))) {
 		urls = append(urls, weburl.FromSerialized(address))
 	}
-	pages, errs, err := engine.FetchPages(ctx, compiled, opts, urls)
+	pages, errs, err := s.fetchPages(ctx, compiled, opts, urls)
 	if err != nil {
 		return nil, err
 	}

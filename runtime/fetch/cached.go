@@ -165,7 +165,7 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 		return nil, nil, f.refusalOffline(ctx, call, call.URL)
 	case entry == nil, call.RefetchErrors && !f.Offline && entry.Status >= 400 && entry.FetchedAt.Before(f.Opened):
 		return nil, nil, nil
-	case call.PublicOnly && !entry.Public && !entry.Halted && !f.IsOwn(weburl.FromSerialized(entry.FinalURL())): // the network path refuses it, unless the host has moved
+	case !entry.Public && !entry.Halted && f.mustBePublic(call, entry): // the network path refuses it, unless the host has moved
 		return nil, nil, nil
 	case entry.Withheld && !f.Offline && f.IsOwn(weburl.FromSerialized(entry.FinalURL())):
 		return nil, nil, nil
@@ -195,6 +195,14 @@ func (f *Fetcher) fromCache(ctx context.Context, call *Call, key cache.Key) (res
 		return nil, nil, err
 	}
 	return response, nil, nil
+}
+
+func (f *Fetcher) mustBePublic(call *Call, entry *cache.Entry) bool {
+	if !call.PublicOnly && f.Network.MayBePrivate == nil {
+		return false
+	}
+	url := weburl.FromSerialized(entry.FinalURL())
+	return f.Network.confines(url.Host) || (call.PublicOnly && !f.IsOwn(url))
 }
 
 // refusalOffline returns robots.txt's refusal of url if that is known without the network.

@@ -32,21 +32,29 @@ func (f *Fetcher) logRefusal(ctx context.Context, err error) {
 	}
 }
 
-// Obstacles returns the response as one that may be a block page or a shell.
-func (r *Response) Obstacles() obstacle.Page {
+// Obstacle returns the advice for a block page or a JavaScript shell, or "" for any other.
+func (r *Response) Obstacle() string {
 	page := obstacle.Page{Status: r.Status, Header: r.Header, Body: r.Body}
-	if !isHTML(r.Header) {
-		return page
-	} else if document, err := r.Document(); err == nil {
-		page.Root = document.Root()
+	if isHTML(r.Header) {
+		if document, err := r.Document(); err == nil {
+			page.Root = document.Root()
+		}
 	}
-	return page
+	if advice := page.Block(); advice != "" || len(r.Extra) > 0 { // a rendered page is no shell
+		return advice
+	}
+	return page.Shell()
+}
+
+// IsBinary reports whether the body is no text.
+func (r *Response) IsBinary() bool {
+	return document.IsBinary(r.Body) || !strings.HasPrefix(http.DetectContentType(r.Body), "text/")
 }
 
 // Excerpt returns the start of what the body says, on one line and with no secret.
 func (r *Response) Excerpt() string {
 	const longest = 500
-	if document.IsBinary(r.Body) || strings.HasPrefix(r.mediaType(), "image/") {
+	if r.IsBinary() {
 		return fmt.Sprintf("%d bytes of %s", len(r.Body), r.mediaType())
 	}
 	text := strings.TrimSpace(r.Text())

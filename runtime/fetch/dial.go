@@ -18,6 +18,8 @@ type Network struct {
 	Builtin func(host string) (address string, err error)
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial    func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+	// MayBePrivate, if set, names the only hosts that may have a private address, whoever asks for them.
+	MayBePrivate func(host string) bool
 	// Slots, if set, bounds the requests under way by its capacity.
 	Slots chan struct{}
 	// MaySend, if set, is asked before each write: a process that was paused may have lost its turn at a host.
@@ -56,6 +58,19 @@ func (n Network) takeSlot(ctx context.Context, permit *polite.Permit) error {
 }
 
 var errPrivateAddress = errors.New("a public page may not lead to a private address")
+
+// confines reports whether a host must be public although no public page has led to it.
+func (n Network) confines(host string) bool {
+	return n.MayBePrivate != nil && !n.MayBePrivate(host) && !n.isBuiltin(host)
+}
+
+// privateRefusal is the failure of a request that had to be for a public address.
+func (h *hop) privateRefusal() *Error {
+	if h.isConfined {
+		return failure(Limit, h.url, "refused: a private address, which the command line does not allow (--allow %s)", h.url.Host)
+	}
+	return failure(Limit, h.url, "refused: %v", errPrivateAddress)
+}
 
 // nextAddressAfter is how long one of a host's addresses is tried alone (RFC 8305).
 const nextAddressAfter = 300 * time.Millisecond

@@ -29,7 +29,8 @@ func (f *Fetcher) userAgent() string { return f.headers.Load().own.Get("User-Age
 // aim gives a hop the headers and the reach that its host is due. Every request passes here, whoever named its URL.
 func (f *Fetcher) aim(h *hop) *hop {
 	site, isOwn := f.headers.Load(), f.IsOwn(h.url)
-	h.header, h.publicOnly = site.foreign, h.afterPublic && !isOwn
+	h.isConfined = f.Network.confines(h.url.Host)
+	h.header, h.publicOnly = site.foreign, h.isConfined || (h.afterPublic && !isOwn)
 	if isOwn {
 		h.header = site.own
 	}

@@ -80,7 +80,7 @@ func (f *Fetcher) exchangeByAnyRoute(ctx context.Context, h *hop, permit *polite
 		case err != nil:
 			return nil, &Halt{err}
 		case h.publicOnly && looksPrivate(h.url.Host):
-			return nil, failure(Limit, h.url, "refused: %v", errPrivateAddress)
+			return nil, h.privateRefusal()
 		}
 		if err := retry.Sleep(ctx, wait); err != nil {
 			return nil, err

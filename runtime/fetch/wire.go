@@ -36,6 +36,8 @@ type hop struct {
 	referrer *weburl.URL
 	// afterPublic is the request's PublicOnly, or says that a public host has redirected; publicOnly is what follows for this host.
 	afterPublic, publicOnly bool
+	// isConfined says that the Network is why.
+	isConfined bool
 	// pageOnly leaves any other body unread.
 	pageOnly bool
 	timeout  time.Duration
@@ -229,7 +231,7 @@ func wireFailure(ctx context.Context, h *hop, err error, connected, answered boo
 	cause := "connection failed: " + err.Error()
 	switch {
 	case errors.Is(err, errPrivateAddress):
-		return failure(Limit, h.url, "refused: %v", errPrivateAddress)
+		return h.privateRefusal()
 	case errors.Is(err, errTooManyCodings) || strings.Contains(err.Error(), "response headers exceeded"):
 		return failure(Limit, h.url, "refused: %v", err)
 	case errors.As(err, &certificate):

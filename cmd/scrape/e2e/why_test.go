@@ -67,7 +67,7 @@ func everyEnding(w http.ResponseWriter, r *http.Request, hit Hit) string {
 func TestWhyTellsEveryEndingOfACrawl(t *testing.T) {
 	t.Parallel()
 	server := Serve(t, everyEnding).SetRobots("# rules\r\nUser-agent: *\r\n\r\nDisallow: /private/\r\n")
-	p := newProject(t, `site { start = "$1/", delay = 0, concurrency = 1, retry = { attempts = 2, backoff = "1ms" }, breaker = { failures = 99 }, max_body = 4000, max_depth = 1, key = "h",
+	p := newProject(t, `site { start = "$1/", delay = 0, concurrency = 1, retry = { attempts = 2, backoff = "1ms" }, breaker = { failures = 99, wait = false }, max_body = 4000, max_depth = 1, key = "h",
   blocked = function(page) return page:find(".stop") end, failed = function(request) return request.url:find("excused") end }
 function on.start(page) page:follow("a", "item") end
 function on.item(page)
@@ -147,7 +147,7 @@ function on.leaf() end`, server)
 	p.why(at+"/p/1", "handled", "linked   from "+at+"/map.xml, for on.leaf")
 	p.why(at+"/about", "skipped", "not matching the pattern")
 	p.why(at+"/p/old", "skipped", "before lastmod")
-	p.run(3, "-a", "mode=paused")
+	p.run(3, "-a", "mode=paused", "--set", "retry.max_wait=1m")
 	p.why(at+"/paused", "queued", "unfinished", "HTTP 429")
 }
 

@@ -70,6 +70,29 @@ func (s *Service) show(patterns []string, send func(Answer) error) error {
 	return send(Answer{Entry: entry})
 }
 
+func (s *Service) dump(patterns []string, send func(Answer) error) error {
+	var keys []cache.Key
+	if len(patterns) == 0 {
+		patterns = []string{"*", "*/robots.txt"}
+	}
+	if err := s.eachMatch(patterns, func(l cache.Listing) error {
+		keys = append(keys, l.Key)
+		return nil
+	}); err != nil {
+		return err
+	}
+	for _, key := range keys {
+		entry, direct, err := s.Cache.Get(key)
+		if err == nil && direct { // a live run may have removed it
+			err = send(Answer{Entry: entry})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *Service) remove(patterns []string, send func(Answer) error) error {
 	found, err := s.matches(patterns)
 	for _, l := range found {

@@ -25,6 +25,7 @@ const (
 	RunStatus Kind = "status" // Status
 	RunItems  Kind = "items"  // Status without failures, and then each Item
 	ListCache Kind = "list"   // each Listing, and then CacheSize
+	DumpCache Kind = "dump"   // each Entry, robots.txt too
 	ShowCache Kind = "show"   // the newest Entry
 	// ShowResponse is ShowCache, but for a page that has failed in the chosen run: then what it got, or NoResponse.
 	ShowResponse Kind = "response"
@@ -116,6 +117,8 @@ func (s *Service) Answer(q Question, send func(Answer) error) error {
 			return err
 		}
 		return send(Answer{CacheSize: s.Cache.Size()})
+	case DumpCache:
+		return s.dump(q.Patterns, send)
 	case ShowCache:
 		return s.show(q.Patterns, send)
 	case ShowResponse:

@@ -53,11 +53,7 @@ func (s *Service) obstacleIn(story *pagelog.Story) string {
 		if entry == nil {
 			return ""
 		}
-		page := fetch.NewResponse(fetch.Get(weburl.FromSerialized(entry.URL)), entry, true).Obstacles()
-		if advice := page.Block(); advice != "" || len(entry.Extra) > 0 { // a rendered page is no shell
-			return advice
-		}
-		return page.Shell()
+		return fetch.NewResponse(fetch.Get(weburl.FromSerialized(entry.URL)), entry, true).Obstacle()
 	}
 	return ""
 }

@@ -62,7 +62,7 @@ func (l *Log) Observer(request *fetch.Request, from, handler string, isInline bo
 		case isFailure:
 			e.Reason, a.Detail, response = failed.Cause, failed.Rule, failed.Response
 			if response != nil {
-				a.Detail, a.Advice = response.Excerpt(), response.Obstacles().Block()
+				a.Detail, a.Advice = response.Excerpt(), response.Obstacle()
 			} else if failed.URL != e.URL && failed.URL != request.URL.String() {
 				a.Redirects = []string{failed.URL}
 			}

@@ -34,6 +34,8 @@ var errSpent = errors.New("the connection serves no further request")
 type Conn struct {
 	net.Conn
 	in *bufio.Reader
+	// stored is what in reads from, under ReadStored.
+	stored *bytes.Reader
 	// ready is for Read to give first. Then come so many bytes of the server's own, and then next says what follows.
 	ready, line []byte
 	passing     int64
@@ -190,7 +192,7 @@ func (c *Conn) readHead() error {
 		return err
 	}
 	// HTTP/1.0 has no chunks, so only the body shows whether its server means the header.
-	if slices.Contains(h.codings, "chunked") && h.isOld && !isToHead && !h.hasNoBody() && !c.beginsWithChunk() {
+	if slices.Contains(h.codings, "chunked") && (h.isOld || c.stored != nil) && !isToHead && !h.hasNoBody() && !c.beginsWithChunk() {
 		h.codings = []string{"identity"}
 	}
 	by, length, err := h.frame()
@@ -198,6 +200,9 @@ func (c *Conn) readHead() error {
 		return err
 	} else if h.isDoubtful {
 		c.spend()
+	}
+	if c.stored != nil && by == byLength {
+		length = max(length, int64(c.in.Buffered()+c.stored.Len()))
 	}
 	c.ready, c.endsWithPassing = h.appendTo(make([]byte, 0, len(h.fields)+64), by, length), by == byLength
 	switch {

@@ -1,0 +1,46 @@
+package app
+
+import (
+	"context"
+
+	"scrape/luabind"
+	"scrape/runtime/engine"
+	"scrape/runtime/engine/task"
+	"scrape/runtime/fetch"
+	"scrape/runtime/web/weburl"
+)
+
+// withoutScript returns an empty script, with the options for the site that keeps the pages which no script has asked for.
+func (s *Session) withoutScript() (*luabind.Script, engine.Options) {
+	blank, _ := luabind.Compile("learn.lua", nil) // nothing cannot fail to compile
+	opts := s.Options
+	opts.Site = commandSite("learn", s.Dir)
+	return blank, opts
+}
+
+// fetchPages loads a script for its settings and its login, and is engine.FetchPages.
+func (s *Session) fetchPages(ctx context.Context, compiled *luabind.Script, opts engine.Options, urls []*weburl.URL) ([]*task.Page, []error, error) {
+	defer opts.Site.Close()
+	if err := compiled.Load(ctx, s.Environment(&opts)); err != nil {
+		return nil, nil, err
+	}
+	compiled.Close()
+	return engine.FetchPages(ctx, compiled, opts, urls)
+}
+
+// FetchPage gets a page as a script would, or with "" as learn does. A cached one of any age serves.
+func (s *Session) FetchPage(ctx context.Context, script string, url *weburl.URL) (response *fetch.Response, err error) {
+	compiled, opts := s.withoutScript()
+	if script != "" {
+		if compiled, opts.Site, err = Compile(script, s.Dir); err != nil {
+			return nil, err
+		}
+	}
+	pages, errs, err := s.fetchPages(ctx, compiled, opts, []*weburl.URL{url})
+	if err != nil {
+		return nil, err
+	} else if errs[0] != nil {
+		return nil, errs[0]
+	}
+	return pages[0].Response, nil
+}
