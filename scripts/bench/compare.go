@@ -142,7 +142,7 @@ func (b *bench) printSamples(mode string, samples [][]sample) {
 	own := median(samples[0])
 	for i, t := range b.tools {
 		m := median(samples[i])
-		fmt.Printf("  %-7s%-7s wall %6.2f s %5.1f×   CPU %6.2f s %5.1f×   peak %4d MB %4.1f×\n", mode, t.name,
+		fmt.Printf("  %-7s%-7s wall %6.2f s %5.2f×   CPU %6.2f s %5.2f×   peak %4d MB %4.1f×\n", mode, t.name,
 			m.wall.Seconds(), m.wall.Seconds()/own.wall.Seconds(), m.cpu.Seconds(), m.cpu.Seconds()/own.cpu.Seconds(),
 			m.peakMB, float64(m.peakMB)/float64(own.peakMB))
 	}

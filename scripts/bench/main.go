@@ -63,7 +63,7 @@ func run() (err error) {
 	flag.IntVar(&b.rounds, "rounds", 3, "how many times each tool runs")
 	flag.BoolVar(&b.small, "small", false, "use small sites, only to check that the tools agree")
 	flag.StringVar(&b.corpus, "corpus", corpusFolder(), "the folder that holds article/")
-	tools := flag.String("tools", "scrape,colly,scrapy", "the tools to run")
+	tools := flag.String("tools", "scrape,colly,scrapy", "the tools to run; an absolute path is another build of scrape")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: go run ./scripts/bench [flags] [%s]...\n", strings.Join(names, "|"))
 		flag.PrintDefaults()

@@ -46,7 +46,12 @@ func (b *bench) prepareTools(names []string) error {
 			}
 			b.tools = append(b.tools, tool{name: "Scrapy", command: b.scrapy})
 		default:
-			return fmt.Errorf("-tools: got %q, want scrape, colly or scrapy", name)
+			if !filepath.IsAbs(name) {
+				return fmt.Errorf("-tools: got %q, want scrape, colly, scrapy, or the absolute path of another build of scrape", name)
+			}
+			b.tools = append(b.tools, tool{name: filepath.Base(name), alwaysCaches: true, command: func(job, start, store string) *exec.Cmd {
+				return b.command(name, b.scrape(job, start, store).Args[1:]...)
+			}})
 		}
 	}
 	return nil
