@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"testing"
@@ -26,8 +27,41 @@ func (f *Field) apply(scope dom.Node) string {
 	return ""
 }
 
-// TestScore learns from three pages of a site, with the first value of each field, and tries the fields that have one
-// value on up to 20 others. At full size it does so for the first three pages, the next three, and the three after.
+// score learns from the first value of each field of some pages, and tries the fields that have one value on others.
+// Siblings are given without their labels. The misses of a site with a name are listed.
+func score(t *testing.T, tally *Tally, name string, taught, siblings, others []labelledPage) {
+	var examples []Example
+	for _, page := range taught {
+		e := Example{URL: weburl.FromSerialized("http://a.test/" + page.File), Page: page.root}
+		for _, field := range slices.Sorted(maps.Keys(page.Expected)) {
+			if values := page.Expected[field]; len(values) > 0 {
+				e.add(field, values[0])
+			}
+		}
+		examples = append(examples, e)
+	}
+	scraper := Timed(tally, func() *Scraper { return Learn(examples) })
+	misses := map[string][]string{}
+	for _, page := range others {
+		for field, values := range page.Expected {
+			if len(values) != 1 {
+				continue
+			}
+			got := scraper.field(field).apply(page.root)
+			isRight := got == values[0] && scraper.Records == ""
+			tally.Add(t, isRight)
+			if !isRight && name != "" {
+				misses[field] = append(misses[field], got+" ≠ "+values[0])
+			}
+		}
+	}
+	for field, list := range misses {
+		Miss(t, name, field, len(list), scraper.Records, scraper.field(field).Expression(""), list[0])
+	}
+}
+
+// TestScore learns from triples of a site's first ten pages, with no sibling, and tries the site's other pages, up to 20.
+// At full size it takes every triple.
 func TestScore(t *testing.T) {
 	Slow(t)
 	sites := map[string][]labelledPage{}
@@ -37,42 +71,39 @@ func TestScore(t *testing.T) {
 			sites[c.Group] = append(sites[c.Group], c)
 		}
 	}
-	var all, heldOut Tally
+	var seen, heldOut Tally
+	step := Size(41, 1)
 	for _, site := range slices.Sorted(maps.Keys(sites)) {
-		for pages, from := sites[site], 0; from < Size(3, 9); from += 3 {
-			var examples []Example
-			for _, page := range pages[from : from+3] {
-				e := Example{URL: weburl.FromSerialized("http://a.test/" + page.File), Page: page.root}
-				for _, field := range slices.Sorted(maps.Keys(page.Expected)) {
-					if values := page.Expected[field]; len(values) > 0 {
-						e.add(field, values[0])
-					}
-				}
-				examples = append(examples, e)
+		for n, triple := range triples(min(10, len(sites[site]))) {
+			if n%step != 0 {
+				continue
 			}
-			scraper := Timed(&all, func() *Scraper { return Learn(examples) })
-			misses := map[string][]string{}
-			for _, page := range slices.Concat(pages[:from], pages[from+3:]) {
-				for field, values := range page.Expected {
-					if len(values) != 1 {
-						continue
-					}
-					got := scraper.field(field).apply(page.root)
-					isRight := got == values[0] && scraper.Records == ""
-					all.Add(t, isRight)
-					if HeldOut(site) {
-						heldOut.Add(t, isRight)
-					} else if !isRight {
-						misses[field] = append(misses[field], got+" ≠ "+values[0])
-					}
+			var taught, others []labelledPage
+			for i, page := range sites[site] {
+				if slices.Contains(triple[:], i) {
+					taught = append(taught, page)
+				} else {
+					others = append(others, page)
 				}
 			}
-			for field, list := range misses {
-				Miss(t, site, from, field, len(list), scraper.Records, scraper.field(field).Expression(""), list[0])
+			if HeldOut(site) {
+				score(t, &heldOut, "", taught, nil, others)
+			} else {
+				score(t, &seen, fmt.Sprint(site, triple), taught, nil, others)
 			}
 		}
 	}
-	heldOut.Stopwatch = all.Stopwatch
-	all.Report(t, "learn", 0.9)
+	seen.Report(t, "learn", 0.9)
 	heldOut.Report(t, "learn, held-out sites", 0.9)
+}
+
+func triples(count int) (all [][3]int) {
+	for third := range count {
+		for second := range third {
+			for first := range second {
+				all = append(all, [3]int{first, second, third})
+			}
+		}
+	}
+	return all
 }
