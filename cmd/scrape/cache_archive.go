@@ -69,7 +69,7 @@ func (s *session) importArchives(script string, paths []string) error {
 		{"moved", done.Redirects, "imported as redirects"},
 		{"older", done.Older, "passed over for a later capture"},
 		{"errors", done.Errors, "passed over, as a run caches none but 404 and 410"},
-		{"lost", done.Faults, "cut, damaged or too large; -v lists all"},
+		{"lost", done.Faults, "for the reasons above; -v lists all"},
 	} {
 		if line.count > 0 {
 			s.tell("%s", report.FigureLine(line.label, int64(line.count), line.note))

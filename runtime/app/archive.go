@@ -37,7 +37,12 @@ func (s *Session) ImportArchives(ctx context.Context, script string, paths []str
 	err = engine.WithImporter(jobs[0].Script, &jobs[0].Options, func(importer *fetch.Importer) (err error) {
 		importer.OnFault = onFault
 		for i := 0; i < len(paths) && err == nil; i++ {
-			err = importFile(ctx, importer, paths[i])
+			err = withFile(paths[i], func(file *os.File) error { return importer.Read(ctx, paths[i], file) })
+		}
+		for i := 0; i < len(paths) && err == nil && importer.HasRevisits(); i++ {
+			if info, statErr := os.Stat(paths[i]); statErr == nil && info.Mode().IsRegular() { // a pipe is read only once
+				err = withFile(paths[i], func(file *os.File) error { return importer.Reread(ctx, file) })
+			}
 		}
 		finishErr := importer.Finish()
 		done = importer.Imported
@@ -46,16 +51,16 @@ func (s *Session) ImportArchives(ctx context.Context, script string, paths []str
 	return done, err
 }
 
-func importFile(ctx context.Context, importer *fetch.Importer, path string) error {
+func withFile(path string, use func(*os.File) error) error {
 	if path == "-" {
-		return importer.Read(ctx, "stdin", os.Stdin)
+		return use(os.Stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return importer.Read(ctx, path, file)
+	return use(file)
 }
 
 // ExportArchive writes the cached pages that match any of some patterns, or all, to a WARC file. That is gzipped if its

@@ -24,6 +24,8 @@ type Explanation struct {
 	Steps   []Step `json:"steps"`
 	// Run is set even where there is none, with the site's name.
 	Run *inspect.Status `json:"-"`
+	// failing are the handlers whose last try at it has failed.
+	failing []string
 }
 
 // NeverSeen is the Outcome of a URL that the run has not met.
@@ -71,7 +73,7 @@ func (p Place) Why(script, address string, question inspect.Question) (*Explanat
 func (e *Explanation) tell(story *pagelog.Story, asked *weburl.URL) {
 	kind := map[bool]string{true: "trial", false: "run"}[e.Run.Trial]
 	e.add("run", "the %s that began at %s, and is %s", kind, e.Run.Started.Local().Format(time.DateTime), e.Run.State)
-	if len(story.Events) == 0 {
+	if story.IsEmpty() {
 		e.tellNearest(story.Nearest)
 		return
 	}
@@ -86,6 +88,12 @@ func (e *Explanation) tell(story *pagelog.Story, asked *weburl.URL) {
 			e.add("…", "and %d more", story.Omitted)
 		}
 		e.tellEvent(event)
+	}
+	if len(story.Events) == 0 {
+		e.Outcome = "fetched"
+		e.add("reached", "in a tab of browse")
+	} else if len(e.failing) > 0 {
+		e.Outcome = "failed"
 	}
 	e.tellReadings(story)
 	if e.Outcome == "queued" && e.Run.State == inspect.Finished {
@@ -129,7 +137,7 @@ func (e *Explanation) tellEvent(event pagelog.Event) {
 	case pagelog.Attempted:
 		e.tellAttempt(event)
 	case pagelog.Handled:
-		e.Outcome = "handled"
+		e.Outcome, e.failing = "handled", slices.DeleteFunc(e.failing, func(handler string) bool { return handler == event.Handler })
 		e.add("handled", "by %s", event.Handler)
 	case pagelog.Skipped:
 		e.add("skipped", "%s%s", event.Reason, cures[event.Reason])
@@ -137,10 +145,10 @@ func (e *Explanation) tellEvent(event pagelog.Event) {
 			e.Outcome = "skipped"
 		}
 	case pagelog.Failed:
-		e.Outcome = "failed"
+		e.failing = append(e.failing, event.Handler)
 		e.add("failed", "%s", event.Reason)
 	case pagelog.Absorbed:
-		e.Outcome = "failed"
+		e.Outcome, e.failing = "failed", slices.DeleteFunc(e.failing, func(handler string) bool { return handler == event.Handler })
 		e.add("failed", "%s; the hook failed has dealt with that", event.Reason)
 	}
 }

@@ -11,9 +11,7 @@ import (
 	"time"
 
 	"scrape/cache"
-	"scrape/runtime/web/secret"
 	"scrape/runtime/web/warc"
-	"scrape/runtime/web/weburl"
 )
 
 // redirectField begins the metadata record that says where a URL has led. The cache keeps no redirect's own response.
@@ -40,7 +38,7 @@ func NewExporter(writer *warc.Writer, software string) (*Exporter, error) {
 // Add writes an entry, unless it is no server's answer to a GET.
 func (e *Exporter) Add(entry *cache.Entry) error {
 	saved, _ := json.Marshal(fileOf(entry)) // a string and a number cannot fail
-	record := warc.Entry{URL: publicURL(entry.FinalURL()), Date: entry.FetchedAt, Payload: entry.Body}
+	record := warc.Entry{URL: entry.FinalURL(), Date: entry.FetchedAt, Payload: entry.Body}
 	switch {
 	case entry.Method == RobotsMethod && entry.Status/100 == 2: // its headers are not kept
 		record.Type, record.ContentType = "resource", "text/plain"
@@ -63,28 +61,22 @@ func (e *Exporter) Add(entry *cache.Entry) error {
 			return err
 		}
 	}
-	if first := publicURL(entry.URL); first != record.URL {
+	if entry.URL != record.URL {
 		return e.writer.Write(warc.Entry{
-			Type: "metadata", URL: first, Date: entry.FetchedAt, ContentType: "application/warc-fields", Payload: []byte(redirectField + record.URL + "\r\n"),
+			Type: "metadata", URL: entry.URL, Date: entry.FetchedAt, ContentType: "application/warc-fields", Payload: []byte(redirectField + record.URL + "\r\n"),
 		})
 	}
 	return nil
 }
 
-// publicURL has no credentials, and none of the script's secrets.
-func publicURL(address string) string {
-	url := weburl.FromSerialized(address)
-	return url.Origin() + secret.MaskValues(url.Target())
-}
-
 func storedHead(entry *cache.Entry) []byte {
 	header := http.Header{"Content-Length": {strconv.Itoa(len(entry.Body))}}
 	for name, values := range entry.Header {
-		if !weburl.IsSecretName(name) && !slices.Contains([]string{"Content-Length", "Content-Encoding", "Transfer-Encoding"}, name) {
+		if !slices.Contains([]string{"Content-Length", "Content-Encoding", "Transfer-Encoding"}, name) {
 			header[name] = values
 		}
 	}
 	var fields strings.Builder
 	_ = header.Write(&fields) // a Builder cannot fail
-	return fmt.Appendf(nil, "HTTP/1.1 %d %s\r\n%s\r\n", entry.Status, http.StatusText(entry.Status), secret.MaskValues(fields.String()))
+	return fmt.Appendf(nil, "HTTP/1.1 %d %s\r\n%s\r\n", entry.Status, http.StatusText(entry.Status), fields.String())
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httputil"
 	"net/netip"
 	"slices"
 	"strings"
@@ -30,11 +31,10 @@ type Importer struct {
 	OnFault func(error)
 	Imported
 
-	// redirects and revisits are resolved by Finish, since what they point to may come later.
+	// redirects and revisits are resolved later, since what they point to may come later. A revisit is listed under each
+	// name that it gives its original.
 	redirects map[cache.Key]capture
-	revisits  []capture
-	// originals holds the first capture of each payload digest, which a revisit may name.
-	originals map[string]original
+	revisits  map[original][]*capture
 	// mapped counts towards mostMapped.
 	mapped int
 }
@@ -45,30 +45,32 @@ type Imported struct {
 	Pages, Redirects, Older, Errors, Faults int
 }
 
+// original names a capture by its payload's digest, or else by its URL and its date in seconds.
 type original struct {
-	url  string
-	date time.Time
+	digest, url string
+	date        int64
 }
 
 // capture is a request with its response.
 type capture struct {
 	request *Request
 	entry   *cache.Entry
-	// target is where a redirect leads, and source what a revisit repeats.
-	target       *weburl.URL
-	source       original
-	file, digest string
-	number       int
+	// target is where a redirect leads, and source what a revisit repeats. That is done once it has its body.
+	target *weburl.URL
+	source original
+	isDone bool
+	file   string
+	number int
 }
 
-// Read imports one archive. Finish must follow the last.
+// Read imports one archive. After the last, each is to be given to Reread while HasRevisits, and then Finish must follow.
 func (im *Importer) Read(ctx context.Context, name string, file io.ReadSeeker) error {
-	reader, err := warc.NewReader(file, min(im.Fetcher.MaxBody, cache.MaxBody)+lenient.MaxHead)
+	reader, err := warc.NewReader(file, im.limit()+lenient.MaxHead)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	if im.redirects == nil {
-		im.redirects, im.originals = map[cache.Key]capture{}, map[string]original{}
+		im.redirects, im.revisits = map[cache.Key]capture{}, map[original][]*capture{}
 	}
 	// Some archivers write a request before its response, and others after it.
 	var request, response *warc.Record
@@ -102,6 +104,9 @@ func (im *Importer) Read(ctx context.Context, name string, file io.ReadSeeker) e
 	return context.Cause(ctx)
 }
 
+// limit bounds a body.
+func (im *Importer) limit() int64 { return min(im.Fetcher.MaxBody, cache.MaxBody) }
+
 func areAPair(request, response *warc.Record) bool {
 	if ofRequest, ofResponse := request.Field("Concurrent-To"), response.Field("Concurrent-To"); ofRequest+ofResponse != "" {
 		return ofRequest == response.Field("Record-ID") || ofResponse == request.Field("Record-ID")
@@ -120,7 +125,7 @@ func (im *Importer) take(ctx context.Context, file string, asked, record *warc.R
 	if url == nil || !slices.Contains([]string{"response", "resource", "revisit", "metadata"}, record.Type()) {
 		return nil // it is about DNS or the archiver, or is derived from a page
 	}
-	c := capture{request: Get(url.WithoutFragment()), file: file, number: record.Number, digest: record.Field("Payload-Digest")}
+	c := capture{request: Get(url.WithoutFragment()), file: file, number: record.Number}
 	if asked != nil && areAPair(asked, record) {
 		readStoredRequest(asked.Block, c.request)
 	}
@@ -143,12 +148,8 @@ func (im *Importer) take(ctx context.Context, file string, asked, record *warc.R
 	case !isKept(c.entry.Status) || c.entry.Status == http.StatusPartialContent:
 		im.Errors++
 	case record.Type() == "revisit":
-		c.source = original{record.Field("Refers-To-Target-URI"), record.Time("Refers-To-Date")}
-		im.revisits = append(im.revisits, c)
+		im.noteRevisit(&c, record)
 	default:
-		if _, isKnown := im.originals[c.digest]; !isKnown && c.digest != "" {
-			im.originals[c.digest] = original{c.entry.URL, c.entry.FetchedAt}
-		}
 		return im.store(c, &im.Pages)
 	}
 	return nil
@@ -171,7 +172,7 @@ func readStoredRequest(message []byte, into *Request) {
 
 // fill reads a record's response, and where that leads on to.
 func (im *Importer) fill(ctx context.Context, c *capture, record *warc.Record) error {
-	entry, limit := c.entry, min(im.Fetcher.MaxBody, cache.MaxBody)
+	entry, limit := c.entry, im.limit()
 	tooLarge := fmt.Errorf("is larger than %s (max_body)", sizeText(limit))
 	switch {
 	case record.Type() == "metadata":
@@ -183,7 +184,7 @@ func (im *Importer) fill(ctx context.Context, c *capture, record *warc.Record) e
 	case record.IsTooLarge:
 		return tooLarge
 	case record.Type() == "resource":
-		entry.Status, entry.Header, entry.Body = http.StatusOK, http.Header{"Content-Type": record.Header["Content-Type"]}, record.Block
+		entry.Status, entry.Header, entry.Body = http.StatusOK, http.Header{"Content-Type": record.Header["Content-Type"], resourceHeader: {"resource"}}, record.Block
 		return nil
 	case record.Type() == "revisit" && len(record.Block) == 0:
 		entry.Status = http.StatusOK
@@ -200,6 +201,8 @@ func (im *Importer) fill(ctx context.Context, c *capture, record *warc.Record) e
 			return tooLarge
 		} else if err != nil {
 			return fmt.Errorf("has a body that is cut short or damaged: %w", err)
+		} else if failsPayloadDigest(record, got.body) {
+			return errors.New("is damaged: it fails its checksum")
 		}
 	}
 	entry.Status, entry.Header, entry.Body = got.status, got.header, got.body
@@ -210,11 +213,37 @@ func (im *Importer) fill(ctx context.Context, c *capture, record *warc.Record) e
 	return nil
 }
 
-// store puts a capture under each key that a run may look for, unless the cache has a later one.
+// failsPayloadDigest is for a response that has no digest of its whole block. Archivers differ on what the payload is: the
+// body as it is stored, without its chunks, or decoded.
+func failsPayloadDigest(record *warc.Record, decoded []byte) bool {
+	digest := record.Field("Payload-Digest")
+	_, stored, _ := bytes.Cut(record.Block, []byte("\r\n\r\n"))
+	if record.Field("Block-Digest") != "" || !warc.Contradicts(digest, stored) || !warc.Contradicts(digest, decoded) {
+		return false
+	}
+	unchunked, _ := io.ReadAll(httputil.NewChunkedReader(bytes.NewReader(stored))) // what is no chunks fails too
+	return warc.Contradicts(digest, unchunked)
+}
+
+// resourceHeader marks an entry that is from a resource record. Those are often a screenshot or the like under a page's URL.
+const resourceHeader = "Warc-Type"
+
+// yields reports whether a capture is to give way to what the cache has: a later one, or for a resource any response.
+func (im *Importer) yields(entry *cache.Entry, key cache.Key) bool {
+	other, _, _ := im.Fetcher.Cache.Get(key) // a damaged one is replaced
+	if other == nil {
+		return false
+	} else if isResource := entry.Header[resourceHeader] != nil; isResource != (other.Header[resourceHeader] != nil) {
+		return isResource
+	}
+	return other.FetchedAt.After(entry.FetchedAt)
+}
+
+// store puts a capture under each key that a run may look for, unless it yields.
 func (im *Importer) store(c capture, count *int) error {
 	f, entry := im.Fetcher, c.entry
 	key := f.keyOf(c.request)
-	if stamp, found := f.Cache.Stamp(key); found && stamp.FetchedAt.After(entry.FetchedAt) {
+	if im.yields(entry, key) {
 		im.Older++
 		return nil
 	}
@@ -223,10 +252,8 @@ func (im *Importer) store(c capture, count *int) error {
 	entries := map[cache.Key]*cache.Entry{key: entry}
 	queued := *c.request
 	queued.KeyURL = im.KeyURL(queued.URL)
-	if queued.KeyURL != nil {
-		if stamp, found := f.Cache.Stamp(f.keyOf(&queued)); !found || !stamp.FetchedAt.After(entry.FetchedAt) {
-			entries[f.keyOf(&queued)] = entry
-		}
+	if queued.KeyURL != nil && !im.yields(entry, f.keyOf(&queued)) {
+		entries[f.keyOf(&queued)] = entry
 	}
 	if url := c.request.URL; url.Target() == "/robots.txt" && !entry.Halted {
 		rules := &cache.Entry{Stamp: entry.Stamp, Method: RobotsMethod, URL: entry.URL, Status: entry.Status}

@@ -2,11 +2,16 @@ package fetch
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"scrape/cache"
+	"scrape/runtime/fetch/lenient"
 	"scrape/runtime/web/warc"
 	"scrape/runtime/web/weburl"
 )
@@ -21,11 +26,79 @@ func (im *Importer) noteRedirect(c capture) {
 	}
 }
 
-// Finish stores the revisits and the redirects of all the archives.
-func (im *Importer) Finish() error {
-	for _, c := range im.revisits {
-		if err := im.storeRevisit(c); err != nil {
+func (im *Importer) noteRevisit(c *capture, record *warc.Record) {
+	c.source = original{digest: record.Field("Payload-Digest"), url: record.Field("Refers-To-Target-URI")}
+	if date := record.Time("Refers-To-Date"); !date.IsZero() {
+		c.source.date = date.Unix()
+	}
+	if strings.HasSuffix(record.Field("Profile"), "not-modified") { // any digest is that of its own empty body
+		c.source.digest = ""
+	}
+	byDate := original{url: cmp.Or(c.source.url, record.Field("Target-URI")), date: c.source.date}
+	im.revisits[byDate] = append(im.revisits[byDate], c)
+	if byDigest := (original{digest: c.source.digest}); byDigest.digest != "" {
+		im.revisits[byDigest] = append(im.revisits[byDigest], c)
+	}
+}
+
+// HasRevisits reports whether any capture still lacks the body of another.
+func (im *Importer) HasRevisits() bool { return len(im.revisits) > 0 }
+
+// Reread gives the revisits the originals that an archive holds. The cache cannot, since it has only each URL's latest.
+func (im *Importer) Reread(ctx context.Context, file io.ReadSeeker) error {
+	reader, err := warc.NewReader(file, im.limit()+lenient.MaxHead)
+	for err == nil && ctx.Err() == nil {
+		var record *warc.Record
+		record, err = reader.Next()
+		if _, isFault := errors.AsType[*warc.Fault](err); isFault { // Read has reported it
+			err = nil
+		} else if err == nil && record.Type() == "response" {
+			err = im.offerOriginal(ctx, record)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return cmp.Or(err, context.Cause(ctx))
+}
+
+func (im *Importer) offerOriginal(ctx context.Context, record *warc.Record) error {
+	byDigest, byDate := original{digest: record.Field("Payload-Digest")}, original{url: record.Field("Target-URI"), date: record.Time("Date").Unix()}
+	waiting := slices.DeleteFunc(slices.Concat(im.revisits[byDigest], im.revisits[byDate]), func(c *capture) bool { return c.isDone })
+	if len(waiting) == 0 {
+		return nil
+	}
+	source := capture{request: waiting[0].request, entry: &cache.Entry{}}
+	if isSound := im.fill(ctx, &source, record) == nil; !isSound || !isKept(source.entry.Status) {
+		return nil
+	}
+	delete(im.revisits, byDigest)
+	for _, c := range waiting {
+		if err := im.storeRevisit(c, source.entry); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (im *Importer) storeRevisit(c *capture, source *cache.Entry) error {
+	if c.isDone {
+		return nil
+	}
+	entry, whole := *c.entry, *c
+	entry.Header, entry.Body = source.Header.Clone(), source.Body
+	maps.Copy(entry.Header, c.entry.Header)
+	c.isDone, whole.entry = true, &entry
+	return im.store(whole, &im.Pages)
+}
+
+// Finish stores the redirects of all the archives, and the revisits whose originals the cache has from before.
+func (im *Importer) Finish() error {
+	for _, waiting := range im.revisits {
+		for _, c := range waiting {
+			if err := im.finishRevisit(c); err != nil {
+				return err
+			}
 		}
 	}
 	for _, c := range im.redirects {
@@ -40,29 +113,24 @@ func (im *Importer) lookUp(request *Request) *cache.Entry {
 	return im.Fetcher.lookUp(request, im.Fetcher.keyOf(request))
 }
 
-// storeRevisit gives a capture the body of the earlier one that it repeats, if the cache still has that very one.
-func (im *Importer) storeRevisit(c capture) error {
-	source := c.source
-	if source.url == "" || source.date.IsZero() {
-		source = cmp.Or(im.originals[c.digest], source)
+// finishRevisit takes a cached page for the original only if its date or its digest says so, or the revisit gives neither.
+func (im *Importer) finishRevisit(c *capture) error {
+	if c.isDone {
+		return nil
 	}
-	var repeated *cache.Entry
-	if url, err := weburl.ParseHTTP(nil, cmp.Or(source.url, c.entry.URL)); err == nil {
-		repeated = im.lookUp(c.request.At(url))
+	var cached *cache.Entry
+	if url, err := weburl.ParseHTTP(nil, cmp.Or(c.source.url, c.entry.URL)); err == nil {
+		cached = im.lookUp(c.request.At(url))
 	}
-	isThere := repeated != nil && !repeated.Halted && (source.date.IsZero() || repeated.FetchedAt.Unix() == source.date.Unix())
-	switch own := im.lookUp(c.request); {
-	case isThere && repeated.URL == c.entry.URL: // its date stays, for other revisits to find it by
-	case own != nil && !own.FetchedAt.Before(c.entry.FetchedAt):
+	if source := c.source; cached != nil && len(cached.Redirects) == 0 && (cached.FetchedAt.Unix() == source.date ||
+		(source.date == 0 && source.digest == "") || (warc.Contradicts(source.digest, nil) && !warc.Contradicts(source.digest, cached.Body))) {
+		return im.storeRevisit(c, cached)
+	}
+	c.isDone = true
+	if own := im.lookUp(c.request); own != nil && !own.FetchedAt.Before(c.entry.FetchedAt) {
 		im.Older++
-	case !isThere:
-		im.fault(c.file, &warc.Fault{Number: c.number, URL: c.entry.URL, Cause: "repeats a capture that is not in these archives, or that a later one has replaced"})
-	default:
-		header := repeated.Header
-		maps.Copy(header, c.entry.Header)
-		c.entry.Header, c.entry.Body = header, repeated.Body
-		defer func() { c.entry.Body = nil }()
-		return im.store(c, &im.Pages)
+	} else {
+		im.fault(c.file, &warc.Fault{Number: c.number, URL: c.entry.URL, Cause: "repeats a capture that is not in these files; import them together with the one that has it"})
 	}
 	return nil
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"scrape/cache"
+	"scrape/runtime/web/secret"
 	"scrape/runtime/web/weburl"
 )
 
@@ -245,10 +247,29 @@ func (f *Fetcher) put(key cache.Key, entry *cache.Entry, aliases ...cache.Key) e
 			return err
 		}
 	}
-	if err := f.Cache.Put(key, entry, aliases...); err != nil {
+	if err := f.noteSecrets(entry); err != nil {
+		return err
+	} else if err := f.Cache.Put(key, entry, aliases...); err != nil {
 		return err
 	}
 	return f.trim()
+}
+
+// noteSecrets records those that an entry's URLs hold anyway, for the commands that show the cache without running the script.
+func (f *Fetcher) noteSecrets(entry *cache.Entry) error {
+	for _, value := range secret.Within(entry.URL + strings.Join(entry.Redirects, " ")) {
+		if _, isNoted := f.notedSecrets.LoadOrStore(value, nil); isNoted {
+			continue
+		} else if err := f.Meta.PutMeta(secretMeta, value, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// MaskCachedSecrets has the secrets in a site's cached URLs masked in this process too.
+func MaskCachedSecrets(meta SiteMeta) error {
+	return meta.EachMeta(secretMeta, func(value string, _ []byte) { secret.Add(value) })
 }
 
 func (f *Fetcher) trim() error {

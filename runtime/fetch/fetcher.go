@@ -75,6 +75,7 @@ const (
 	loginMeta    = "login"       // a jar: its loginRecord
 	jarOwnerMeta = "jar owner"   // the identity whose jar has no name
 	saltMeta     = "salts"       // those that the cache's keys have had
+	secretMeta   = "url secrets" // those that cached URLs have held
 	fileMeta     = "files"       // a path in lower case: the request that has claimed the name
 	writerMeta   = "writers"     // a path: the request that was last saved there
 	storageMeta  = "web storage" // followed by a jar's name; an origin: its browser.Storage
@@ -127,6 +128,7 @@ type Fetcher struct {
 	saltsRead     sync.Once
 	verdicts      sync.Map // a kind of link, or a URL: kindVerdict
 
+	notedSecrets  sync.Map // as keys
 	saidUnshared  sync.Once
 	withheld      sync.Map // origins that went without the site's headers, as keys
 	withheldCount atomic.Int64

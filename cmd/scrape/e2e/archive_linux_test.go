@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha1"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -141,27 +142,37 @@ func record(kind, path string, day int, block string, fields ...string) string {
 		kind, path, day, strings.Join(append(fields, ""), "\r\n"), len(block), block)
 }
 
+func digest(payload string) string {
+	return fmt.Sprintf("WARC-Payload-Digest: sha1:%x", sha1.Sum([]byte(payload)))
+}
+
 func TestCapturesAreToldApart(t *testing.T) {
 	t.Parallel()
 	const ok, post = "HTTP/1.1 200 OK\r\n\r\n", "POST /q HTTP/1.1\r\nHost: a.test\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 3\r\n\r\n"
-	p := newProject(t, `for _, path in ipairs { "/new", "/same", "/a b", "/unchunked", "/cut", "/short", "/q", "/orphan", "/down" } do
+	p := newProject(t, `for _, path in ipairs { "/new", "/same", "/a b", "/unchunked", "/cut", "/short", "/q", "/orphan", "/down", "/back", "/twin", "/altered", "/stale" } do
   local page = fetch.try("http://a.test" .. path) emit { h = page and page.body or "-" }
 end
 for n = 1, 2 do emit { h = fetch("http://a.test/q", { form = { n = n } }).body } end`)
 	p.write("1.warc", record("response", "/new", 2, ok+"new")+
-		record("revisit", "/same", 3, ok, "WARC-Payload-Digest: sha1:A")+
-		record("revisit", "/orphan", 3, ok, "WARC-Payload-Digest: sha1:B")+
+		record("resource", "/new", 3, "a screenshot")+
+		record("revisit", "/same", 3, ok, digest("first"))+
+		record("revisit", "/orphan", 3, ok, digest("lost"))+
+		record("response", "/back", 1, ok+"A", digest("A"))+record("response", "/back", 2, ok+"B")+record("revisit", "/back", 4, ok, digest("A"))+
+		record("response", "/back", 3, "HTTP/1.1 302 Found\r\nLocation: /new\r\n\r\n")+
+		record("revisit", "/twin", 4, "", "WARC-Refers-To-Target-URI: http://a.test/back", "WARC-Refers-To-Date: 2020-01-02T00:00:00Z")+
+		record("response", "/altered", 1, ok+"C", digest("D"))+
+		record("response", "/stale", 1, ok+"E")+record("revisit", "/stale", 2, ok, digest("F"))+
 		record("response", "/unchunked", 1, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nContent-Encoding: gzip\r\nContent-Length: 2\r\n\r\n<p>plain")+
 		record("response", "/cut", 1, ok+"half", "WARC-Truncated: length")+
 		record("response", "/short", 1, "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf")+
 		record("response", "/down", 1, "HTTP/1.1 503 Down\r\n\r\n")+
 		record("request", "/q", 1, post+"n=1")+record("response", "/q", 1, ok+"one")+
 		record("response", "/q", 1, ok+"two", "WARC-Record-ID: <urn:2>")+record("request", "/q", 1, post+"n=2", "WARC-Concurrent-To: <urn:2>"))
-	p.write("2.warc", record("response", "/new", 1, ok+"old")+record("response", "/a b", 1, ok+"first", "WARC-Payload-Digest: sha1:A"))
+	p.write("2.warc", record("response", "/new", 1, ok+"old")+record("response", "/a b", 1, ok+"first", digest("first")))
 	p.do(1, "cache", "import", "site.lua", "1.warc", "2.warc").says("/cut, was cut short by its crawler", "/short, has a body that is cut short", "/orphan, repeats a capture",
-		"older    1", "errors   1", "lost     3")
+		"/altered, is damaged", "/stale, repeats", "older    3", "errors   1", "lost     5")
 	var want []string
-	for _, body := range strings.Fields("new first first <p>plain - - - - - one two") {
+	for _, body := range strings.Fields("new first first <p>plain - - - - - A B - E one two") {
 		want = append(want, item(body))
 	}
 	p.run(0, "--offline").prints(want...)
@@ -186,5 +197,18 @@ func TestALargeArchiveImportsInLittleMemory(t *testing.T) {
 	t.Logf("%d MB are imported in %d MB", pages/20, peak)
 	if peak > 300 {
 		t.Errorf("the peak memory is %d MB", peak)
+	}
+}
+
+func TestAnExportHoldsNoSecretOfTheRun(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(http.ResponseWriter, *http.Request, Hit) string { return "" })
+	p := newProject(t, `site { delay = 0 } fetch("$1/" .. os.getenv("K")) fetch("$1/?a=" .. args.api_key) fetch("$1/?access_token=hidden3")`, server)
+	p.env = []string{"K=hidden1"}
+	p.run(0, "-a", "api_key=hidden2")
+	p.env = nil
+	p.do(0, "cache", "export", "site.lua", "-o", "a.warc").says("3 pages")
+	if shown := p.read("a.warc") + p.do(0, "cache", "ls", "site.lua").stdout.String(); strings.Contains(shown, "hidden") {
+		t.Error(shown)
 	}
 }

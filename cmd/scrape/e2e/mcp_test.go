@@ -78,6 +78,10 @@ func TestAnAgentGoesFromAURLToItems(t *testing.T) {
 	Holds(t, p.read("books.csv"), "Dracula")
 	a.gets("items", arguments{"script": "books.lua", "limit": 2}, "is finished", "give the offset 2")
 	a.gets("items", arguments{"script": "books.lua", "search": "dracula"}, `"title":"Dracula"`)
+	a.isRefused("items", arguments{"script": "books.lua", "dataset": "reviews"}, "no dataset reviews; known: items")
+	p.write("package.json", "{}")
+	a.isRefused("run", arguments{"script": "books.lua", "output": "package.json"}, "exists already")
+	a.gets("run", arguments{"script": "books.lua", "output": "books.csv"}, "in books.csv")
 	a.gets("why", arguments{"script": "books.lua", "url": books}, "handled  by on.start")
 	Must(t, a.Close())
 }

@@ -200,3 +200,41 @@ func TestAnAPIsListEndsWithNullOrItsLinkHeader(t *testing.T) {
 function on.start(page) visit(page:json().next) visit(page:next_page() or json.null) end`, server).run(0).prints(item("why not"))
 	Equal(t, "requests", server.Targets(), "/1 /2 /3")
 }
+
+func TestWhyGivesEachPageItsOwnOutcome(t *testing.T) {
+	t.Parallel()
+	server := Serve(t, func(w http.ResponseWriter, _ *http.Request, hit Hit) string {
+		switch hit.Target {
+		case "/moved":
+			return Redirect(w, "/target")
+		case "/bad":
+			return Status(w, http.StatusBadRequest)
+		}
+		return Heading(hit)
+	})
+	at := server.URL
+	p := newProject(t, `site { delay = 0, concurrency = 1, max_depth = 0, start = function() visit("$1/two", "bad") visit("$1/two", "good") visit("$1/moved", "good") end }
+function on.bad() error("no good") end
+function on.good(page) visit("/target") end`, server)
+	p.run(1)
+	p.why(at+"/two", "failed", "no good")
+	p.why(at+"/target", "handled", "same as  "+at+"/moved", "beyond max_depth")
+
+	p = newProject(t, `site { delay = 0 } emit { h = fetch("$1/last"):text("h1") } sleep(args.wait) fetch("$1/bad")`, server)
+	p.run(1, "-a", "wait=0")
+	p.why(at+"/last", "fetched", "items    1")
+	live := p.start("-a", "wait=30")
+	Await(t, "the item", func() bool { return live.itemCount() == 1 })
+	Await(t, "its story", func() bool { return strings.Contains(p.why(at+"/last", "fetched", "is running"), item("/last")) })
+	live.kill()
+}
+
+func TestWhyKnowsAPageThatAClickHasReached(t *testing.T) {
+	Slow(t)
+	Tool(t, "chromium")
+	t.Parallel()
+	server := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string { return Heading(hit) + Links("/deeper") })
+	p := newProject(t, `site { delay = 0 } browse("$1/", function(tab) tab:click("a") emit { h = tab:page():text("h1") } end)`, server)
+	p.run(0)
+	p.why(server.URL+"/deeper", "fetched", "in a tab", item("/deeper"))
+}

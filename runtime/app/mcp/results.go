@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"scrape/runtime/app"
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/inspect"
+	"scrape/runtime/suggest"
 	"scrape/runtime/web/secret"
 )
 
@@ -83,6 +85,9 @@ func items(c *call, a itemsArguments) (string, error) {
 		lines.WriteString("\n" + cut(line, longestPart))
 		return nil
 	})
+	if err == nil && a.Dataset != "" && lines.Len() == 0 && !slices.Contains(datasets.All(), a.Dataset) {
+		return "", fmt.Errorf("the run has no dataset %s%s", a.Dataset, suggest.Choice(a.Dataset, datasets.All()))
+	}
 	return head + more + lines.String(), err
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -37,7 +38,7 @@ type runArguments struct {
 	scriptChoice
 	Args        map[string]string `json:"args,omitempty" jsonschema:"the script's table args"`
 	Limit       uint16            `json:"limit,omitempty" jsonschema:"make a trial of at most so many pages"`
-	Output      string            `json:"output,omitempty" jsonschema:"a file in the folder to write the items to, in the format of its extension"`
+	Output      string            `json:"output,omitempty" jsonschema:"a new file in the folder to write the items to, in the format of its extension"`
 	Seconds     uint16            `json:"seconds,omitempty" jsonschema:"stop after so long, 45 by default; the same call carries on"`
 	Offline     bool              `json:"offline,omitempty" jsonschema:"use only the cache"`
 	Refresh     bool              `json:"refresh,omitempty" jsonschema:"revalidate every cached page"`
@@ -50,7 +51,7 @@ type runArguments struct {
 func (s *server) addScriptTools() {
 	addTool(s, &sdk.Tool{Name: "learn", Annotations: &sdk.ToolAnnotations{DestructiveHint: new(false)}, Description: "Write a Lua scraper from example values."}, s.learn)
 	addTool(s, &sdk.Tool{Name: "check", Annotations: readOnly(), Description: "Find mistakes in a script without running it."}, check)
-	addTool(s, &sdk.Tool{Name: "run", Description: "Run a script, or carry on its unfinished run, and give the summary. Cached pages cost no request. Scripts can use files and commands."}, run)
+	addTool(s, &sdk.Tool{Name: "run", Description: "Run a script, or carry on its unfinished run, and give the summary. Cached pages cost no request. Scripts can use files and commands."}, s.run)
 }
 
 func (s *server) learn(c *call, a learnArguments) (text string, err error) {
@@ -102,7 +103,7 @@ func check(_ *call, a scriptChoice) (string, error) {
 
 var errTimeIsUp = errors.New("this call's time is up")
 
-func run(c *call, a runArguments) (string, error) {
+func (s *server) run(c *call, a runArguments) (string, error) {
 	path, err := scriptPath(a.Script)
 	if err != nil {
 		return "", err
@@ -111,7 +112,7 @@ func run(c *call, a runArguments) (string, error) {
 	opts.Args, opts.Limit, opts.Offline, opts.Refresh = a.Args, int(a.Limit), a.Offline, a.Refresh
 	opts.Fresh, opts.Resume, opts.RetryFailed, opts.Accept = a.Fresh, a.Resume, a.RetryFailed, a.Accept
 	var outputErr error
-	opts.Outputs, outputErr = outputsTo(a.Output)
+	opts.Outputs, outputErr = s.outputsTo(a.Output)
 	if err := cmp.Or(outputErr, opts.Check()); err != nil {
 		return "", err
 	}
@@ -123,7 +124,9 @@ func run(c *call, a runArguments) (string, error) {
 	defer cancel()
 	jobs, free, err := c.Load(ctx, compiled, func(*engine.Options) {})
 	defer free()
-	if err != nil {
+	if errors.Is(err, errTimeIsUp) {
+		return "", fmt.Errorf("%w before the script has come to its first request or item; give more seconds", err)
+	} else if err != nil {
 		return "", err
 	}
 	summary, err := engine.Run(ctx, jobs[0].Script, &jobs[0].Options)
@@ -134,15 +137,23 @@ func run(c *call, a runArguments) (string, error) {
 }
 
 // outputsTo takes a file's path, or "". Placeholders are refused, since a site's name might lead anywhere.
-func outputsTo(path string) ([]output.Target, error) {
+func (s *server) outputsTo(path string) ([]output.Target, error) {
 	if path == "" {
 		return nil, nil
 	} else if strings.Contains(path, "://") || strings.Contains(path, "{") || output.FormatOf(path) == "" {
 		return nil, fmt.Errorf("output: got %q, want a file such as items.csv; the formats are %s", path, strings.Join(output.Formats(), ", "))
 	}
 	path, err := inFolder(path)
+	if err != nil {
+		return nil, err
+	}
+	_, isOwn := s.outputs.Load(path)
+	if _, err := os.Lstat(path); err == nil && !isOwn {
+		return nil, fmt.Errorf("output: %s exists already; choose another name, or remove it", path)
+	}
+	s.outputs.Store(path, nil)
 	target := output.Target{To: path}
-	return []output.Target{target}, cmp.Or(err, target.Validate())
+	return []output.Target{target}, target.Validate()
 }
 
 // describeRun returns an error where the command line's exit code would not be 0, unless only the call's time is up.

@@ -36,6 +36,8 @@ type server struct {
 	session *app.Session
 	// fetching is held by a tool that uses a site's stores for a page or two, since only one can open them.
 	fetching sync.Mutex
+	// outputs has as its keys the files that run has been given, which it alone may replace.
+	outputs sync.Map
 }
 
 // Serve answers one client until it leaves or ctx ends. The session must be open.

@@ -84,6 +84,7 @@ func (s *Service) dump(patterns []string, send func(Answer) error) error {
 	for _, key := range keys {
 		entry, direct, err := s.Cache.Get(key)
 		if err == nil && direct { // a live run may have removed it
+			maskEntry(entry)
 			err = send(Answer{Entry: entry})
 		}
 		if err != nil {
@@ -91,6 +92,26 @@ func (s *Service) dump(patterns []string, send func(Answer) error) error {
 		}
 	}
 	return nil
+}
+
+// maskEntry hides the secrets in all but the body. It is done here since the process that asks may not know them.
+func maskEntry(entry *cache.Entry) {
+	mask := func(address string) string {
+		url := weburl.FromSerialized(address)
+		return url.Origin() + secret.Mask(url.Target())
+	}
+	entry.URL = mask(entry.URL)
+	for i, address := range entry.Redirects {
+		entry.Redirects[i] = mask(address)
+	}
+	for name, values := range entry.Header {
+		for i, value := range values {
+			values[i] = secret.Mask(value)
+		}
+		if weburl.IsSecretName(name) {
+			delete(entry.Header, name)
+		}
+	}
 }
 
 func (s *Service) remove(patterns []string, send func(Answer) error) error {

@@ -12,6 +12,7 @@ import (
 
 	"scrape/cache"
 	"scrape/runtime/engine/pagelog"
+	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/polite"
 	"scrape/runtime/store"
 	"scrape/runtime/web/secret"
@@ -25,7 +26,7 @@ const (
 	RunStatus Kind = "status" // Status
 	RunItems  Kind = "items"  // Status without failures, and then each Item
 	ListCache Kind = "list"   // each Listing, and then CacheSize
-	DumpCache Kind = "dump"   // each Entry, robots.txt too
+	DumpCache Kind = "dump"   // each Entry, robots.txt too, with secrets only in its body
 	ShowCache Kind = "show"   // the newest Entry
 	// ShowResponse is ShowCache, but for a page that has failed in the chosen run: then what it got, or NoResponse.
 	ShowResponse Kind = "response"
@@ -107,6 +108,8 @@ type Service struct {
 func (s *Service) Answer(q Question, send func(Answer) error) error {
 	// This process has not run the script, but may well have its secrets.
 	if err := s.Store.EachMeta(VariableMeta, func(name string, _ []byte) { secret.AddVariable(name, os.Getenv(name)) }); err != nil {
+		return err
+	} else if err := fetch.MaskCachedSecrets(s.Store); err != nil {
 		return err
 	}
 	switch q.Kind {

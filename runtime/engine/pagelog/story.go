@@ -36,16 +36,34 @@ const mostEvents, mostReadings, mostRedirected = 60, 1000, 5
 // Tell reads a run's events for those about a URL.
 func Tell(run store.View, url *weburl.URL) (*Story, error) {
 	s, err := search(run, weburl.FromSerialized(masked(url.String())))
-	if other := cmp.Or(append(slices.Clip(s.RedirectedFrom), s.sameButTracking)...); err == nil && len(s.Events) == 0 && other != "" {
+	if other := s.standIn(); err == nil && other != "" {
+		own := s.Events
 		s, err = search(run, weburl.FromSerialized(other))
+		s.Events = append(s.Events, own...)
 	}
 	if err != nil {
 		return nil, err
-	} else if len(s.Events) == 0 {
+	} else if s.IsEmpty() {
 		s.Nearest = s.nearest.urls()
 	}
 	slices.SortStableFunc(s.Events, func(a, b Event) int { return a.At.Compare(b.At) })
 	return &s.Story, s.findItems(run)
+}
+
+// IsEmpty reports whether the run has not met the URL.
+func (s *Story) IsEmpty() bool { return len(s.Events)+len(s.Readings) == 0 }
+
+// standIn returns the URL whose story is this one's too, since this one was never asked for itself; or "".
+func (s *searcher) standIn() string {
+	switch {
+	case len(s.Readings) > 0 || slices.ContainsFunc(s.Events, func(e Event) bool { return e.Kind == Attempted }):
+		return ""
+	case len(s.RedirectedFrom) > 0:
+		return s.RedirectedFrom[0]
+	case s.IsEmpty():
+		return s.sameButTracking
+	}
+	return ""
 }
 
 // searcher gathers a Story.

@@ -79,6 +79,7 @@ func (t *Task) FetchAll(requests []*fetch.Request) ([]*Page, []error) {
 
 func (t *Task) fetchAll(requests []*fetch.Request, isRefetch bool) ([]*Page, []error) {
 	t.beginStep()
+	t.recordReadings()
 	_ = t.settle() // a fault has ended the task, which the loop then sees
 	calls, responses, errs := make([]*Call, len(requests)), make([]*fetch.Response, len(requests)), make([]error, len(requests))
 	var running sync.WaitGroup

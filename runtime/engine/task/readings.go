@@ -2,9 +2,11 @@ package task
 
 import (
 	"cmp"
+	"errors"
 
 	"scrape/runtime/engine/health"
 	"scrape/runtime/engine/pagelog"
+	"scrape/runtime/fetch"
 )
 
 // readings follows what a task makes of its pages, for the run's events.
@@ -28,6 +30,9 @@ type reading struct {
 func (r *readings) of(page *Page) *reading {
 	if page.reading == nil {
 		page.reading = &reading{Reading: pagelog.NewReading(), url: page.Request.Address().String()}
+		if page.Request.Method == fetch.BrowseMethod { // a click may have led there
+			page.reading.url = page.Final.String()
+		}
 	}
 	return page.reading
 }
@@ -55,6 +60,13 @@ func (r *readings) take(items [][]byte, events []byte) []byte {
 	return events
 }
 
+// recordReadings comes before a wait, in which a plain script may be killed or asked about.
+func (t *Task) recordReadings() {
+	if len(t.readings.changed) > 0 {
+		t.journal.Flush(t)
+	}
+}
+
 // NoteTry counts a use of a selector on the page.
 func (p *Page) NoteTry(use health.SelectorUse, matched bool) {
 	if t := p.reader; t != nil {
@@ -66,9 +78,10 @@ func (p *Page) NoteTry(use health.SelectorUse, matched bool) {
 // UndoneEvents returns the events of a task that has raised, and is not to be committed.
 func (t *Task) UndoneEvents() []byte { return pagelog.Undo(t.readings.take(nil, t.pending.Events)) }
 
-// NoteRaise records the error that ends a plain script for the page that it has looked at last.
+// NoteRaise records the error that ends a plain script for the page that it has looked at last, unless it is a request's.
 func (t *Task) NoteRaise(raised error) {
-	if latest := t.readings.latest; latest != nil {
+	inScript, _ := errors.AsType[*ScriptError](raised)
+	if latest := t.readings.latest; latest != nil && inScript != nil && inScript.Fetch == nil {
 		t.pending.Events = pagelog.Event{Kind: pagelog.Failed, URL: latest.url, Reason: raised.Error()}.Append(t.pending.Events)
 	}
 }

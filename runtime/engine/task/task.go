@@ -182,6 +182,7 @@ func (t *Task) Emit(item []byte) error {
 // Sleep waits, unless the run skips waits. A request that the task repeats afterwards is a poll, and goes to the network.
 func (t *Task) Sleep(length time.Duration) error {
 	t.repeats.sleeps++
+	t.recordReadings()
 	return t.interruptIf(t.source.Pause(Pause{Length: length, Reason: "sleep"}))
 }
 

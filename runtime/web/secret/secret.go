@@ -130,6 +130,21 @@ func MaskValues(text string) string {
 	return masks.Replace(text)
 }
 
+// Within returns the spellings of added values that a text holds.
+func Within(text string) (found []string) {
+	if MaskValues(text) == text {
+		return nil
+	}
+	known.Lock()
+	defer known.Unlock()
+	for spelling := range known.added {
+		if strings.Contains(text, spelling) {
+			found = append(found, spelling)
+		}
+	}
+	return found
+}
+
 // Writer masks each write by itself.
 type Writer struct{ Out io.Writer }
 

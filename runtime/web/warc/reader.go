@@ -94,7 +94,7 @@ func (r *Reader) Next() (*Record, error) {
 		return nil, err
 	case cause != "":
 		r.recover(start)
-	case r.packed != nil && r.packed.endsIn(start, r.in.position()), record.failsDigest():
+	case r.packed != nil && r.packed.endsIn(start, r.in.position()), !record.IsTooLarge && Contradicts(record.Field("Block-Digest"), record.Block):
 		cause = "is damaged: it fails its checksum"
 	case record.Field("Truncated") != "":
 		cause = "was cut short by its crawler (" + record.Field("Truncated") + ")"

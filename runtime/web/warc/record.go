@@ -47,15 +47,15 @@ func (r *Record) Time(name string) time.Time {
 	return time.Time{}
 }
 
-// failsDigest reports whether the block differs from its digest. One by an unknown algorithm tells nothing.
-func (r *Record) failsDigest() bool {
-	algorithm, written, _ := strings.Cut(r.Field("Block-Digest"), ":")
+// Contradicts reports whether data differs from a digest such as "sha1:…". One by an unknown algorithm, or "", tells nothing.
+func Contradicts(written string, data []byte) bool {
+	algorithm, written, _ := strings.Cut(written, ":")
 	hash := map[string]func() hash.Hash{"md5": md5.New, "sha1": sha1.New, "sha256": sha256.New, "sha512": sha512.New}[strings.ToLower(strings.ReplaceAll(algorithm, "-", ""))]
-	if hash == nil || r.IsTooLarge {
+	if hash == nil {
 		return false
 	}
 	digest := hash()
-	digest.Write(r.Block)
+	digest.Write(data)
 	sum := digest.Sum(nil)
 	for _, encode := range []func([]byte) string{base32.StdEncoding.EncodeToString, hex.EncodeToString, base64.StdEncoding.EncodeToString, base64.URLEncoding.EncodeToString} {
 		if strings.EqualFold(strings.TrimRight(encode(sum), "="), strings.TrimRight(written, "=")) {
