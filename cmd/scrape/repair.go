@@ -19,7 +19,10 @@ func (s *session) repair(ctx context.Context, path string) error {
 	}
 	code := exitOK
 	for _, r := range result.Repairs {
-		if r.Rule == nil {
+		if r.Rule == nil && r.Doubt != "" {
+			code = exitFailures
+			s.tell("%s:%d: %q is left as it is: %s", r.File, r.Line, r.Selector, r.Doubt)
+		} else if r.Rule == nil {
 			code = exitFailures
 			s.tell("%s:%d: %q gave %.200q, which is found no more; the nearest text is %.200q", r.File, r.Line, r.Selector, r.Found[0].Values[0], r.Nearest)
 		} else {

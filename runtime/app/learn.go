@@ -34,7 +34,27 @@ func (s *Session) Learn(ctx context.Context, examples []learn.Example) (*learn.S
 	for i := range examples {
 		examples[i].Page = pages[urls[i]]
 	}
-	return learn.Learn(slices.DeleteFunc(examples, func(e learn.Example) bool { return e.Page == dom.Node{} })), nil
+	examples = slices.DeleteFunc(examples, func(e learn.Example) bool { return e.Page == dom.Node{} })
+	if scraper := learn.Learn(examples, nil); scraper.Records != "" || scraper.IsEmpty() { // a list's rows are siblings enough
+		return scraper, nil
+	}
+	siblings := s.findSiblings(ctx, examples)
+	return learn.Learn(examples, siblings), context.Cause(ctx)
+}
+
+// findSiblings fetches a few pages that are built like the examples', which those link to, or else their list does.
+func (s *Session) findSiblings(ctx context.Context, examples []learn.Example) []dom.Node {
+	const most = 6
+	var pages []dom.Node
+	for _, e := range examples {
+		pages = append(pages, e.Page)
+	}
+	if list := learn.ListURL(examples[0]); list != nil && len(learn.SiblingURLs(examples, pages, most)) < most {
+		pages = append(pages, s.TryPages(ctx, []*weburl.URL{list})...)
+	}
+	return slices.DeleteFunc(s.TryPages(ctx, learn.SiblingURLs(examples, pages, most)), func(page dom.Node) bool {
+		return !slices.ContainsFunc(examples, func(e learn.Example) bool { return learn.AreSiblings(e.Page, page) })
+	})
 }
 
 // Repaired is what Repair has found.

@@ -2,11 +2,13 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"scrape/luabind"
 	"scrape/runtime/engine"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
+	"scrape/runtime/web/dom"
 	"scrape/runtime/web/weburl"
 )
 
@@ -43,4 +45,22 @@ func (s *Session) FetchPage(ctx context.Context, script string, url *weburl.URL)
 		return nil, errs[0]
 	}
 	return pages[0].Response, nil
+}
+
+// TryPages returns those of some pages that can be had at the first try, and says nothing of the others.
+func (s *Session) TryPages(ctx context.Context, urls []*weburl.URL) (roots []dom.Node) {
+	if len(urls) == 0 {
+		return nil
+	}
+	quick := &Session{Options: s.Options, Dir: s.Dir, Overrides: append(slices.Clip(s.Overrides), "retry.attempts=1"), Stderr: s.Stderr}
+	compiled, opts := quick.withoutScript()
+	pages, _, _ := quick.fetchPages(ctx, compiled, opts, urls)
+	for _, page := range pages {
+		if page == nil {
+			continue
+		} else if document, err := page.Document(); err == nil {
+			roots = append(roots, document.Root())
+		}
+	}
+	return roots
 }

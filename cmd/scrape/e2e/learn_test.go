@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -41,7 +42,7 @@ func TestLearnFromThreePages(t *testing.T) {
 		examples += fmt.Sprintf(`{"url": "%s/%s", "item": {"name": "Lamp %[2]s", "sku": "S-%d", "weight": "%d kg", "left": "%[3]d1"}}`+"\r\n", server.URL, name, n, 3*n)
 	}
 	p.write("examples.jsonl", examples)
-	script := p.do(0, "learn", "-i", "examples.jsonl", "--set", "delay=0").says("weight: 3 of 3 right").shows("Weight").stdout.String()
+	script := p.do(0, "learn", "-i", "examples.jsonl", "--set", "delay=0").says("weight: tried on no other page").shows("Weight").stdout.String()
 	Equal(t, "it uses a generated class or a position", strings.Contains(script, "css-") || strings.Contains(script, "nth-"), false)
 	p.write("site.lua", script)
 	Equal(t, "items", p.run(0, "--set", "delay=0").itemCount(), 3)
@@ -130,4 +131,22 @@ function on.start(page)
 end`, server)
 	p.run(0)
 	p.do(0, "learn", "--repair", "site.lua").shows(`page:all(".tile")`)
+}
+
+func TestLearnTriesItsRulesOnSiblingsAndRepairOwnsUpToDoubt(t *testing.T) {
+	t.Parallel()
+	var isOnSale atomic.Bool
+	server := Serve(t, func(_ http.ResponseWriter, _ *http.Request, hit Hit) string {
+		if hit.Target == "/p/" {
+			return Links(Numbered("/p/", 4)...)
+		} else if isOnSale.Load() {
+			return Heading(hit) + `<s>$9.50</s> <b class="cost">$7.00</b>`
+		}
+		return `<a href="/p/">All</a>` + Heading(hit) + `<b class="price">$9.50</b>`
+	})
+	p := newProject(t, "")
+	p.write("site.lua", p.do(0, "learn", server.URL+"/p/1", "name=/p/1", "price=$9.50", "--set", "delay=0").says("price: a like value on 3 of 3 other pages").stdout.String())
+	p.run(0, "--set", "delay=0")
+	isOnSale.Store(true)
+	Equal(t, "the diff", p.do(1, "learn", "--repair", "site.lua", "--set", "delay=0").says(`".price" is left as it is`).stdout.String(), "")
 }

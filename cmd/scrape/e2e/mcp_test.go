@@ -68,7 +68,7 @@ func TestAnAgentGoesFromAURLToItems(t *testing.T) {
 	a.gets("select", arguments{"url": books, "css": "h3 a", "limit": 1}, "matches: ", "link: "+books)
 	a.isRefused("select", arguments{"url": books, "css": "h3::text"}, "use :text")
 	examples := []arguments{{"url": books, "item": arguments{"title": "Dracula", "price": "£15.99"}}}
-	a.gets("learn", arguments{"examples": examples, "script": "books"}, "Wrote books.lua", "title: 1 of 1 right")
+	a.gets("learn", arguments{"examples": examples, "script": "books"}, "Wrote books.lua", "title: a like value in 7 of 7 other rows")
 	a.isRefused("learn", arguments{"examples": examples, "script": "site.lua"}, "exists already")
 	a.gets("check", arguments{"script": "books.lua"}, "No mistake")
 	a.isRefused("check", arguments{"script": "site.lua"}, "site.lua:1:")

@@ -2,16 +2,11 @@ package learn
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"scrape/runtime/web/dom"
 )
-
-// lesson is what a rule is to give within one page or record. With no values, it is to give nothing.
-type lesson struct {
-	scope  dom.Node
-	values []string
-}
 
 // verdict is how a rule does on the lessons.
 type verdict struct {
@@ -25,7 +20,7 @@ func judge(rule Rule, lessons []lesson) verdict {
 	v := verdict{Rule: rule}
 	penalty := 0
 	for _, l := range lessons {
-		values, isByOrder := rule.apply(l.scope)
+		values, isByOrder := l.apply(rule)
 		isRight := slices.Equal(values, l.values)
 		v.isRight, v.gives = append(v.isRight, isRight), append(v.gives, len(values) > 0)
 		if isRight && len(values) > 0 {
@@ -35,7 +30,7 @@ func judge(rule Rule, lessons []lesson) verdict {
 		}
 		if isRight && isByOrder {
 			penalty = max(penalty, costByOrder)
-			if all := rule.matches(l.scope); !dom.AreAlike(all[0].Raw(), all[1].Raw()) {
+			if all := l.read(rule); !dom.AreAlike(all[0].node.Raw(), all[1].node.Raw()) {
 				penalty = costByChance
 			}
 		}
@@ -48,31 +43,27 @@ func better(a, b verdict) int {
 	return cmp.Or(b.right-a.right, a.wrong-b.wrong, a.cost-b.cost, len(a.CSS)+len(a.Pattern)-len(b.CSS)-len(b.Pattern))
 }
 
-// propose returns the rules that are right in one lesson.
-func propose(l lesson, isPlural bool, accepts func(Rule) bool) (rules []Rule) {
+// propose returns the rules that may be right in one lesson.
+func propose(l lesson, isPlural bool, known vocabulary) (rules []Rule) {
 	const patternsKept = 12
 	for _, p := range placesOf(l.values[0], l.scope) {
 		p.IsPlural = isPlural
-		patterns := patternsFor(l.values[0], p.text)
-		slices.SortStableFunc(patterns, func(a, b pattern) int { return a.cost - b.cost })
-		if len(patterns) == 0 || (isPlural && (p.text != l.values[0] || p.Method == OwnText || p.Method == TextAfter)) {
+		patterns := []pattern{{}}
+		if !isPlural {
+			patterns = patternsFor(l.values[0], p.text, known)
+		} else if p.text != l.values[0] || p.Method == OwnText || p.Method == TextAfter {
 			continue
 		}
+		slices.SortStableFunc(patterns, func(a, b pattern) int { return a.cost - b.cost })
 		selectors := selectorsFor(p.element, l.scope)
 		if p.Method == TextAfter {
 			selectors = labelSelectors(p.element, l.scope)
 			p.cost += 2
 		}
 		for _, selector := range selectors {
-			rule := p.Rule
-			rule.CSS, rule.Pattern = selector.css, patterns[0].source
-			if !accepts(rule) {
-				continue
-			} else if values, _ := rule.apply(l.scope); !slices.Equal(values, l.values) {
-				continue
-			}
 			for _, pattern := range patterns[:min(len(patterns), patternsKept)] {
-				rule.Pattern, rule.cost = pattern.source, p.cost+selector.cost+pattern.cost
+				rule := p.Rule
+				rule.CSS, rule.Pattern, rule.cost = selector.css, pattern.source, p.cost+selector.cost+pattern.cost
 				rules = append(rules, rule)
 			}
 		}
@@ -80,35 +71,42 @@ func propose(l lesson, isPlural bool, accepts func(Rule) bool) (rules []Rule) {
 	return rules
 }
 
-// rank returns the verdicts on the rules that the lessons suggest, the best first.
-func rank(lessons []lesson, isPlural bool, accepts func(Rule) bool) (verdicts []verdict) {
+// rank returns the verdicts on the rules that the lessons suggest, the best first. They are judged from the cheapest on,
+// until no other can win.
+func rank(lessons []lesson, isPlural bool, accepts func(Rule) bool, known evidence) (verdicts []verdict) {
 	const mostTeachers, mostJudged = 5, 1500
-	var rules []Rule
-	teachers := 0
-	for _, l := range lessons {
-		if len(l.values) > 0 && teachers < mostTeachers {
-			proposed := propose(l, isPlural, accepts)
-			rules, teachers = append(rules, proposed...), teachers+min(1, len(proposed))
+	type candidate struct {
+		Rule
+		teacher int
+	}
+	var candidates []candidate
+	for i, teachers := 0, 0; i < len(lessons) && teachers < mostTeachers; i++ {
+		if len(lessons[i].values) > 0 {
+			proposed := propose(lessons[i], isPlural, known.vocabulary)
+			teachers += min(1, len(proposed))
+			for _, rule := range proposed {
+				candidates = append(candidates, candidate{rule, i})
+			}
 		}
 	}
-	slices.SortStableFunc(rules, func(a, b Rule) int { return a.cost - b.cost })
-	judged, perfect, cheapest := map[Rule]bool{}, 0, 0
-	for _, rule := range rules {
-		key := rule
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return a.cost - b.cost })
+	judged, cheapest := map[Rule]bool{}, math.MaxInt
+	for _, c := range candidates {
+		key, teacher := c.Rule, lessons[c.teacher]
 		key.cost = 0
-		if judged[key] {
-			continue
-		} else if len(judged) == mostJudged || (perfect > 0 && rule.cost > cheapest+costByChance) {
+		if len(judged) == mostJudged || c.cost > cheapest {
 			break
+		} else if judged[key] || !known.allows(c.CSS) || !accepts(c.Rule) {
+			continue
+		} else if values, _ := teacher.apply(c.Rule); !slices.Equal(values, teacher.values) {
+			continue
 		}
 		judged[key] = true
-		v := judge(rule, lessons)
+		v := judge(c.Rule, lessons)
+		v.cost += known.cost(c.Rule, lessons)
 		verdicts = append(verdicts, v)
 		if !slices.Contains(v.isRight, false) {
-			perfect++
-			if perfect == 1 {
-				cheapest = v.cost
-			}
+			cheapest = min(cheapest, v.cost)
 		}
 	}
 	slices.SortStableFunc(verdicts, better)

@@ -27,17 +27,18 @@ type Scraper struct {
 type Field struct {
 	Name string
 	// Rules are tried in turn; there are none for a field that could not be learnt.
-	Rules           []Rule
-	IsNumber        bool
-	Right, Examples int
+	Rules    []Rule
+	IsNumber bool
+	// Right counts the Examples that it fits, and Alike the other pages or records, of those Tried, in which it gives a like value.
+	Right, Examples, Alike, Tried int
 	// Notes tell of values that were not found, or not as given.
 	Notes []string
 	// isUnlikeAnAmount says that a number has a sign or three decimals, which parse.price would misread.
 	isUnlikeAnAmount bool
 }
 
-// Learn takes at least one example.
-func Learn(examples []Example) *Scraper {
+// Learn takes at least one example, and any other pages that are built like theirs.
+func Learn(examples []Example, siblings []dom.Node) *Scraper {
 	s := &Scraper{}
 	examples = slices.Clone(examples)
 	for i := range examples {
@@ -47,8 +48,16 @@ func Learn(examples []Example) *Scraper {
 		}
 	}
 	list := findListing(examples)
+	var scopes []dom.Node
+	for _, e := range examples {
+		scopes = append(scopes, e.Page)
+	}
+	if list != nil {
+		scopes, siblings = list.records, list.unlabelled()
+	}
+	known := newEvidence(examples, scopes, siblings)
 	for i := range s.Fields {
-		s.learnField(&s.Fields[i], examples, list)
+		s.learnField(&s.Fields[i], examples, scopes, list, known)
 	}
 	if list != nil {
 		s.Records, s.RecordCount = list.css, len(list.all)
@@ -92,34 +101,29 @@ func (s *Scraper) locate(e Example) (located []Value) {
 	return located
 }
 
-func (s *Scraper) learnField(f *Field, examples []Example, list *listing) {
+func (s *Scraper) learnField(f *Field, examples []Example, scopes []dom.Node, list *listing, known evidence) {
 	var lessons []lesson
 	var sample Value
 	isPlural := false
 	for i, e := range examples {
 		if v := e.value(f.Name); v != nil {
-			l := lesson{e.Page, v.Texts}
-			if list != nil {
-				l.scope = list.records[i]
-			}
-			lessons, isPlural = append(lessons, l), isPlural || v.IsList
+			lessons, isPlural = append(lessons, newLesson(scopes[i], v.Texts)), isPlural || v.IsList
 			if len(v.Texts) > 0 {
 				sample = *v
 			}
 		}
 	}
-	verdicts := rank(lessons, isPlural, list.accepts)
-	if list != nil && len(verdicts) > 0 { // the other records are evidence too
-		for i := range verdicts {
-			verdicts[i].cost += int(4 * costUnit * (1 - list.fill(verdicts[i].Rule, sample)))
-		}
-		slices.SortStableFunc(verdicts, better)
+	verdicts := rank(lessons, isPlural, list.accepts, known)
+	if list != nil && len(verdicts) > 0 {
 		s.hasGaps = s.hasGaps || (f == s.firstLearnt(f) && list.fill(verdicts[0].Rule, sample) < 1)
 	}
 	f.Rules, f.Right = induce(verdicts, lessons)
-	if f.Rules == nil && len(sample.Texts) > 0 {
+	if f.Rules != nil {
+		f.Alike, _ = known.try(f.Rules, lessons)
+		f.Tried = len(known.siblings)
+	} else if len(sample.Texts) > 0 {
 		f.Notes = append(f.Notes, "its values are there, and no selector gives just those")
-	} else if f.Rules == nil && f.Notes == nil {
+	} else if f.Notes == nil {
 		f.Notes = append(f.Notes, "no example gives it a value")
 	}
 }
@@ -146,7 +150,7 @@ func nextLink(examples []Example) (css string, found bool) {
 			return r.Method == Link && r.Pattern == "" && !strings.Contains(r.CSS, ":") && strings.Contains(strings.ToLower(r.CSS), "next") &&
 				!slices.ContainsFunc(r.matches(e.Page), func(n dom.Node) bool { link, _ := r.read(n); return link != url })
 		}
-		if verdicts := rank([]lesson{{e.Page, []string{url}}}, false, saysNext); len(verdicts) > 0 {
+		if verdicts := rank([]lesson{newLesson(e.Page, []string{url})}, false, saysNext, evidence{}); len(verdicts) > 0 {
 			css = verdicts[0].CSS
 		}
 		return css, true

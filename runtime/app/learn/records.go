@@ -107,14 +107,15 @@ func (l *listing) repeats(e Example) bool {
 		if len(v.Texts) == 0 || v.IsList {
 			continue
 		}
-		verdicts := rank([]lesson{{l.records[0], v.Texts}}, false, anyRule)
+		lessons, known := []lesson{newLesson(l.records[0], v.Texts)}, newEvidence(nil, nil, l.unlabelled())
+		verdicts := rank(lessons, false, anyRule, evidence{})
 		if len(verdicts) == 0 {
 			return false
 		}
 		if len(e.Values) == 1 && strings.Contains(verdicts[0].CSS, ":text(") && l.fill(verdicts[0].Rule, v) < 0.6 {
 			return false
 		}
-		verdicts = rank([]lesson{{l.records[0], v.Texts}}, false, l.accepts)
+		verdicts = rank(lessons, false, l.accepts, known)
 		if !slices.ContainsFunc(verdicts, func(candidate verdict) bool { return l.fill(candidate.Rule, v) >= 0.6 }) {
 			return false
 		}
@@ -134,10 +135,17 @@ func (l *listing) accepts(rule Rule) bool {
 	return matching == 2
 }
 
+// mostLooked bounds the records that a rule is tried on.
+const mostLooked = 50
+
+// unlabelled returns records that no example is of.
+func (l *listing) unlabelled() []dom.Node {
+	return slices.DeleteFunc(slices.Clone(l.all[:min(len(l.all), mostLooked)]), func(n dom.Node) bool { return slices.Contains(l.records, n) })
+}
+
 // fill is the share of the records in which a rule gives something like a value.
 func (l *listing) fill(rule Rule, like Value) float64 {
 	isNumeric := func(text string) bool { return shapeOf(text) != "" }
-	const mostLooked = 50
 	filled, looked := 0, l.all[:min(len(l.all), mostLooked)]
 	for _, record := range looked {
 		if values, _ := rule.apply(record); len(values) > 0 && values[0] != "" && (isNumeric(values[0]) || !isNumeric(like.Texts[0])) {

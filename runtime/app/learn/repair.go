@@ -1,6 +1,8 @@
 package learn
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +17,8 @@ type Repair struct {
 	// Rule is nil where its values are found nowhere; Nearest is then the text most like the first.
 	Rule    *Rule
 	Nearest string
+	// Doubt, if set, is why Rule is nil although its values are there.
+	Doubt string
 }
 
 // Repairs tries each record on its pages as they are now, and returns those that fail. Pages are by URL; records
@@ -65,7 +69,7 @@ func (r *repairer) check(w *health.SelectorRecord) (repair Repair, isNeeded bool
 			continue
 		}
 		values, _ := old.apply(scope)
-		lessons, matching = append(lessons, lesson{scope, found.Values}), matching+min(1, len(values))
+		lessons, matching = append(lessons, newLesson(scope, found.Values)), matching+min(1, len(values))
 		if slices.ContainsFunc(values, func(value string) bool { return slices.Contains(found.Values, value) }) {
 			agreeing++
 		}
@@ -73,11 +77,17 @@ func (r *repairer) check(w *health.SelectorRecord) (repair Repair, isNeeded bool
 	// One that matches and gives other values is broken only if all the old ones are elsewhere; prices do change.
 	isNeeded = len(lessons) > 0 && matching == 0
 	if isNeeded || (len(lessons) > 1 && agreeing == 0 && !givesNodes(w) && !old.IsPlural) {
-		rule, right := replacement(w, old, lessons)
-		if rule != nil && (isNeeded || right == len(lessons)) {
+		takesFormer := namesFormer(w.Selector) || regexp.MustCompile(`\b(s|del)\b`).MatchString(w.Selector)
+		switch rule, right := replacement(w, old, lessons, takesFormer); {
+		case rule != nil && (right == len(lessons) || (isNeeded && 2*right > len(lessons))):
 			repair.Rule, old, isNeeded = rule, *rule, true
-		} else if isNeeded {
+		case rule != nil:
+			repair.Doubt = fmt.Sprintf("%s gives the old value in only %d of %d places", rule.lua(""), right, len(lessons))
+		case isNeeded:
 			repair.Nearest, _ = nearest(lessons[0].values[0], lessons[0].scope)
+			if former, _ := replacement(w, old, lessons, true); former != nil {
+				repair.Doubt = "only " + former.lua("") + " gives the old value, where it is struck out or named as a former one"
+			}
 		}
 	}
 	if givesNodes(w) {
@@ -120,14 +130,18 @@ func mostAlike(text string, nodes []dom.Node) (best dom.Node, found bool) {
 	return best, found
 }
 
-// replacement keeps to the script's method, but for a plain text, which may now need any.
-func replacement(w *health.SelectorRecord, old Rule, lessons []lesson) (*Rule, int) {
+// replacement keeps to the script's method, but for a plain text, which may now need any. Without takesFormer,
+// it passes over a rule that gives a struck or former value anywhere: that is where an old price goes when it changes.
+func replacement(w *health.SelectorRecord, old Rule, lessons []lesson, takesFormer bool) (*Rule, int) {
+	isCurrent := func(r Rule) bool {
+		return takesFormer || givesNodes(w) || !slices.ContainsFunc(lessons, func(l lesson) bool { return l.givesFormer(r) })
+	}
 	if old.IsPlural || givesNodes(w) {
-		return byElements(old, givesNodes(w), lessons), len(lessons)
+		return byElements(old, givesNodes(w), lessons, isCurrent), len(lessons)
 	}
 	verdicts := rank(lessons, false, func(r Rule) bool {
-		return w.Method == "text" || (r.Method == old.Method && r.Attribute == old.Attribute && r.Pattern == "")
-	})
+		return (w.Method == "text" || (r.Method == old.Method && r.Attribute == old.Attribute && r.Pattern == "")) && isCurrent(r)
+	}, evidence{})
 	if len(verdicts) == 0 {
 		return nil, 0
 	}
@@ -135,7 +149,7 @@ func replacement(w *health.SelectorRecord, old Rule, lessons []lesson) (*Rule, i
 }
 
 // byElements finds the elements again, and then the selector that has the most of them and the fewest unlike ones.
-func byElements(old Rule, isLoose bool, lessons []lesson) (best *Rule) {
+func byElements(old Rule, isLoose bool, lessons []lesson, accepts func(Rule) bool) (best *Rule) {
 	targets := make([][]dom.Node, len(lessons))
 	var proposals []proposal
 	for i, l := range lessons {
@@ -167,7 +181,7 @@ func byElements(old Rule, isLoose bool, lessons []lesson) (best *Rule) {
 		for i, l := range lessons {
 			score += coverage(rule, l.scope, targets[i])
 		}
-		if score > most {
+		if score > most && accepts(rule) {
 			best, most = &rule, score
 		}
 	}

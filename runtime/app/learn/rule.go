@@ -4,7 +4,6 @@ package learn
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -66,27 +65,7 @@ func (r Rule) read(n dom.Node) (text string, found bool) {
 
 // apply returns what the rule's Lua would give, and whether the first match was only one of several that differ.
 func (r Rule) apply(scope dom.Node) (values []string, isByOrder bool) {
-	const compared = 4
-	for i, match := range r.matches(scope) {
-		text, found := r.read(match)
-		if found && r.Pattern != "" {
-			groups := regexp.MustCompile(r.Pattern).FindStringSubmatch(text)
-			found = groups != nil
-			if found {
-				text = groups[1]
-			}
-		}
-		switch {
-		case found && (r.IsPlural || i == 0):
-			values = append(values, text)
-		case r.IsPlural:
-		case i == 0 || i > compared:
-			return values, false
-		case text != values[0]:
-			return values, true
-		}
-	}
-	return values, false
+	return newLesson(scope, nil).apply(r)
 }
 
 // arguments is what stands between the method's parentheses.

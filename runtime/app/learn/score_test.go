@@ -40,7 +40,11 @@ func score(t *testing.T, tally *Tally, name string, taught, siblings, others []l
 		}
 		examples = append(examples, e)
 	}
-	scraper := Timed(tally, func() *Scraper { return Learn(examples) })
+	var unlabelled []dom.Node
+	for _, page := range siblings {
+		unlabelled = append(unlabelled, page.root)
+	}
+	scraper := Timed(tally, func() *Scraper { return Learn(examples, unlabelled) })
 	misses := map[string][]string{}
 	for _, page := range others {
 		for field, values := range page.Expected {

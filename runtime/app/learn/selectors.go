@@ -30,6 +30,9 @@ const (
 	costPattern   = 22
 	costByOrder   = 15 // the first of several matches that differ
 	costByChance  = 25 // and they are not alike
+	costName      = 30 // a capitalised word beside a value, which may be another value
+	// These are for a rule that fails on all the siblings.
+	costNoValue, costOddValue = 120, 160
 )
 
 // proposal is a selector with its cost.
@@ -145,7 +148,7 @@ func stepWithPosition(n *html.Node) (step string, cost int) {
 // asLabel returns the test for an element by its text, if that can be a label's.
 func asLabel(text string) (test string, cost int, isLabel bool) {
 	const longest, mostWords = 40, 5
-	if len(text) > longest || len(strings.Fields(text)) > mostWords || strings.ContainsAny(text, `'"\`) || !strings.ContainsFunc(text, unicode.IsLetter) {
+	if len(text) > longest || len(strings.Fields(text)) > mostWords || strings.ContainsAny(text, `'"\`) || !strings.ContainsFunc(text, unicode.IsLetter) || len(text) < len("No") {
 		return "", 0, false
 	}
 	cost = costLabel
@@ -161,7 +164,9 @@ func labelSelectors(label *html.Node, scope dom.Node) (proposals []proposal) {
 	if !isLabel {
 		return nil
 	}
-	if label.DataAtom == atom.Th || label.DataAtom == atom.Dt || label.DataAtom == atom.Label {
+	if slices.ContainsFunc(slices.Collect(dom.Elements(label)), func(n *html.Node) bool { return n.DataAtom == atom.A }) { // a menu names no value
+		cost += costName
+	} else if label.DataAtom == atom.Th || label.DataAtom == atom.Dt || label.DataAtom == atom.Label {
 		cost = costLabel
 	}
 	proposals = []proposal{{tagOf(label) + test, cost}}

@@ -82,7 +82,7 @@ func parse(t *testing.T, text string) dom.Node {
 
 // TestScoreOnTemplates learns from three pages of each seeded site, with five more as siblings, and tries twenty others.
 func TestScoreOnTemplates(t *testing.T) {
-	var tally Tally
+	var tally, alone Tally
 	for seed := range uint64(Sizes(10, 40, 300)) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		template := newTemplate(r)
@@ -91,6 +91,8 @@ func TestScoreOnTemplates(t *testing.T) {
 			pages = append(pages, fillTemplate(t, r, template, i < 3 && seed%2 == 0))
 		}
 		score(t, &tally, fmt.Sprint("seed ", seed), pages[:3], pages[3:8], pages[8:])
+		score(t, &alone, "", pages[:3], nil, pages[8:])
 	}
-	tally.Report(t, "learn, seeded templates", 0)
+	tally.Report(t, "learn, seeded templates", 0.95)
+	alone.Report(t, "the same with no sibling", 0.9)
 }

@@ -120,3 +120,8 @@ func endsInAmount(text string) bool {
 	text = strings.TrimRightFunc(text, func(r rune) bool { return r == ' ' || isSign(r) })
 	return text != "" && digitsAt(text[len(text)-1:]) == 1
 }
+
+// AnnouncesOther reports whether a text ends in a label, such as "Was:", after which an amount is not the one to pay.
+func AnnouncesOther(before string) bool {
+	return slices.Contains(labels().other, (&number{before: before}).label())
+}

@@ -116,10 +116,8 @@ func (s *inflated) passDamage() {
 	if last := len(s.damaged) - 1; last < 0 || s.damaged[last].to < s.given { // else it is met again, or is a false mark
 		s.damaged = append(s.damaged, stretch{start.inContents, s.given})
 	}
-	if s.given > start.inContents || s.file.position()-start.inFile > bufferSize {
-		s.rewinds--
-	}
 	if s.rewinds > 0 {
+		s.rewinds--
 		_ = s.file.rewind(start.inFile + 1) // a pipe goes on from here
 	}
 	s.file.skipTo(gzipMark)
