@@ -45,7 +45,8 @@ func TestRepairTakesNoFormerValue(t *testing.T) {
 		}
 		return "sound"
 	}
-	for _, former := range []string{`<s>$9.50</s>`, `<del><b class=sum>$9.50</b></del>`, `<b class=oldPrice>$9.50</b>`, `<b style="text-decoration: line-through">$9.50</b>`, `Was: <b>$9.50</b>`, `<b>RRP $9.50</b>`} {
+	for _, former := range []string{`<s>$9.50</s>`, `<del><b class=sum>$9.50</b></del>`, `<b class=oldPrice>$9.50</b>`, `<b style="text-decoration: line-through">$9.50</b>`, `Was: <b>$9.50</b>`, `<b>RRP $9.50</b>`,
+		`<u>Price:</u> <s>$9.50</s>`} {
 		Holds(t, repair(".price", "text", `<p>`+former+` <i class=cost>$7.00</i>`), "struck out or named as a former one")
 		Equal(t, former+", beside a new price", repair(".price", "text", `<p>`+former+` <i class=price>$7.00</i>`, `<p>`+former+` <i class=price>$6.00</i>`), "sound")
 	}

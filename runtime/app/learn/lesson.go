@@ -1,6 +1,10 @@
 package learn
 
-import "scrape/runtime/web/dom"
+import (
+	"strings"
+
+	"scrape/runtime/web/dom"
+)
 
 // lesson is what a rule is to give within one page or record. With no values, it is to give nothing.
 type lesson struct {
@@ -63,5 +67,12 @@ func (l lesson) apply(r Rule) (values []string, isByOrder bool) {
 // givesFormer reports whether a rule's first value is struck out, or an earlier price.
 func (l lesson) givesFormer(r Rule) bool {
 	values, _ := l.apply(r)
-	return len(values) > 0 && isFormer(l.read(r)[0].node, values[0])
+	if len(values) == 0 {
+		return false
+	}
+	node := l.read(r)[0].node
+	for parent, exists := node.Parent(); r.Method == TextAfter && exists && !strings.Contains(node.Text(), values[0]); parent, exists = node.Parent() {
+		node = parent // the match is only its label
+	}
+	return isFormer(node, values[0])
 }

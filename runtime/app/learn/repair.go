@@ -139,9 +139,13 @@ func replacement(w *health.SelectorRecord, old Rule, lessons []lesson, takesForm
 	if old.IsPlural || givesNodes(w) {
 		return byElements(old, givesNodes(w), lessons, isCurrent), len(lessons)
 	}
+	var scopes []dom.Node
+	for _, l := range lessons {
+		scopes = append(scopes, l.scope)
+	}
 	verdicts := rank(lessons, false, func(r Rule) bool {
 		return (w.Method == "text" || (r.Method == old.Method && r.Attribute == old.Attribute && r.Pattern == "")) && isCurrent(r)
-	}, evidence{})
+	}, newEvidence(nil, scopes, nil))
 	if len(verdicts) == 0 {
 		return nil, 0
 	}

@@ -161,7 +161,7 @@ func asLabel(text string) (test string, cost int, isLabel bool) {
 // labelSelectors finds an element by its own text.
 func labelSelectors(label *html.Node, scope dom.Node) (proposals []proposal) {
 	test, cost, isLabel := asLabel(scope.Document().Wrap(label).Text())
-	if !isLabel {
+	if !isLabel || label.DataAtom == atom.H1 { // that names the page's item
 		return nil
 	}
 	if slices.ContainsFunc(slices.Collect(dom.Elements(label)), func(n *html.Node) bool { return n.DataAtom == atom.A }) { // a menu names no value
