@@ -35,6 +35,7 @@
 ---@field proxies? string|string[]|false HTTP, HTTPS or SOCKS5 URLs. The default is those of the environment.
 ---@field render? scrape.Render|boolean Runs every page in Chromium.
 ---@field browser? string Chromium's path. The default is to search.
+---@field cascade? string The file with which page:image finds faces.
 ---@field key? string|string[] The fields that identify an item.
 ---@field ignore? string|string[] The fields that --changed does not compare.
 ---@field datasets? table<string, scrape.Dataset> The settings of named datasets.
@@ -387,6 +388,17 @@ function Page:json() end
 ---The text of each page of a PDF.
 ---@return string[]
 function Page:pages() end
+
+---@class (exact) scrape.Image
+---@field format "jpeg"|"png"|"gif"|"webp"|"bmp"|"tiff"|"svg"|"avif"|"heic"
+---@field width integer
+---@field height integer
+---@field faces { x: integer, y: integer, width: integer, height: integer }[] The largest first.
+---@field portrait boolean Whether one or two faces are its subject.
+
+---The body as a picture, or nil if it is none.
+---@return scrape.Image?
+function Page:image() end
 
 ---The site's settings.
 ---@param settings scrape.Site

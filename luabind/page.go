@@ -96,7 +96,7 @@ func (in *instance) headerTable(header http.Header) *lua.LTable {
 
 // ownPageMethods are those that a node lacks.
 func ownPageMethods() functions {
-	return functions{"pages": pdfPages, "json": func(c *call) int {
+	return functions{"pages": pdfPages, "image": pageImage, "json": func(c *call) int {
 		p := receiver[*page](c)
 		p.Read()
 		return c.give(c.decodeJSON(p.Text()))

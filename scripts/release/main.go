@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"scrape/runtime/engine/settings"
+	"scrape/runtime/extract/picture"
 )
 
 const allTargets = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64"
@@ -76,7 +77,7 @@ func readManual() (files []file, err error) {
 	return files, nil
 }
 
-// build returns the program for a target, and the licences of what is compiled into it.
+// build returns the program for a target, the cascade for faces, and the licences of what is compiled into it.
 func build(system, architecture string) ([]file, error) {
 	goTool := func(args ...string) ([]byte, error) {
 		command := exec.Command("go", args...)
@@ -107,8 +108,17 @@ func build(system, architecture string) ([]file, error) {
 	if err != nil {
 		return nil, err
 	}
+	pigo, err := goTool("list", "-m", "-f", "{{.Dir}}", "github.com/esimov/pigo")
+	if err != nil {
+		return nil, err
+	}
+	cascade, cascadeErr := os.ReadFile(filepath.Join(strings.TrimSpace(string(pigo)), "cascade", picture.CascadeFile))
+	cascadeLicence, licenceErr := os.ReadFile(filepath.Join(strings.TrimSpace(string(pigo)), "LICENSE"))
 	notices, err := licences(string(modules) + "Go " + string(root))
-	return []file{{name, program, 0o755}, {"THIRD-PARTY-LICENSES.txt", notices, 0o644}}, err
+	return []file{
+		{name, program, 0o755}, {"THIRD-PARTY-LICENSES.txt", notices, 0o644},
+		{picture.CascadeFile, cascade, 0o644}, {picture.CascadeFile + "-LICENSE.txt", cascadeLicence, 0o644},
+	}, errors.Join(cascadeErr, licenceErr, err)
 }
 
 // licences joins the licence files of modules that are given a line each, as a name and a folder.

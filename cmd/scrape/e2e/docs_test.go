@@ -114,4 +114,14 @@ func TestReleaseRunsTheTutorial(t *testing.T) {
 	in(out, "tar", "xzf", own[0])
 	unpacked := strings.TrimSuffix(own[0], ".tar.gz")
 	followTutorial(t, filepath.Join(unpacked, "docs", "tutorial.md"), unpacked)
+
+	p := newProject(t, `emit { faces = #fetch("$1/png"):image().faces }`, servePictures(t))
+	released := func(code int) *process {
+		run := p.command()
+		run.Path = filepath.Join(unpacked, "scrape")
+		return run.started().exits(code)
+	}
+	released(0).prints(`{"faces":0}`)
+	Must(t, os.Remove(filepath.Join(unpacked, "facefinder")))
+	released(1).says("finding faces needs the file facefinder")
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/extract/picture"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/browser"
 	"scrape/runtime/fetch/proxy"
@@ -84,6 +85,16 @@ func (s *Settings) setCA(v option.Value) error {
 	}
 	if !s.RootCAs.AppendCertsFromPEM(certificates) {
 		return fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return nil
+}
+
+func (s *Settings) setCascade(v option.Value) error {
+	path, content, err := s.readFile(v)
+	if err != nil {
+		return err
+	} else if s.Cascade, err = picture.ParseCascade(content); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"scrape/runtime/engine/deliver/output"
 	"scrape/runtime/engine/settings/option"
+	"scrape/runtime/extract/picture"
 	"scrape/runtime/fetch"
 	"scrape/runtime/fetch/browser"
 	"scrape/runtime/fetch/polite"
@@ -63,6 +64,8 @@ type Settings struct {
 	// Render is the default for the site's pages, and Browser the program, or "".
 	Render  *browser.Steps
 	Browser string
+	// Cascade finds faces, and is nil for the program's own.
+	Cascade *picture.Cascade
 
 	// Login identifies the script's login by its code and the values that it uses, or is "".
 	Login string
@@ -135,6 +138,7 @@ func (s *Settings) fields() option.Fields {
 		"reset":   option.To(&s.Reset, option.Bool),
 		"session": option.To(&s.Session, option.Scalar),
 		"cookies": s.setCookies,
+		"cascade": s.setCascade,
 		"proxies": s.setProxies,
 		"render":  func(v option.Value) error { return SetRender(&s.Render, v) },
 		"browser": option.To(&s.Browser, option.String),
