@@ -58,7 +58,7 @@ retries, caches every page, and carries on where it was after being killed.`,
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		runCommand(), getCommand(), newCommand(), devCommand(), shellCommand(), checkCommand(), testCommand(),
-		statusCommand(), whyCommand(), exportCommand(), cacheCommand(), serveCommand(), workerCommand(), learnCommand(), trainCommand(), mcpCommand(), examplesCommand(),
+		statusCommand(), whyCommand(), exportCommand(), cacheCommand(), serveCommand(), workerCommand(), learnCommand(), teachCommand(), trainCommand(), mcpCommand(), examplesCommand(),
 	)
 	root.SetArgs(args)
 	return explain(root.Execute())

@@ -114,7 +114,7 @@ func (s *Session) fetchDocuments(ctx context.Context, compiled *luabind.Script, 
 	for _, address := range slices.Compact(slices.Sorted(slices.Values(addresses))) {
 		urls = append(urls, weburl.FromSerialized(address))
 	}
-	pages, errs, err := s.fetchPages(ctx, compiled, opts, urls)
+	pages, errs, err := s.fetchPages(ctx, compiled, opts, getting(urls))
 	if err != nil {
 		return nil, err
 	}

@@ -2,10 +2,12 @@ package app
 
 import (
 	"context"
-	"slices"
+	"path/filepath"
+	"strings"
 
 	"scrape/luabind"
 	"scrape/runtime/engine"
+	"scrape/runtime/engine/site"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
 	"scrape/runtime/web/dom"
@@ -21,13 +23,20 @@ func (s *Session) withoutScript() (*luabind.Script, engine.Options) {
 }
 
 // fetchPages loads a script for its settings and its login, and is engine.FetchPages.
-func (s *Session) fetchPages(ctx context.Context, compiled *luabind.Script, opts engine.Options, urls []*weburl.URL) ([]*task.Page, []error, error) {
+func (s *Session) fetchPages(ctx context.Context, compiled *luabind.Script, opts engine.Options, requests []*fetch.Request) ([]*task.Page, []error, error) {
 	defer opts.Site.Close()
 	if err := compiled.Load(ctx, s.Environment(&opts)); err != nil {
 		return nil, nil, err
 	}
 	compiled.Close()
-	return engine.FetchPages(ctx, compiled, opts, urls)
+	return engine.FetchPages(ctx, compiled, opts, requests)
+}
+
+func getting(urls []*weburl.URL) (requests []*fetch.Request) {
+	for _, url := range urls {
+		requests = append(requests, fetch.Get(url))
+	}
+	return requests
 }
 
 // FetchPage gets a page as a script would, or with "" as learn does. A cached one of any age serves.
@@ -38,7 +47,7 @@ func (s *Session) FetchPage(ctx context.Context, script string, url *weburl.URL)
 			return nil, err
 		}
 	}
-	pages, errs, err := s.fetchPages(ctx, compiled, opts, []*weburl.URL{url})
+	pages, errs, err := s.fetchPages(ctx, compiled, opts, []*fetch.Request{fetch.Get(url)})
 	if err != nil {
 		return nil, err
 	} else if errs[0] != nil {
@@ -52,9 +61,9 @@ func (s *Session) TryPages(ctx context.Context, urls []*weburl.URL) (roots []dom
 	if len(urls) == 0 {
 		return nil
 	}
-	quick := &Session{Options: s.Options, Dir: s.Dir, Overrides: append(slices.Clip(s.Overrides), "retry.attempts=1"), Stderr: s.Stderr}
+	quick := s.With("retry.attempts=1")
 	compiled, opts := quick.withoutScript()
-	pages, _, _ := quick.fetchPages(ctx, compiled, opts, urls)
+	pages, _, _ := quick.fetchPages(ctx, compiled, opts, getting(urls))
 	for _, page := range pages {
 		if page == nil {
 			continue
@@ -63,4 +72,16 @@ func (s *Session) TryPages(ctx context.Context, urls []*weburl.URL) (roots []dom
 		}
 	}
 	return roots
+}
+
+// FetchFor gets pages into the cache of a script that is yet to be written at a path, and will have these start URLs.
+func (s *Session) FetchFor(ctx context.Context, path string, start []string, requests []*fetch.Request) ([]*task.Page, []error, error) {
+	compiled, err := luabind.Compile(path, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	opts := s.Options
+	opts.Site = &site.Site{Name: compiled.Name(), Root: Root(s.Dir, filepath.Dir(path))}
+	opts.Args = map[string]string{"start": strings.Join(start, " ")} // which makes their hosts its own
+	return s.fetchPages(ctx, compiled, opts, requests)
 }

@@ -5,6 +5,7 @@ package app
 
 import (
 	"io"
+	"slices"
 
 	"scrape/luabind"
 	"scrape/runtime/demosite"
@@ -42,6 +43,11 @@ func (s *Session) Close() {
 		s.cluster.Close()
 	}
 	s.practice.Close()
+}
+
+// With returns a session that shares all with an open one, and has further overrides. It is neither opened nor closed.
+func (s *Session) With(overrides ...string) *Session {
+	return &Session{Options: s.Options, Dir: s.Dir, Overrides: slices.Concat(s.Overrides, overrides), Stderr: s.Stderr}
 }
 
 // Environment returns what a script is loaded with, for a run with these options.

@@ -7,17 +7,16 @@ import (
 	"scrape/runtime/engine/settings"
 	"scrape/runtime/engine/task"
 	"scrape/runtime/fetch"
-	"scrape/runtime/web/weburl"
 )
 
 // FetchPages gets pages as a trial of a script would, with its settings and its login, and returns a page or an error
 // for each. A cached page of any age serves, unless the options say Refresh.
-func FetchPages(ctx context.Context, s script.Script, opts Options, urls []*weburl.URL) ([]*task.Page, []error, error) {
+func FetchPages(ctx context.Context, s script.Script, opts Options, requests []*fetch.Request) ([]*task.Page, []error, error) {
 	opts.Sample, opts.Outputs = Piecemeal(), nil
 	site := *s.Settings()
 	site.ForgetItems()
 	site.MaxPages, site.MaxPagesPerHost = 0, 0
-	getter := &pageGetter{Script: s, settings: &site, urls: urls}
+	getter := &pageGetter{Script: s, settings: &site, requests: requests}
 	summary, err := Run(ctx, getter, &opts)
 	if err == nil {
 		err = summary.Stopped
@@ -29,7 +28,7 @@ func FetchPages(ctx context.Context, s script.Script, opts Options, urls []*webu
 type pageGetter struct {
 	script.Script
 	settings *settings.Settings
-	urls     []*weburl.URL
+	requests []*fetch.Request
 	pages    []*task.Page
 	errs     []error
 }
@@ -45,11 +44,9 @@ func (g *pageGetter) Hooks() task.Hooks {
 func (*pageGetter) Plain() bool { return true }
 
 func (g *pageGetter) Start(t *task.Task) error {
-	requests := make([]*fetch.Request, len(g.urls))
-	for i, url := range g.urls {
-		requests[i] = fetch.Get(url)
-		requests[i].Render = g.settings.Render
+	for _, request := range g.requests {
+		request.Render = g.settings.Render
 	}
-	g.pages, g.errs = t.FetchAll(requests)
+	g.pages, g.errs = t.FetchAll(g.requests)
 	return nil
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"mime"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -204,6 +205,9 @@ func pythonManual(t *testing.T) *Server {
 		content, err := os.ReadFile(filepath.Join(root, r.URL.Path))
 		if err != nil {
 			return Status(w, 404)
+		}
+		if filepath.Ext(r.URL.Path) != ".html" {
+			w.Header().Set("Content-Type", mime.TypeByExtension(filepath.Ext(r.URL.Path)))
 		}
 		return string(content)
 	})

@@ -37,7 +37,7 @@ func (p *project) withStore(args []string) []string {
 // commands, or clusters. CI runs a part of them by setting SCRAPE_TEST_ON_POSTGRESQL to a pattern.
 func TestOneMachinesTestsOnPostgreSQL(t *testing.T) {
 	const others = "PostgreSQL|Cluster|Pruning|KilledAtRandom|Damage|Hostile|Team|Personal|CommandLine|Snippet|Tutorial|Mistake|Dashboard|" +
-		"ManyRuns|Disk|ReadingWrites|FewFile|ExportGivesWhat|SignInBehind|DocumentedUnit|Terminal|Shell|Dev|Get|Record|Prox|LargeDown|Browser|Examples|ThreeJobs|Workbench|FolderOfFormat1|Repair"
+		"ManyRuns|Disk|ReadingWrites|FewFile|ExportGivesWhat|SignInBehind|DocumentedUnit|Terminal|Shell|Dev|Get|Record|Prox|LargeDown|Browser|Examples|ThreeJobs|Workbench|FolderOfFormat1|Repair|Teach"
 	chosen := os.Getenv("SCRAPE_TEST_ON_POSTGRESQL")
 	if !Long() && chosen == "" {
 		t.Skip("it runs under SCRAPE_LONG=1")

@@ -13,6 +13,18 @@ type evidence struct {
 	vocabulary
 	// siblings are other pages, or other records of the list, whose values nobody has given.
 	siblings []lesson
+	// exclusion is a :not() that keeps a selector from what has been rejected, or "".
+	exclusion string
+}
+
+// widen adds to selectors their forms with the exclusion.
+func (e evidence) widen(selectors []proposal) []proposal {
+	for _, p := range selectors {
+		if e.exclusion != "" && p.css != "" {
+			selectors = append(selectors, proposal{p.css + e.exclusion, p.cost + costStep})
+		}
+	}
+	return selectors
 }
 
 // vocabulary tells the words of a site's template from those of one item, which no rule may rely on.

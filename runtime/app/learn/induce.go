@@ -44,13 +44,13 @@ func better(a, b verdict) int {
 }
 
 // propose returns the rules that may be right in one lesson.
-func propose(l lesson, isPlural bool, known vocabulary) (rules []Rule) {
+func propose(l lesson, isPlural bool, known evidence) (rules []Rule) {
 	const patternsKept = 12
 	for _, p := range placesOf(l.values[0], l.scope) {
 		p.IsPlural = isPlural
 		patterns := []pattern{{}}
 		if !isPlural {
-			patterns = patternsFor(l.values[0], p.text, known)
+			patterns = patternsFor(l.values[0], p.text, known.vocabulary)
 		} else if p.text != l.values[0] || p.Method == OwnText || p.Method == TextAfter {
 			continue
 		}
@@ -60,7 +60,7 @@ func propose(l lesson, isPlural bool, known vocabulary) (rules []Rule) {
 			selectors = labelSelectors(p.element, l.scope)
 			p.cost += 2
 		}
-		for _, selector := range selectors {
+		for _, selector := range known.widen(selectors) {
 			for _, pattern := range patterns[:min(len(patterns), patternsKept)] {
 				rule := p.Rule
 				rule.CSS, rule.Pattern, rule.cost = selector.css, pattern.source, p.cost+selector.cost+pattern.cost
@@ -82,7 +82,7 @@ func rank(lessons []lesson, isPlural bool, accepts func(Rule) bool, known eviden
 	var candidates []candidate
 	for i, teachers := 0, 0; i < len(lessons) && teachers < mostTeachers; i++ {
 		if len(lessons[i].values) > 0 {
-			proposed := propose(lessons[i], isPlural, known.vocabulary)
+			proposed := propose(lessons[i], isPlural, known)
 			teachers += min(1, len(proposed))
 			for _, rule := range proposed {
 				candidates = append(candidates, candidate{rule, i})

@@ -19,6 +19,11 @@ type Scraper struct {
 	HasNext bool
 	Next    string
 	Fields  []Field
+	// Link, in a page or a record, selects the links to the pages that have the Details, if it HasDetails.
+	HasDetails bool
+	Link       string
+	Details    []Field
+	Render     bool
 	// hasGaps says that some records, such as a table's heading, are no items.
 	hasGaps bool
 }
@@ -27,7 +32,9 @@ type Scraper struct {
 type Field struct {
 	Name string
 	// Rules are tried in turn; there are none for a field that could not be learnt.
-	Rules    []Rule
+	Rules []Rule
+	// IsOfPage says that it is read from the page although there are records.
+	IsOfPage bool
 	IsNumber bool
 	// Right counts the Examples that it fits, and Alike the other pages or records, of those Tried, in which it gives a like value.
 	Right, Examples, Alike, Tried int

@@ -64,15 +64,22 @@ func (l lesson) apply(r Rule) (values []string, isByOrder bool) {
 	return values, false
 }
 
-// givesFormer reports whether a rule's first value is struck out, or an earlier price.
-func (l lesson) givesFormer(r Rule) bool {
+// source returns the element that a rule's first value stands in, if it gives one.
+func (l lesson) source(r Rule) (node dom.Node, gives bool) {
 	values, _ := l.apply(r)
 	if len(values) == 0 {
-		return false
+		return node, false
 	}
-	node := l.read(r)[0].node
+	node = l.read(r)[0].node
 	for parent, exists := node.Parent(); r.Method == TextAfter && exists && !strings.Contains(node.Text(), values[0]); parent, exists = node.Parent() {
 		node = parent // the match is only its label
 	}
-	return isFormer(node, values[0])
+	return node, true
+}
+
+// givesFormer reports whether a rule's first value is struck out, or an earlier price.
+func (l lesson) givesFormer(r Rule) bool {
+	node, gives := l.source(r)
+	values, _ := l.apply(r)
+	return gives && isFormer(node, values[0])
 }

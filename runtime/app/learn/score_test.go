@@ -19,12 +19,7 @@ type labelledPage struct {
 }
 
 func (f *Field) apply(scope dom.Node) string {
-	for _, rule := range f.Rules {
-		if values, _ := rule.apply(scope); len(values) > 0 {
-			return values[0]
-		}
-	}
-	return ""
+	return append(f.Values(scope), Pick{})[0].Value
 }
 
 // score learns from the first value of each field of some pages, and tries the fields that have one value on others.

@@ -10,7 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 
@@ -73,7 +72,8 @@ type call struct {
 func addTool[A any](s *server, tool *sdk.Tool, use func(*call, A) (string, error)) {
 	sdk.AddTool(s.Server, tool, func(ctx context.Context, request *sdk.CallToolRequest, arguments A) (*sdk.CallToolResult, any, error) {
 		c := &call{ctx: ctx, arguments: request.Params.Arguments}
-		c.Session = &app.Session{Options: s.session.Options, Dir: s.session.Dir, Overrides: slices.Clip(s.session.Overrides), Stderr: &c.log}
+		c.Session = s.session.With()
+		c.Stderr = &c.log
 		c.Options.Log = slog.New(slog.NewMultiHandler(s.session.Options.Log.Handler(), logging.New(logging.Options{Console: &c.log, ConsoleLevel: slog.LevelWarn}).Handler()))
 		text, err := use(c, arguments)
 		if inScript, isOfScript := errors.AsType[*task.ScriptError](err); isOfScript {

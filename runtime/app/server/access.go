@@ -30,7 +30,8 @@ const (
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-func (a Access) guard(next http.Handler) http.Handler {
+// Guard refuses other sites, other names and anyone without the token, and keeps a page from loading anything from elsewhere.
+func (a Access) Guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)

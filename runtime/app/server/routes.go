@@ -19,10 +19,15 @@ func dashboardFile(name string) string {
 	return string(content)
 }
 
+// AddAssets serves the dashboard's style, icon and scripts under /assets/.
+func AddAssets(mux *http.ServeMux) {
+	assets, _ := fs.Sub(embedded, "dashboard") // it is built in
+	mux.Handle("GET /assets/{file}", http.StripPrefix("/assets", http.FileServerFS(assets)))
+}
+
 func (s *server) handler() http.Handler {
 	mux := http.NewServeMux()
-	assets, _ := fs.Sub(embedded, "dashboard")
-	mux.Handle("GET /assets/{file}", http.StripPrefix("/assets", http.FileServerFS(assets)))
+	AddAssets(mux)
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		page := dashboardFile("index.html")
 		if s.Access.Token != "" {
@@ -55,7 +60,7 @@ func (s *server) handler() http.Handler {
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "there is no route "+r.Method+" "+r.URL.Path)
 	})
-	return s.Access.guard(mux)
+	return s.Access.Guard(mux)
 }
 
 func isEmpty(body []byte) bool {

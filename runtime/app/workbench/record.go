@@ -21,10 +21,23 @@ import (
 // Record saves so many pages of each handler as the script's tests. Where there are tests already, it asks the site
 // again, and fails if a selector that matched the old pages matches none of the new.
 func (b *Bench) Record(ctx context.Context, pages int) (passed bool, err error) {
+	return b.record(ctx, pages, true)
+}
+
+// RecordAnew is Record for a script that has been replaced: it takes cached pages, and compares them with nothing.
+func (b *Bench) RecordAnew(ctx context.Context, pages int) (passed bool, err error) {
+	return b.record(ctx, pages, false)
+}
+
+func (b *Bench) record(ctx context.Context, pages int, compares bool) (passed bool, err error) {
 	folder := Folder(b.Path)
-	previous, err := readRecording(folder)
+	replaced, err := readRecording(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
+	}
+	var previous *recording
+	if compares {
+		previous = replaced
 	}
 	fresh, err := b.recordPages(ctx, pages, previous)
 	if fresh == nil {
@@ -54,7 +67,7 @@ func (b *Bench) Record(ctx context.Context, pages int) (passed bool, err error) 
 		}
 	}
 	unreached := fresh.keepUnreached(previous, now.handlers)
-	if err := fresh.write(folder, previous); err != nil {
+	if err := fresh.write(folder, replaced); err != nil {
 		return false, err
 	}
 	for _, use := range now.selectors.Unmatched() {

@@ -35,9 +35,13 @@ var Contacts = sync.OnceValues(func() (*Model, error) { return Load(contactsFile
 // Find returns the entities under a node, in order.
 func (m *Model) Find(root dom.Node) []Entity {
 	p := readPage(root)
+	return p.entities(m.find(p))
+}
+
+func (m *Model) find(p *page) []span {
 	var s crf.Sequence
 	p.features(func(keys []uint32) { s.Features = append(s.Features, m.known(keys)) })
-	return p.entities(m.spans(p, m.field.Best(s)))
+	return m.spans(p, m.field.Best(s))
 }
 
 func (m *Model) known(keys []uint32) []int32 {

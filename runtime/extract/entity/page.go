@@ -56,6 +56,14 @@ type page struct {
 	marked []span
 	// hosts counts the hosts that it links to, or is on.
 	hosts map[string]int
+	// pieces are the text nodes that the text is made of.
+	pieces []piece
+}
+
+// piece is a text node with its place in the text.
+type piece struct {
+	node  *html.Node
+	start int
 }
 
 // flattener walks a tree.
@@ -97,7 +105,7 @@ func (f *flattener) walkChildren(n, element *html.Node, skipsTitle bool) {
 	for child := range n.ChildNodes() {
 		switch {
 		case child.Type == html.TextNode:
-			f.write(child.Data, element)
+			f.write(child, element)
 		case child.Type != html.ElementNode, strings.HasPrefix(child.Data, "wa-"), child.DataAtom == atom.Select, child.DataAtom == atom.Textarea:
 		case child.DataAtom == atom.Title && (skipsTitle || child.Namespace != ""):
 		case child.DataAtom == atom.Head || child.DataAtom == atom.Title || !dom.IsInvisible(child):
@@ -150,13 +158,15 @@ func (f *flattener) noteHost(href string) {
 	}
 }
 
-func (f *flattener) write(text string, element *html.Node) {
+func (f *flattener) write(node, element *html.Node) {
+	text := node.Data
 	if f.isSplit && strings.TrimSpace(text) != "" {
 		if f.gap >= lineGap {
 			f.text.WriteByte('\n')
 		}
 		f.runs, f.gap, f.isSplit = append(f.runs, run{f.text.Len(), element, f.gap}), noGap, false
 	}
+	f.pieces = append(f.pieces, piece{node, f.text.Len()})
 	f.text.WriteString(text)
 }
 

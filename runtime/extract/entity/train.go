@@ -32,6 +32,7 @@ func NewSample(root dom.Node, site string) *Sample {
 	for i := range s.page.tokens { // so that the tree can be freed
 		s.page.tokens[i].element = nil
 	}
+	s.page.pieces = nil
 	return s
 }
 

@@ -2,27 +2,38 @@
 
 const svgTags = new Set(["svg", "rect", "line", "polyline", "circle", "text", "title"]);
 
-/** Makes an element. `tag` may end in classes ("p.faint"); attributes named on… are listeners. */
+/**
+ * Makes an element.
+ * @param {string} tag may end in classes ("p.faint")
+ * @param {Record<string, unknown> | null} [attributes] those named on… are listeners
+ * @param {...unknown} children nodes and texts, in lists of any depth; null and false are left out
+ * @returns {Element}
+ */
 export function h(tag, attributes, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = svgTags.has(name) ? document.createElementNS("http://www.w3.org/2000/svg", name) : document.createElement(name);
   element.classList.add(...classes);
   for (const [key, value] of Object.entries(attributes ?? {})) {
-    if (key.startsWith("on")) element[key] = value;
-    else if (value !== false && value != null) element.setAttribute(key, value);
+    if (key.startsWith("on")) Object.assign(element, { [key]: value });
+    else if (value !== false && value != null) element.setAttribute(key, String(value));
   }
-  element.append(...children.flat(Infinity).filter(child => child != null && child !== false));
+  element.append(.../** @type {(Node | string)[]} */ (children.flat(Infinity).filter(child => child != null && child !== false)));
   return element;
 }
 
+/** @param {number} count */
 export const number = count => count.toLocaleString("en");
 
+/** @param {string} state */
 export const badge = state => h(`span.badge.${state}`, null, state.replace("_", " "));
 
+/** @type {(title: string, ...children: unknown[]) => Element} */
 export const card = (title, ...children) => h("section.card", null, h("h2", null, title), children);
 
+/** @param {string} text */
 export const empty = text => h("div.card.empty", null, text);
 
+/** @param {number} milliseconds */
 export function duration(milliseconds) {
   const seconds = Math.abs(milliseconds) / 1000;
   if (seconds < 90) return `${Math.round(seconds)} s`;
@@ -31,9 +42,10 @@ export function duration(milliseconds) {
   return `${Math.round(seconds / 86400)} days`;
 }
 
+/** @param {string} [iso] */
 export function when(iso) {
   if (!iso) return h("span.faint", null, "never");
-  const ahead = new Date(iso) - Date.now();
+  const ahead = new Date(iso).getTime() - Date.now();
   const text = Math.abs(ahead) < 1000 ? "now" : ahead > 0 ? `in ${duration(ahead)}` : `${duration(ahead)} ago`;
   return h("time", { datetime: iso, title: new Date(iso).toLocaleString() }, text);
 }
@@ -57,7 +69,7 @@ export function table(headings, rows, { tag = "table", keys = [] } = {}) {
  * @param {Element} fresh
  */
 export function patch(old, fresh) {
-  const kindOf = node => `${node.nodeName} ${node.dataset?.key ?? ""}`;
+  const kindOf = (/** @type {Node} */ node) => `${node.nodeName} ${node instanceof Element ? node.getAttribute("data-key") : ""}`;
   const spare = new Map();
   for (const node of old.childNodes) spare.get(kindOf(node))?.push(node) ?? spare.set(kindOf(node), [node]);
   const pairs = [...fresh.childNodes].map(child => [child, spare.get(kindOf(child))?.shift()]);
