@@ -2,6 +2,7 @@ package learn
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -42,15 +43,14 @@ func (p Pointed) exclusion() string {
 	return ":not(" + strings.Join(slices.Compact(slices.Sorted(slices.Values(excluded))), ", ") + ")"
 }
 
-// selectorOfLike is within, for the pages that the picks and rejects are on.
-func (p Pointed) selectorOfLike() string {
-	var pages []dom.Node
+// pages returns those that the picks and rejects are on.
+func (p Pointed) pages() (pages []dom.Node) {
 	for _, n := range append(p.nodes(), p.Rejects...) {
 		if root := n.Document().Root(); !slices.Contains(pages, root) {
 			pages = append(pages, root)
 		}
 	}
-	return p.within(pages)
+	return pages
 }
 
 func (p Pointed) nodes() (nodes []dom.Node) {
@@ -62,16 +62,19 @@ func (p Pointed) nodes() (nodes []dom.Node) {
 
 // within returns the selector that in some scopes matches all the picks, no reject, and the most elements that lie as a
 // pick does and no others. Without such a one, it is "".
-func (p Pointed) within(scopes []dom.Node) (css string) {
+func (p Pointed) within(scopes []dom.Node) string {
+	return p.best(scopes, func(matches []dom.Node) int { return len(matches) })
+}
+
+// best is within by another measure of the matches. Of equals it takes the soundest.
+func (p Pointed) best(scopes []dom.Node, measure func(matches []dom.Node) int) (css string) {
 	const mostTried = 300
 	picks := slices.DeleteFunc(p.nodes(), func(n dom.Node) bool { return scopeOf(n, scopes) == dom.Node{} })
 	if len(picks) == 0 {
 		return ""
 	}
-	proposals := evidence{exclusion: p.exclusion()}.widen(selectorsFor(picks[0].Raw(), scopeOf(picks[0], scopes)))
-	// What lies alike is best told by where it lies. On another page, a word or a part of a URL may be anywhere.
-	quotes := func(p proposal) int { return strings.Count(p.css, "[href") + strings.Count(p.css, ":contains(") }
-	slices.SortStableFunc(proposals, func(a, b proposal) int { return cmp.Or(quotes(a)-quotes(b), a.cost-b.cost) })
+	proposals := evidence{exclusion: p.exclusion()}.widen(append(selectorsFor(picks[0].Raw(), scopeOf(picks[0], scopes)), byColumn(picks[0].Raw())...))
+	sortForLike(proposals)
 	scopes = slices.DeleteFunc(slices.Clone(scopes), func(scope dom.Node) bool {
 		return !slices.ContainsFunc(slices.Concat(picks, p.Rejects), func(n dom.Node) bool { return holds(scope.Raw(), n.Raw()) })
 	})
@@ -84,47 +87,58 @@ func (p Pointed) within(scopes []dom.Node) (css string) {
 		isWrong := func(match dom.Node) bool {
 			return slices.Contains(p.Rejects, match) || !slices.ContainsFunc(picks, func(pick dom.Node) bool { return lieAlike(match.Raw(), pick.Raw()) })
 		}
-		// A cheaper one stands unless it misses many.
-		if 4*len(matches) > 5*most && !slices.ContainsFunc(picks, func(pick dom.Node) bool { return !slices.Contains(matches, pick) }) && !slices.ContainsFunc(matches, isWrong) {
-			css, most = proposed.css, len(matches)
+		if count := measure(matches); count > most && !slices.ContainsFunc(picks, func(pick dom.Node) bool { return !slices.Contains(matches, pick) }) && !slices.ContainsFunc(matches, isWrong) {
+			css, most = proposed.css, count
 		}
 	}
 	return css
 }
 
-// lieAlike reports whether two elements, of any pages, are reached by the same tags.
+// sortForLike puts first the selectors that go by where elements lie. On another page, a word or a part of a URL may be anywhere.
+func sortForLike(proposals []proposal) {
+	quotes := func(p proposal) int { return strings.Count(p.css, "[href") + strings.Count(p.css, "('") }
+	slices.SortStableFunc(proposals, func(a, b proposal) int { return cmp.Or(quotes(a)-quotes(b), a.cost-b.cost) })
+}
+
+// lieAlike reports whether two elements, of any pages, are reached by the same tags and the same columns.
 func lieAlike(a, b *html.Node) bool {
-	for a != nil && b != nil && a.Data == b.Data {
+	for a != nil && b != nil && a.Data == b.Data && (columnOf(a) == columnOf(b) || areTiles(a, b)) {
 		a, b = a.Parent, b.Parent
 	}
 	return a == b
 }
 
-// rows returns the picks and rejects of a list's rows: each is the largest element that holds one member and no other.
-func (p Pointed) rows() (rows Pointed) {
-	like := Rule{CSS: Pointed{Picks: p.Picks}.selectorOfLike()}
-	rowOf := func(member dom.Node) dom.Node {
-		own, _ := member.Link()
-		others := slices.DeleteFunc(like.matches(member.Document().Root()), func(other dom.Node) bool {
-			link, isLink := other.Link()
-			return other == member || (isLink && own != nil && link.String() == own.String())
-		})
-		row := member.Raw()
-		for row.Parent.Type == html.ElementNode && row.Parent.DataAtom != atom.Body && !slices.ContainsFunc(others, func(other dom.Node) bool { return holds(row.Parent, other.Raw()) }) {
-			row = row.Parent
-		}
-		return member.Document().Wrap(row)
-	}
-	for _, pick := range p.Picks {
-		rows.Picks = append(rows.Picks, Pick{Node: rowOf(pick.Node)})
-	}
-	for _, reject := range p.Rejects {
-		if row := rowOf(reject); !slices.Contains(rows.nodes(), row) {
-			rows.Rejects = append(rows.Rejects, row)
+// columnOf counts from 1, and is 0 for what is no cell.
+func columnOf(n *html.Node) (column int) {
+	for at := n; at != nil && (n.DataAtom == atom.Td || n.DataAtom == atom.Th); at = at.PrevSibling {
+		if at.Type == html.ElementNode {
+			column++
 		}
 	}
-	if rows.selectorOfLike() == "" { // the field's own rule may still tell them apart
-		rows.Rejects = nil
+	return column
+}
+
+// areTiles tells the cells of a table that only lays out whole items: they have several parts, and begin alike.
+func areTiles(a, b *html.Node) bool {
+	const leastParts = 3
+	ofA, ofB := slices.Collect(dom.Elements(a)), slices.Collect(dom.Elements(b))
+	return min(len(ofA), len(ofB)) > leastParts && slices.EqualFunc(ofA[:leastParts+1], ofB[:leastParts+1], func(a, b *html.Node) bool { return a.Data == b.Data })
+}
+
+// byColumn proposes selectors for an element in a cell, and those of the same column.
+func byColumn(n *html.Node) (proposals []proposal) {
+	cell, inner := n, ""
+	for ; cell != nil && columnOf(cell) == 0; cell = cell.Parent {
+		inner = " " + tagOf(cell) + inner
 	}
-	return rows
+	if cell == nil {
+		return nil
+	}
+	own := proposal{fmt.Sprintf("%s:nth-child(%d)%s", cell.Data, columnOf(cell), inner), 4 * costUnit}
+	for outer := cell.Parent; outer.Type == html.ElementNode; outer = outer.Parent {
+		for _, step := range stepsOf(outer) {
+			proposals = append(proposals, proposal{step.css + " " + own.css, own.cost + step.cost})
+		}
+	}
+	return append(proposals, own)
 }

@@ -49,15 +49,15 @@ func newEvidence(examples []Example, scopes, siblings []dom.Node) evidence {
 	return e
 }
 
-// isTemplates takes a word or a phrase. Unless it is written as a label, it must be no part of a name among the values, and
-// on more pages than one.
+// isTemplates takes a word or a phrase. A label must hold none of the values. Any other must be no part of a name among
+// them either, and a name or a number must be on more pages than one.
 func (v vocabulary) isTemplates(text string, isLabel bool) bool {
-	if isLabel {
-		return true
-	} else if strings.ContainsFunc(text, unicode.IsUpper) && slices.ContainsFunc(v.values, func(value string) bool {
-		return indexOfWhole(value, text) >= 0 || (len(value) > len("word") && indexOfWhole(text, value) >= 0)
+	if strings.ContainsFunc(text, unicode.IsUpper) && slices.ContainsFunc(v.values, func(value string) bool {
+		return (!isLabel && indexOfWhole(value, text) >= 0) || (len(value) > len("word") && indexOfWhole(text, value) >= 0)
 	}) {
 		return false
+	} else if isLabel {
+		return true
 	}
 	pages := 0
 	for i := 0; i < len(v.texts) && pages < 2; i++ {
@@ -65,7 +65,7 @@ func (v vocabulary) isTemplates(text string, isLabel bool) bool {
 			pages++
 		}
 	}
-	return pages == 2 || len(v.texts) < 2 || !strings.ContainsFunc(text, unicode.IsUpper)
+	return pages == 2 || (!strings.ContainsFunc(text, unicode.IsDigit) && (len(v.texts) < 2 || !strings.ContainsFunc(text, unicode.IsUpper)))
 }
 
 // allows reports whether the text that a selector goes by, if any, is the template's.
@@ -78,7 +78,9 @@ func (v vocabulary) allows(css string) bool {
 // likeness is what the values of a field's lessons have in common.
 type likeness struct {
 	// kind is "" unless they are all of one.
-	kind                             string
+	kind string
+	// label is the start of the one before them all, or "".
+	label                            string
 	longest                          int
 	areNumeric, areFormer, allDiffer bool
 }
@@ -92,9 +94,13 @@ func likenessOf(rule Rule, lessons []lesson) likeness {
 		}
 		value := l.values[0]
 		if len(values) == 0 {
-			like.kind = kindOf(value)
-		} else if kindOf(value) != like.kind {
+			like.kind, like.label = kindOf(value), l.labelOf(rule)
+		}
+		if kindOf(value) != like.kind {
 			like.kind = ""
+		}
+		if l.labelOf(rule) != like.label {
+			like.label = ""
 		}
 		values, like.longest, like.areNumeric = append(values, value), max(like.longest, len(value)), like.areNumeric && shapeOf(value) != ""
 		like.areFormer = like.areFormer || (like.kind == priceKind && l.givesFormer(rule))
@@ -118,7 +124,8 @@ func (e evidence) try(rules []Rule, lessons []lesson) (alike, unlike int) {
 			}
 			// A text that comes again where the examples all differ is likelier the template's than a value.
 			isRepeat := like.allDiffer && like.kind == "" && !rule.IsPlural && seen[values[0]]
-			if !like.fits(values[0]) || isRepeat || (like.kind == priceKind && !like.areFormer && sibling.givesFormer(rule)) {
+			isOthers := like.label != "" && !slices.Contains([]string{"", like.label}, sibling.labelOf(rule))
+			if !like.fits(values[0]) || isRepeat || isOthers || (like.kind == priceKind && !like.areFormer && sibling.givesFormer(rule)) {
 				unlike++
 			} else {
 				alike++

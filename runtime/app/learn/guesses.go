@@ -11,14 +11,16 @@ import (
 	"scrape/runtime/web/dom"
 )
 
-// Repeats guesses whether an element is one of many: of a list's rows if isFirst, and otherwise of a list of values.
-func Repeats(pick Pick, isFirst bool) bool {
-	if isFirst {
-		e := Example{Page: pick.Node.Document().Root()}
-		e.add("", pick.Value)
-		list := findListing([]Example{e})
-		return list != nil && scopeOf(pick.Node, list.all) != dom.Node{}
-	}
+// IsInRow guesses whether an element lies in one of a list's rows.
+func IsInRow(pick Pick) bool {
+	e := Example{Page: pick.Node.Document().Root()}
+	e.add("", pick.Value)
+	list := findListing([]Example{e})
+	return list != nil && scopeOf(pick.Node, list.all) != dom.Node{}
+}
+
+// IsOneOfSeveral guesses whether an element is one of a list of values, such as tags.
+func IsOneOfSeveral(pick Pick) bool {
 	n := pick.Node.Raw()
 	if n.Parent.DataAtom == atom.Li && pick.Node.Document().Wrap(n.Parent).Text() == pick.Node.Text() {
 		n = n.Parent

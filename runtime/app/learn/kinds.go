@@ -74,15 +74,13 @@ func isFormer(element dom.Node, value string) bool {
 	if !strings.ContainsAny(value, "0123456789") {
 		return isStruck(element.Raw())
 	}
-	holder := element.Raw()
-	for n := range dom.Elements(element.Raw()) {
-		if strings.Contains(element.Document().Wrap(n).Text(), value) && holds(holder, n) {
-			holder = n
-		}
-	}
-	for n, depth := holder, 0; n != nil && n.Type == html.ElementNode && depth < 3; n, depth = n.Parent, depth+1 {
-		if isStruck(n) || (depth < 2 && namesFormer(markup.Attrs(n, "class", "id"))) {
+	holder := holderOf(element, value)
+	for n, depth := holder, 0; n != nil && n.Type == html.ElementNode; n, depth = n.Parent, depth+1 {
+		isOwn := depth < 2 || element.Document().Wrap(n).Text() == element.Document().Wrap(holder).Text()
+		if isStruck(n) || (isOwn && namesFormer(markup.Attrs(n, "class", "id"))) {
 			return true
+		} else if !isOwn {
+			break
 		}
 	}
 	before, _, _ := strings.Cut(element.Document().Wrap(holder).Text(), value)
@@ -90,6 +88,40 @@ func isFormer(element dom.Node, value string) bool {
 		before = dom.Fold(label.Data)
 	}
 	return price.AnnouncesOther(before)
+}
+
+// holderOf returns the innermost element that has a value in its text.
+func holderOf(element dom.Node, value string) *html.Node {
+	holder := element.Raw()
+	for n := range dom.Elements(element.Raw()) {
+		if strings.Contains(element.Document().Wrap(n).Text(), value) && holds(holder, n) {
+			holder = n
+		}
+	}
+	return holder
+}
+
+var anyPrice = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\p{Sc} ?` + numberSource + `|` + numberSource + ` ?\p{Sc}`)
+})
+
+// isUndercut reports whether a lower price stands right beside one, with few words between. A page can strike the higher by
+// a style sheet alone, so that nothing else tells.
+func isUndercut(element, scope dom.Node, value string) bool {
+	const mostWords = 6
+	own, isPrice := price.Parse(value, price.Options{})
+	for n := holderOf(element, value); isPrice && n != nil && holds(scope.Raw(), n); n = n.Parent {
+		text := element.Document().Wrap(n).Text()
+		if words := strings.Fields(anyPrice().ReplaceAllString(text, " ")); len(words) > mostWords {
+			break
+		}
+		for _, at := range anyPrice().FindAllStringIndex(text, -1) {
+			if other, isPrice := price.Parse(text[at[0]:at[1]], price.Options{}); isPrice && other.Amount < own.Amount && !price.AnnouncesOther(text[:at[0]]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func isStruck(n *html.Node) bool {

@@ -46,9 +46,12 @@ func TestRepairTakesNoFormerValue(t *testing.T) {
 		return "sound"
 	}
 	for _, former := range []string{`<s>$9.50</s>`, `<del><b class=sum>$9.50</b></del>`, `<b class=oldPrice>$9.50</b>`, `<b style="text-decoration: line-through">$9.50</b>`, `Was: <b>$9.50</b>`, `<b>RRP $9.50</b>`,
-		`<u>Price:</u> <s>$9.50</s>`} {
+		`<u>Price:</u> <s>$9.50</s>`, `<u class=old-price><u><u><b class=sum>$9.50</b></u></u></u>`, `<b class=x>$9.50</b>`} {
 		Holds(t, repair(".price", "text", `<p>`+former+` <i class=cost>$7.00</i>`), "struck out or named as a former one")
 		Equal(t, former+", beside a new price", repair(".price", "text", `<p>`+former+` <i class=price>$7.00</i>`, `<p>`+former+` <i class=price>$6.00</i>`), "sound")
+	}
+	for _, other := range []string{`<s>$12.00</s>`, `You save $2.50`, `Shipping $3.00`} {
+		Equal(t, "beside "+other, repair(".price", "text", `<p><i class=cost>$9.50</i> `+other), `".cost"`)
 	}
 	Holds(t, repair(".price", "texts", `<s>$9.50</s>`), "struck out")
 	Equal(t, "a former price that was meant", repair(".was", "text", `<s class=before>$9.50</s>`), `".before"`)

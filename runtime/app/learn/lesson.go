@@ -1,7 +1,10 @@
 package learn
 
 import (
+	"fmt"
 	"strings"
+
+	"golang.org/x/net/html/atom"
 
 	"scrape/runtime/web/dom"
 )
@@ -82,4 +85,23 @@ func (l lesson) givesFormer(r Rule) bool {
 	node, gives := l.source(r)
 	values, _ := l.apply(r)
 	return gives && isFormer(node, values[0])
+}
+
+// labelOf returns the start of the th or dt that names a rule's first value on a page, or "". Only the start counts, so that
+// "Author" and "Authors" are one. In a record, such a cell names the item.
+func (l lesson) labelOf(r Rule) string {
+	node, gives := l.source(r)
+	if !gives || l.scope != l.scope.Document().Root() {
+		return ""
+	} else if label := labelBefore(node.Raw(), nil); label != nil && (label.DataAtom == atom.Th || label.DataAtom == atom.Dt) {
+		return fmt.Sprintf("%.4s", node.Document().Wrap(label).Text())
+	}
+	return ""
+}
+
+// givesUndercut reports whether a rule's first value is a price with a lower one beside it.
+func (l lesson) givesUndercut(r Rule) bool {
+	node, gives := l.source(r)
+	values, _ := l.apply(r)
+	return gives && !r.IsPlural && kindOf(values[0]) == priceKind && isUndercut(node, l.scope, values[0])
 }

@@ -20,8 +20,8 @@ type Pointed struct {
 	Name    string
 	Picks   []Pick
 	Rejects []dom.Node
-	// IsMany says that a page has several: a list's rows for the first field of the start pages, and otherwise a list of values.
-	IsMany bool
+	// IsMany says that a page has several: a list's rows if the field MayMakeRows and nothing else does, and otherwise a list of values.
+	IsMany, MayMakeRows bool
 }
 
 // Taught is all that has been pointed at.
@@ -37,17 +37,21 @@ type Taught struct {
 // FromPicks learns a scraper from what has been pointed at.
 func FromPicks(t Taught) *Scraper {
 	s := &Scraper{URLs: t.URLs, Render: t.Render}
-	var members Pointed
+	members, maker := t.Link, -1
 	if len(t.Link.Picks) > 0 {
-		s.Link, members = t.Link.selectorOfLike(), t.Link
+		s.Link = t.Link.within(t.Link.pages())
 		s.HasDetails = s.Link != ""
-	} else if len(t.ListFields) > 0 && t.ListFields[0].IsMany {
-		members = t.ListFields[0]
+	} else if maker = slices.IndexFunc(t.ListFields, func(p Pointed) bool { return p.IsMany && p.MayMakeRows }); maker >= 0 {
+		members = t.ListFields[maker]
+	}
+	if len(members.Picks) > 0 && len(t.ListFields) > 0 {
+		s.Records = members.selectorOfRows()
+	}
+	var values []string
+	for _, p := range slices.Concat(t.ListFields, t.DetailFields) {
+		values = append(values, p.values()...)
 	}
 	var rows []dom.Node
-	if len(members.Picks) > 0 && len(t.ListFields) > 0 {
-		s.Records = members.rows().selectorOfLike()
-	}
 	for _, page := range t.Lists {
 		rows = append(rows, s.Rows(page)...)
 	}
@@ -56,16 +60,20 @@ func FromPicks(t Taught) *Scraper {
 	}
 	for i, p := range t.ListFields {
 		isOfPage := s.Records == "" || slices.ContainsFunc(p.Picks, func(pick Pick) bool { return scopeOf(pick.Node, rows) == dom.Node{} })
-		scopes := rows
-		if isOfPage {
-			scopes = t.Lists
+		f, isBeside := p.learnBeside(rows, values)
+		switch {
+		case isBeside:
+		case isOfPage:
+			f = p.learn(t.Lists, p.IsMany, values)
+			f.IsOfPage = true
+		default:
+			f = p.learn(rows, p.IsMany && i != maker, values)
+			s.hasGaps = s.hasGaps || (i == maker && f.Alike < f.Tried)
 		}
-		f := p.learn(scopes, p.IsMany && (isOfPage || i > 0 || s.HasDetails))
-		f.IsOfPage, s.hasGaps = isOfPage, s.hasGaps || (i == 0 && !isOfPage && !s.HasDetails && f.Alike < f.Tried)
 		s.Fields = append(s.Fields, f)
 	}
 	for _, p := range t.DetailFields {
-		s.Details = append(s.Details, p.learn(t.Details, p.IsMany))
+		s.Details = append(s.Details, p.learn(t.Details, p.IsMany, values))
 	}
 	if len(t.Next.Picks) > 0 {
 		s.Next, s.HasNext = nextByPick(t.Next.Picks[len(t.Next.Picks)-1]), true
@@ -83,8 +91,8 @@ func scopeOf(n dom.Node, scopes []dom.Node) (found dom.Node) {
 	return found
 }
 
-// learn takes the pages or rows that the field is read from.
-func (p Pointed) learn(scopes []dom.Node, isPlural bool) Field {
+// learn takes the pages or rows that the field is read from, and the values of all fields.
+func (p Pointed) learn(scopes []dom.Node, isPlural bool, values []string) Field {
 	f := Field{Name: p.Name}
 	var lessons []lesson
 	var picked []dom.Node
@@ -97,7 +105,7 @@ func (p Pointed) learn(scopes []dom.Node, isPlural bool) Field {
 	others := slices.DeleteFunc(slices.Clone(scopes), func(scope dom.Node) bool {
 		return slices.ContainsFunc(lessons, func(l lesson) bool { return l.scope == scope })
 	})
-	known := newEvidence([]Example{{Values: []Value{{Texts: p.values()}}}}, scopes[:min(len(scopes), mostLooked)], nil)
+	known := newEvidence([]Example{{Values: []Value{{Texts: values}}}}, scopes[:min(len(scopes), mostLooked)], nil)
 	known.siblings, known.exclusion = newEvidence(nil, nil, others[:min(len(others), mostLooked)]).siblings, p.exclusion()
 	f.Examples = len(lessons)
 	switch {
@@ -108,7 +116,7 @@ func (p Pointed) learn(scopes []dom.Node, isPlural bool) Field {
 		if p.Picks[0].Value != p.Picks[0].Node.Text() && strings.Contains(p.Picks[0].Value, "://") {
 			rule.Method = Link
 		}
-		if rule.CSS != "" {
+		if whole, _ := rule.read(p.Picks[0].Node); rule.CSS != "" && whole == p.Picks[0].Value { // a list's values are not cut
 			f.Rules, f.Right = []Rule{rule}, len(lessons)
 		}
 	default:
@@ -158,7 +166,7 @@ func nextByPick(pick Pick) string {
 		return css
 	}
 	label := "a:text('" + pick.Node.Text() + "')"
-	leadsElsewhere := func(n dom.Node) bool { link, _ := Rule{Method: Link}.read(n); return link != pick.Value }
+	leadsElsewhere := func(n dom.Node) bool { return linkOf(n) != pick.Value }
 	if matches := (Rule{CSS: label}).matches(page); len(matches) > 0 && !slices.ContainsFunc(matches, leadsElsewhere) && !strings.ContainsAny(label, "0123456789") && pick.Node.Text() != "" {
 		return label
 	} else if pagination.NextPage(page) == pick.Value {

@@ -60,3 +60,8 @@ func (f *Field) Values(scope dom.Node) (values []Pick) {
 	}
 	return values
 }
+
+// Emits reports whether a row gives an item, in a scraper without detail pages.
+func (s *Scraper) Emits(row dom.Node) bool {
+	return !s.HasDetails && !s.IsEmpty() && (!s.hasGaps || slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Values(row) != nil }))
+}

@@ -88,7 +88,7 @@ func hasTwin(n *html.Node) bool {
 func selectorOfAll(member *html.Node, page dom.Node) (css string, all []dom.Node) {
 	const mostTried = 200
 	proposals := selectorsFor(member, page)
-	slices.SortStableFunc(proposals, func(a, b proposal) int { return a.cost - b.cost })
+	sortForLike(proposals)
 	for _, p := range proposals[:min(len(proposals), mostTried)] {
 		matches := Rule{CSS: p.css}.matches(page)
 		isUnlike := func(match dom.Node) bool { return !dom.AreAlike(match.Raw(), member) }
@@ -96,6 +96,9 @@ func selectorOfAll(member *html.Node, page dom.Node) (css string, all []dom.Node
 		if 4*len(matches) > 5*len(all) && slices.Contains(matches, page.Document().Wrap(member)) && !slices.ContainsFunc(matches, isUnlike) {
 			css, all = p.css, matches
 		}
+	}
+	if narrowed := withoutHeadings(css, page); narrowed != css {
+		return narrowed, Rule{CSS: narrowed}.matches(page)
 	}
 	return css, all
 }

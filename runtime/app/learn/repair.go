@@ -86,7 +86,7 @@ func (r *repairer) check(w *health.SelectorRecord) (repair Repair, isNeeded bool
 		case isNeeded:
 			repair.Nearest, _ = nearest(lessons[0].values[0], lessons[0].scope)
 			if former, _ := replacement(w, old, lessons, true); former != nil {
-				repair.Doubt = "only " + former.lua("") + " gives the old value, where it is struck out or named as a former one"
+				repair.Doubt = "only " + former.lua("") + " gives the old value, where it is struck out or named as a former one, or a lower price is beside it"
 			}
 		}
 	}
@@ -134,7 +134,7 @@ func mostAlike(text string, nodes []dom.Node) (best dom.Node, found bool) {
 // it passes over a rule that gives a struck or former value anywhere: that is where an old price goes when it changes.
 func replacement(w *health.SelectorRecord, old Rule, lessons []lesson, takesFormer bool) (*Rule, int) {
 	isCurrent := func(r Rule) bool {
-		return takesFormer || givesNodes(w) || !slices.ContainsFunc(lessons, func(l lesson) bool { return l.givesFormer(r) })
+		return takesFormer || givesNodes(w) || !slices.ContainsFunc(lessons, func(l lesson) bool { return l.givesFormer(r) || l.givesUndercut(r) })
 	}
 	if old.IsPlural || givesNodes(w) {
 		return byElements(old, givesNodes(w), lessons, isCurrent), len(lessons)

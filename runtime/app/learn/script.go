@@ -82,7 +82,7 @@ func (s *Scraper) writeItem(out *luaText, indent int) {
 	opening, closing := "emit {", "}"
 	switch {
 	case s.HasDetails && s.Link == "" && s.Records != "": // the record is the link
-		opening, closing = `visit(row:link(), "detail", { data = {`, "} })"
+		opening, closing = `row:follow(":scope", "detail", { data = {`, "} })"
 	case s.HasDetails:
 		opening, closing = fmt.Sprintf(`%s:follow(%s, "detail"`, s.Receiver(), quote(s.Link)), "} })"
 		if s.IsEmpty() {

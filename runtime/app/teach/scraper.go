@@ -200,8 +200,11 @@ func (l *scraperLesson) addPick(m *mark, node dom.Node, value string, shown *pag
 	}
 	pick := learn.Pick{Node: node, Value: value}
 	if len(m.Picks) == 0 && m.role == asField {
-		isFirst := !slices.ContainsFunc(l.marks.now, func(other mark) bool { return other.role != asNext })
-		m.IsMany = learn.Repeats(pick, isFirst)
+		hasRows := shown.isDetail || slices.ContainsFunc(l.marks.now, func(other mark) bool { return other.role == asLink || (other.IsMany && other.MayMakeRows) })
+		isFirst := !slices.ContainsFunc(l.marks.now, func(other mark) bool { return other.role == asField })
+		isRow, isOfList := !hasRows && learn.IsInRow(pick), learn.IsOneOfSeveral(pick)
+		m.MayMakeRows = !hasRows && (isFirst || (isRow && !isOfList))
+		m.IsMany = isRow || isOfList
 	}
 	m.Picks = append(slices.Clip(m.Picks), pick)
 	m.Rejects = slices.DeleteFunc(slices.Clone(m.Rejects), func(reject dom.Node) bool { return reject == node })

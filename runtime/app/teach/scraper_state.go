@@ -54,6 +54,9 @@ func (l *scraperLesson) state(shown *page) any {
 		if i := slices.IndexFunc(fields, func(f learn.Field) bool { return f.Name == m.Name }); m.role == asField {
 			f := &fields[i]
 			find, entry.Trust, entry.IsWeak = f.Values, f.Trust(s.Records != "" && !m.isDetail && !f.IsOfPage), f.Alike < f.Tried || f.Right < f.Examples
+			if f.IsOfPage && s.Records != "" {
+				entry.Trust = "the same in every row; " + entry.Trust
+			}
 			if f.Rules == nil {
 				entry.Trust, entry.IsWeak = "no rule gives just these", true
 			}
@@ -87,14 +90,16 @@ func (p *page) numbersOf(nodes []dom.Node) []int {
 func (l *scraperLesson) items() []shownItem {
 	const mostOfAPage = 50
 	s, pages, items := l.scraper(), &l.server.pages, []shownItem{}
+	isSeen := map[string]bool{}
 	for _, p := range pages.all {
-		if p.isDetail || !p.isReady() {
+		if p.isDetail || !p.isReady() || (p.id >= len(l.server.URLs) && !s.HasNext) || isSeen[p.root.Document().URL().String()] {
 			continue
 		}
+		isSeen[p.root.Document().URL().String()] = true
 		rows := s.Rows(p.root)
 		for _, row := range rows[:min(len(rows), mostOfAPage)] {
-			if cells := cellsOf(s.Fields, row); !s.HasDetails && strings.Join(cells, "") != "" {
-				items = append(items, shownItem{p.id, cells})
+			if s.Emits(row) {
+				items = append(items, shownItem{p.id, cellsOf(s.Fields, row)})
 			}
 			for _, link := range s.Links(row) {
 				detail := pages.find(link.Value, true)
