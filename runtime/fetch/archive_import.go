@@ -139,7 +139,7 @@ func (im *Importer) take(ctx context.Context, file string, asked, record *warc.R
 	}
 	if err := im.fill(ctx, &c, record); err != nil {
 		im.fault(file, &warc.Fault{Number: record.Number, URL: url.String(), Cause: err.Error()})
-		return nil
+		return nil //nolint:nilerr // it is reported, and the other records are kept
 	}
 	switch {
 	case c.target != nil:

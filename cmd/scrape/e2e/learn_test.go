@@ -93,7 +93,7 @@ func TestTrainAndUseAModel(t *testing.T) {
 	p.do(2, "train", "pages", "-o", "unwritten.model", "--folds", "0").says("unwritten.model.tmp")
 	_, err := os.Stat(filepath.Join(p.dir, "unwritten.model"))
 	Equal(t, "what a failed write has put in place", errors.Unwrap(err), error(syscall.ENOENT))
-	p.write("newer.model", strings.Replace(model, "model 1", "model 2", 1))
+	p.write("newer.model", strings.Replace(model, "model 2", "model 3", 1))
 	p.write("cut.model", model[:len(model)/2])
 	for name, want := range map[string]string{"newer.model": "upgrade scrape", "cut.model": "damaged", "site.lua": "no model from scrape train", "none": "there is no model"} {
 		p.run(1, "--fresh", "-a", "model="+name).says(want)

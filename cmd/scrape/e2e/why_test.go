@@ -156,7 +156,7 @@ func TestWhyFollowsAPlainScriptThroughAReplay(t *testing.T) {
 	server := Serve(t, func(w http.ResponseWriter, r *http.Request, hit Hit) string {
 		if r.URL.Path == "/graphql" {
 			w.WriteHeader(http.StatusBadRequest)
-			return `{"errors":[{"message":"no field nmae"}]}`
+			return `{"errors":[{"message":"no field colour"}]}`
 		} else if r.URL.Path == "/later" && hit.Nth == 1 {
 			return Status(w, http.StatusForbidden)
 		}
@@ -164,20 +164,20 @@ func TestWhyFollowsAPlainScriptThroughAReplay(t *testing.T) {
 	})
 	p := newProject(t, `site { delay = 0, max_pages_per_host = 4 }
 for _, page in ipairs(fetch.all { "$1/a?k=" .. os.getenv("SHOP_KEY"), "$1/b" }) do emit { h = page:text("h1"):sub(1, 2) } end
-local _, err = fetch.try("$1/graphql", { json = { query = "{nmae}", password = "swordfish" } })
+local _, err = fetch.try("$1/graphql", { json = { query = "{colour}", password = "swordfish" } })
 emit { h = err.page:json().errors[1].message, status = err.page.status, err = json.decode(json.encode(err)).kind }
 local page = fetch("$1/later")
 fetch.try("$1/beyond")
 page:text(".name"):upper()`, server)
 	p.env = []string{"SHOP_KEY=opensesame"}
-	at, items := server.URL, []string{item("/a"), item("/b"), `{"h":"no field nmae","status":400,"err":"http"}`}
-	said := p.run(1, "-vv").prints(items...).says(`refused url=`+at+`/graphql status=400 body="{"errors":[{"message":"no field nmae"}]}"`,
-		"debug curl "+at+"/graphql -X POST --compressed -H 'Accept: */*'", `--data-raw '{"query":"{nmae}","password":"***"}'`).stderr.String()
+	at, items := server.URL, []string{item("/a"), item("/b"), `{"h":"no field colour","status":400,"err":"http"}`}
+	said := p.run(1, "-vv").prints(items...).says(`refused url=`+at+`/graphql status=400 body="{"errors":[{"message":"no field colour"}]}"`,
+		"debug curl "+at+"/graphql -X POST --compressed -H 'Accept: */*'", `--data-raw '{"query":"{colour}","password":"***"}'`).stderr.String()
 	said += p.run(1, "--retry-failed", "-v").prints(items...).stderr.String()
 	said += p.why(at+"/a?k=opensesame", "fetched", "asked for by the script", "items    1\n", item("/a"))
 	Equal(t, "requests shown by -vv, robots.txt's too", strings.Count(said, "debug curl "), 5)
 	Equal(t, "a secret is shown", strings.Contains(said, "opensesame") || strings.Contains(said, "swordfish"), false)
-	p.why(at+"/graphql", "failed", "POST: HTTP 400", "no field nmae", "items    1\n")
+	p.why(at+"/graphql", "failed", "POST: HTTP 400", "no field colour", "items    1\n")
 	p.why(at+"/later", "failed", "HTTP 403", "HTTP 200", "failed   site.lua:7:", `".name" found nothing`)
 	p.why(at+"/beyond", "skipped", "max_pages_per_host")
 }

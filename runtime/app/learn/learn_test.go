@@ -37,13 +37,13 @@ func TestRepairTakesNoFormerValue(t *testing.T) {
 			url := fmt.Sprint(i)
 			record.Found, roots[url] = append(record.Found, health.SelectorValue{URL: url, Values: []string{"$9.50"}}), parse(t, page)
 		}
-		for _, r := range Repairs([]health.SelectorRecord{record}, roots) {
-			if r.Rule == nil {
-				return r.Doubt
-			}
-			return r.Describe()
+		repairs := Repairs([]health.SelectorRecord{record}, roots)
+		if len(repairs) == 0 {
+			return "sound"
+		} else if repairs[0].Rule == nil {
+			return repairs[0].Doubt
 		}
-		return "sound"
+		return repairs[0].Describe()
 	}
 	for _, former := range []string{`<s>$9.50</s>`, `<del><b class=sum>$9.50</b></del>`, `<b class=oldPrice>$9.50</b>`, `<b style="text-decoration: line-through">$9.50</b>`, `Was: <b>$9.50</b>`, `<b>RRP $9.50</b>`,
 		`<u>Price:</u> <s>$9.50</s>`, `<u class=old-price><u><u><b class=sum>$9.50</b></u></u></u>`, `<b class=x>$9.50</b>`} {

@@ -113,9 +113,10 @@ func each(events []byte, visit func(Event)) error {
 // Undo returns a task's events as they are once it has raised: its links are dropped, and it has no items.
 func Undo(events []byte) (undone []byte) {
 	_ = each(events, func(e Event) { // they have not been stored
-		if e.Kind == Linked {
+		switch e.Kind {
+		case Linked:
 			e.Kind, e.Reason = Dropped, "the function that asked for it has raised an error, which undoes its visits"
-		} else if e.Kind == Read {
+		case Read:
 			e.Reading.Items, e.Reading.hashes = 0, nil
 		}
 		undone = e.Append(undone)

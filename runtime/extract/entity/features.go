@@ -65,6 +65,7 @@ func (p *page) features(visit func(keys []uint32)) {
 		lines, summaries = append(lines, [2]int{start, end}), append(summaries, f.summarise(start, end))
 	})
 	var keys []uint32
+	hints := f.wholePage(lines)
 	for l, line := range lines {
 		around := f.aroundLine(lines, summaries, l)
 		for i := line[0]; i < line[1]; i++ {
@@ -73,6 +74,9 @@ func (p *page) features(visit func(keys []uint32)) {
 			f.ofToken(i, line, add)
 			for _, shared := range around {
 				add(0, shared.with(f.coarse(i)))
+			}
+			for _, hint := range hints[i] {
+				keys = append(keys, hint.key())
 			}
 			visit(keys)
 		}

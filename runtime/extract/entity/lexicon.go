@@ -39,8 +39,10 @@ var lexicon = map[string]string{
 	"vendor":    `powered designed design hosted developed`,
 }
 
-// phrases has the kind of each entry, and "" for what is only the start of one.
-var phrases = sync.OnceValue(func() map[string]string {
+var phrases = sync.OnceValue(func() map[string]string { return phrasesOf(lexicon) })
+
+// phrasesOf returns the kind of each entry, and "" for what is only the start of one.
+func phrasesOf(lexicon map[string]string) map[string]string {
 	kinds := map[string]string{}
 	for kind, entries := range lexicon {
 		for entry := range strings.FieldsSeq(entries) {
@@ -54,19 +56,19 @@ var phrases = sync.OnceValue(func() map[string]string {
 		}
 	}
 	return kinds
-})
+}
 
-// kinds gives each token the kind of the longest entry that it is part of, or "". Capitals are looked up as they are, first.
-func (p *page) kinds(lower []string) []string {
+// kindsIn gives each token the kind of the longest entry that it is part of, or "". Capitals are looked up as they are, first.
+func (p *page) kindsIn(phrases map[string]string, lower []string) []string {
 	kinds := make([]string, len(lower))
 	for i := 0; i < len(lower); i++ {
-		kinds[i] = phrases()[p.word(i)]
+		kinds[i] = phrases[p.word(i)]
 		if kinds[i] != "" && p.word(i) != lower[i] {
 			continue
 		}
 		start, phrase := i, lower[i]
 		for end := i; ; end++ {
-			kind, isKnown := phrases()[phrase]
+			kind, isKnown := phrases[phrase]
 			for j := start; j <= end && kind != ""; j++ {
 				kinds[j], i = kind, j
 			}

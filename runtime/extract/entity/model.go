@@ -85,7 +85,7 @@ func (m *Model) labels(p *page) []int {
 
 const (
 	magic         = "scrape entity model "
-	formatVersion = 1
+	formatVersion = 2
 	// weightUnit is what a stored weight counts.
 	weightUnit = 1.0 / 200
 )

@@ -25,7 +25,7 @@ func (p *page) read() *reading {
 	for i := range n {
 		r.lower[i], r.shapes[i] = strings.ToLower(p.word(i)), shapeOf(p.word(i))
 	}
-	r.kinds = p.kinds(r.lower)
+	r.kinds = p.kindsIn(phrases(), r.lower)
 	r.notePatterns()
 	r.noteNames()
 	return r

@@ -139,7 +139,7 @@ func (t Training) fit(ctx context.Context, types []string, samples []*Sample, ep
 	}
 	_ = m.field.Train(ctx, pieces, epochDone) // Run reports it
 	// Most tokens are outside any entity, so the likeliest labels miss more than they invent. This evens the two out.
-	const boldness = 0.6
+	const boldness = 1.2
 	for i := range m.field.Labels * m.field.Labels {
 		if beginsOne := i%m.field.Labels%2 == 1; beginsOne {
 			m.field.Weights[i] += boldness
