@@ -3,6 +3,8 @@ package luabind
 import (
 	"slices"
 
+	"scrape/luabind/lua51"
+
 	lua "github.com/yuin/gopher-lua"
 )
 
@@ -60,7 +62,7 @@ func (in *instance) cannotBeUndone(value lua.LValue) bool {
 		return v.IsG && !in.builtins[v]
 	case *lua.LUserData:
 		_, isWritten := openedAs(v)
-		return !isWritten && !in.builtins[v] && v.Metatable == in.L.GetTypeMetatable("FILE*")
+		return !isWritten && !in.builtins[v] && lua51.IsFile(v)
 	}
 	return false
 }

@@ -58,6 +58,9 @@ func (lib *ioLibrary) handle(f *file) *lua.LUserData {
 	return &lua.LUserData{Value: f, Metatable: lib.metatable}
 }
 
+// IsFile reports whether a value is one of io's.
+func IsFile(value lua.LValue) bool { return fileIn(value) != nil }
+
 // fileIn returns nil for a value that is no file.
 func fileIn(value lua.LValue) (f *file) {
 	if handle, isData := value.(*lua.LUserData); isData {
