@@ -224,8 +224,8 @@ func TestTeachShowsAPageWithoutLettingItActOrLoad(t *testing.T) {
 			<h1>&lt;img src=x onerror="top.attacked=1"&gt;</h1><p>Text</p><img id=dot src=dot.gif onload="top.attacked=1"><img src=private.gif>
 			<script>top.attacked=1</script><iframe src=BEACON></iframe><object data=BEACON></object><video src=BEACON autoplay></video>
 			<svg><image href=BEACON /><script>top.attacked=1</script></svg><a href=BEACON ping=BEACON target=_top>Away</a>
-			<form action=BEACON><button>Send</button></form><noscript><img srcset="BEACON 1x"></noscript>
-			<div><template shadowrootmode=open><script>top.attacked=1</script><iframe src=BEACON></iframe></template></div>`, "BEACON", "http://"+r.Host+"/beacon")
+			<form action=BEACON><button>Send</button></form><noscript><img srcset="BEACON 1x"><link rel=preconnect href=BEACON></noscript>
+			<div><template shadowrootmode=open><link rel=preconnect href=BEACON><script>top.attacked=1</script><iframe src=BEACON></iframe></template></div>`, "BEACON", "http://"+r.Host+"/beacon")
 	}).SetRobots("User-agent: *\nDisallow: /private\nDisallow: /beacon")
 	te := newProject(t, "").teach("page", site.URL+"/")
 	te.await(`getComputedStyle(` + inCopy("h1", "") + `).color == "rgb(1, 2, 3)" && copy.contentDocument.getElementById("dot").naturalWidth == 1`)
@@ -234,6 +234,7 @@ func TestTeachShowsAPageWithoutLettingItActOrLoad(t *testing.T) {
 		te.name(selector)
 	}
 	te.await(`results.innerText.includes("<img src=x") && copy.contentDocument.readyState == "complete" && !window.attacked && !document.querySelector("main img")`)
+	te.await(`fetch("/copy/0").then(r => r.text()).then(text => window.source = text) && window.source && !source.includes("preconnect")`)
 	Equal(t, "requests by the browser", byBrowser.Load(), 0)
 	Equal(t, "requests that robots.txt forbids", site.Count("/private.gif")+site.Count("/beacon"), 0)
 

@@ -92,8 +92,8 @@ func TestScore(t *testing.T) {
 			}
 		}
 	}
-	seen.Report(t, "learn", 0.9)
-	heldOut.Report(t, "learn, held-out sites", 0.9)
+	seen.Report(t, "learn", 0.95)
+	heldOut.Report(t, "learn, held-out sites", 0.95)
 }
 
 func triples(count int) (all [][3]int) {

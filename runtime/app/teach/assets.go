@@ -74,7 +74,10 @@ func (a *assets) inStyle(css string, resolve func(string) (*weburl.URL, error), 
 // disarm makes a page's copy fit to show: whatever would run or connect is gone, and its assets come from here.
 func (a *assets) disarm(copied *html.Node, p *page) *html.Node {
 	document := p.root.Document()
-	for _, n := range slices.Collect(dom.Elements(copied)) {
+	for _, n := range slices.Collect(copied.Descendants()) { // templates too, which may be shadow roots
+		if n.Type != html.ElementNode {
+			continue
+		}
 		link, isLink := document.Wrap(n).Link()
 		n.Attr = slices.DeleteFunc(n.Attr, func(attribute html.Attribute) bool {
 			return strings.HasPrefix(attribute.Key, "on") || slices.Contains(strings.Fields("src srcset srcdoc ping data poster background integrity crossorigin action formaction autofocus"), attribute.Key)
@@ -82,7 +85,7 @@ func (a *assets) disarm(copied *html.Node, p *page) *html.Node {
 		switch isStyleSheet := slices.Contains(strings.Fields(strings.ToLower(dom.Attr(n, "rel"))), "stylesheet"); {
 		case n.DataAtom == atom.Link && isStyleSheet && isLink:
 			n.Attr = []html.Attribute{{Key: "rel", Val: "stylesheet"}, {Key: "href", Val: a.address(link, p.isPublic)}, {Key: "media", Val: dom.Attr(n, "media")}}
-		case slices.Contains([]atom.Atom{atom.Script, atom.Link, atom.Meta, atom.Base, atom.Source}, n.DataAtom):
+		case slices.Contains([]atom.Atom{atom.Script, atom.Link, atom.Meta, atom.Base, atom.Source, atom.Noscript}, n.DataAtom):
 			n.Parent.RemoveChild(n)
 		case n.DataAtom == atom.Img && isLink:
 			setAttribute(n, "src", a.address(link, p.isPublic))
