@@ -59,8 +59,9 @@ func phrasesOf(lexicon map[string]string) map[string]string {
 }
 
 // kindsIn gives each token the kind of the longest entry that it is part of, or "". Capitals are looked up as they are, first.
-func (p *page) kindsIn(phrases map[string]string, lower []string) []string {
-	kinds := make([]string, len(lower))
+// goesOn is set for an entry's later words, within a line.
+func (p *page) kindsIn(phrases map[string]string, lower []string) (kinds []string, goesOn []bool) {
+	kinds, goesOn = make([]string, len(lower)), make([]bool, len(lower))
 	for i := 0; i < len(lower); i++ {
 		kinds[i] = phrases[p.word(i)]
 		if kinds[i] != "" && p.word(i) != lower[i] {
@@ -70,7 +71,7 @@ func (p *page) kindsIn(phrases map[string]string, lower []string) []string {
 		for end := i; ; end++ {
 			kind, isKnown := phrases[phrase]
 			for j := start; j <= end && kind != ""; j++ {
-				kinds[j], i = kind, j
+				kinds[j], goesOn[j], i = kind, j > start && p.tokens[j].gap < lineGap, j
 			}
 			if !isKnown || end+1 == len(lower) {
 				break
@@ -78,5 +79,5 @@ func (p *page) kindsIn(phrases map[string]string, lower []string) []string {
 			phrase += "_" + lower[end+1]
 		}
 	}
-	return kinds
+	return kinds, goesOn
 }

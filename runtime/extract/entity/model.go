@@ -22,8 +22,9 @@ import (
 type Model struct {
 	Types []string
 	// rows has each feature's number in field.
-	rows  map[uint32]int32
-	field *crf.Model
+	rows    map[uint32]int32
+	field   *crf.Model
+	version int
 }
 
 //go:embed contacts.model
@@ -41,7 +42,7 @@ func (m *Model) Find(root dom.Node) []Entity {
 func (m *Model) find(p *page) []span {
 	var s crf.Sequence
 	p.features(func(keys []uint32) { s.Features = append(s.Features, m.known(keys)) })
-	return m.spans(p, m.field.Best(s))
+	return m.choose(p, s)
 }
 
 func (m *Model) known(keys []uint32) []int32 {
@@ -56,19 +57,6 @@ func (m *Model) known(keys []uint32) []int32 {
 
 // The label 0 is outside any entity; 2t+1 begins one of type t, and 2t+2 goes on with it.
 func labelsFor(types []string) int { return 1 + 2*len(types) }
-
-func (m *Model) spans(p *page, labels []int) (spans []span) {
-	for i, label := range labels {
-		switch {
-		case label == 0:
-		case label%2 == 0 && i > 0 && (labels[i-1] == label || labels[i-1] == label-1):
-			spans[len(spans)-1].end = p.tokens[i].end
-		default:
-			spans = append(spans, span{m.Types[(label-1)/2], p.tokens[i].start, p.tokens[i].end})
-		}
-	}
-	return spans
-}
 
 func (m *Model) labels(p *page) []int {
 	labels, i := make([]int, len(p.tokens)), 0
@@ -112,7 +100,7 @@ func (m *Model) Save() []byte {
 			previous = key
 		}
 	}
-	file := bytes.NewBufferString(magic + strconv.Itoa(formatVersion) + "\n")
+	file := bytes.NewBufferString(magic + strconv.Itoa(m.version) + "\n")
 	packer := gzip.NewWriter(file)
 	_, _ = packer.Write(out) // a buffer cannot fail
 	_ = packer.Close()
@@ -137,7 +125,7 @@ func Load(file []byte) (*Model, error) {
 	}
 	content, err := io.ReadAll(io.LimitReader(unpacker, largest))
 	in := codec.NewDecoder(content)
-	m := &Model{Types: in.Texts(), rows: map[uint32]int32{}}
+	m := &Model{Types: in.Texts(), version: version, rows: map[uint32]int32{}}
 	if err != nil || len(m.Types) > mostTypes {
 		return nil, errDamaged
 	}

@@ -17,15 +17,21 @@ type name struct {
 	text       string
 }
 
+// placeOf tells whether a token is its first, its last, both or neither.
+func (n name) placeOf(i int) feature { return feature(1 + oneIf(i == n.start) + 2*oneIf(i == n.end-1)) }
+
 // overview is what the whole page says of each token.
 type overview struct {
 	*featurer
+	// places has each token's kind in the list of places, and goesOn whether it is a later word of its entry.
 	places []string
+	goesOn []bool
 	hints  [][]feature
 }
 
 func (f *featurer) wholePage(lines [][2]int) [][]feature {
-	c := &overview{featurer: f, places: f.kindsIn(places(), f.lower), hints: make([][]feature, len(f.tokens))}
+	c := &overview{featurer: f, hints: make([][]feature, len(f.tokens))}
+	c.places, c.goesOn = f.kindsIn(places(), f.lower)
 	natures := make([]string, len(lines))
 	for l, line := range lines {
 		natures[l] = c.natureOf(line)
@@ -33,6 +39,8 @@ func (f *featurer) wholePage(lines [][2]int) [][]feature {
 	c.hintPlaces()
 	c.hintNames(lines, natures)
 	c.hintLines(lines, natures)
+	c.hintOwner(lines)
+	c.hintStretches(lines)
 	return c.hints
 }
 
@@ -137,7 +145,7 @@ func (c *overview) hintNames(lines [][2]int, natures []string) {
 	}
 	for _, n := range names {
 		for i := n.start; i < n.end; i++ {
-			place := feature(1 + oneIf(i == n.start) + 2*oneIf(i == n.end-1))
+			place := n.placeOf(i)
 			c.hint(i, 80, place.with(c.placeAt(n.end-1)))
 			c.hint(i, 81, place.with(c.placeAt(n.start)))
 			c.hint(i, 82, c.atoms[n.end-1].word)

@@ -25,7 +25,7 @@ func (p *page) read() *reading {
 	for i := range n {
 		r.lower[i], r.shapes[i] = strings.ToLower(p.word(i)), shapeOf(p.word(i))
 	}
-	r.kinds = p.kindsIn(phrases(), r.lower)
+	r.kinds, _ = p.kindsIn(phrases(), r.lower)
 	r.notePatterns()
 	r.noteNames()
 	return r
@@ -110,7 +110,7 @@ func (r *reading) notePatterns() {
 		letters[i] = r.letterOf(i)
 	}
 	r.eachLine(blockGap, func(start, end int) {
-		if !slices.ContainsFunc(letters[start:end], func(b byte) bool { return b == 'S' || b == 'K' || ('1' <= b && b <= '6') }) {
+		if !slices.ContainsFunc(letters[start:end], func(b byte) bool { return b == 'S' || b == 'K' || isDigits(b) }) {
 			return
 		}
 		for _, p := range tokenPatterns() {

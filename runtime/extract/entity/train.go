@@ -95,7 +95,7 @@ func (t Training) Run(ctx context.Context) (*Model, Scores, error) {
 			}
 			for _, s := range t.Samples {
 				if isHeldOut(s) && s.IsScored {
-					scores.Add(s.page.entities(m.spans(s.page, m.field.Best(m.sequence(s)))), s.Entities())
+					scores.Add(s.page.entities(m.choose(s.page, m.sequence(s))), s.Entities())
 				}
 			}
 		})
@@ -113,7 +113,7 @@ func (m *Model) sequence(s *Sample) crf.Sequence {
 }
 
 func (t Training) fit(ctx context.Context, types []string, samples []*Sample, epochDone func()) *Model {
-	m := &Model{Types: types, rows: map[uint32]int32{}}
+	m := &Model{Types: types, version: formatVersion, rows: map[uint32]int32{}}
 	slices.SortStableFunc(samples, func(a, b *Sample) int { return strings.Compare(a.Site, b.Site) })
 	type sighting struct{ sites, lastSite int32 }
 	seen, site := map[uint32]sighting{}, int32(0)
@@ -138,13 +138,6 @@ func (t Training) fit(ctx context.Context, types []string, samples []*Sample, ep
 		pieces = append(pieces, slices.Repeat(inPieces(m.sequence(s), s.page), s.Repeats)...)
 	}
 	_ = m.field.Train(ctx, pieces, epochDone) // Run reports it
-	// Most tokens are outside any entity, so the likeliest labels miss more than they invent. This evens the two out.
-	const boldness = 1.2
-	for i := range m.field.Labels * m.field.Labels {
-		if beginsOne := i%m.field.Labels%2 == 1; beginsOne {
-			m.field.Weights[i] += boldness
-		}
-	}
 	return m
 }
 

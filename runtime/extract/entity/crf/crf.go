@@ -74,44 +74,15 @@ func (m *Model) Best(s Sequence) []int {
 // Gradient returns the negative log-likelihood of a sequence's labels, which must not be empty, and gives add each
 // row of its gradient, in parts that sum to it.
 func (m *Model) Gradient(s Sequence, add func(row int, gradient []float64)) (loss float64) {
-	n, count := len(s.Features), m.Labels
-	steps, emitted := make([]float64, count*count), m.emissions(s)
-	for i := range steps {
-		steps[i] = math.Exp(m.Weights[i])
+	l := m.lattice(s)
+	n, count, at := len(s.Features), m.Labels, l.at
+	steps, emitted, forward, scales := l.steps, l.emitted, l.forward, l.scales
+	for t, label := range s.Labels {
+		loss += math.Log(scales[t]) - math.Log(at(emitted, t)[label])
+		if t > 0 {
+			loss -= m.row(s.Labels[t-1])[label]
+		}
 	}
-	at := func(table []float64, t int) []float64 { return table[t*count : (t+1)*count] }
-
-	// Each position's forward sums are scaled to 1, so that nothing overflows.
-	forward, scales := make([]float64, n*count), make([]float64, n)
-	for t := range n {
-		own, scores := at(forward, t), at(emitted, t)
-		top := slices.Max(scores)
-		loss += top - scores[s.Labels[t]]
-		for y := range scores {
-			scores[y] = math.Exp(scores[y] - top)
-		}
-		if t == 0 {
-			copy(own, scores)
-		} else {
-			loss -= m.row(s.Labels[t-1])[s.Labels[t]]
-			for before, mass := range at(forward, t-1) {
-				for y, step := range at(steps, before)[:len(own)] {
-					own[y] += mass * step
-				}
-			}
-			for y := range own {
-				own[y] *= scores[y]
-			}
-		}
-		for _, mass := range own {
-			scales[t] += mass
-		}
-		for y := range own {
-			own[y] /= scales[t]
-		}
-		loss += math.Log(scales[t])
-	}
-
 	pairs, backward, onward, marginal := make([]float64, count*count), slices.Repeat([]float64{1}, count), make([]float64, count), make([]float64, count)
 	for t := n - 1; t >= 0; t-- {
 		for y, mass := range at(forward, t) {

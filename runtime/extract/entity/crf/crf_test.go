@@ -1,6 +1,7 @@
 package crf
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -33,14 +34,21 @@ func scoreOf(m *Model, s Sequence, labels []int) (score float64) {
 	return score
 }
 
-// byBruteForce returns the best labels, and the loss.
-func byBruteForce(m *Model, s Sequence) (best []int, loss float64) {
-	sum := 0.0
+func labellings(m *Model, s Sequence) (all [][]int) {
 	for number := range int(math.Pow(float64(m.Labels), float64(len(s.Labels)))) {
 		labels := make([]int, len(s.Labels))
 		for t := range labels {
 			labels[t], number = number%m.Labels, number/m.Labels
 		}
+		all = append(all, labels)
+	}
+	return all
+}
+
+// byBruteForce returns the best labels, and the loss.
+func byBruteForce(m *Model, s Sequence) (best []int, loss float64) {
+	sum := 0.0
+	for _, labels := range labellings(m, s) {
 		sum += math.Exp(scoreOf(m, s, labels))
 		if best == nil || scoreOf(m, s, labels) > scoreOf(m, s, best) {
 			best = labels
@@ -58,6 +66,35 @@ func TestViterbiAndLossAgainstBruteForce(t *testing.T) {
 		}
 		if got := m.Gradient(s, func(int, []float64) {}); math.Abs(got-loss) > 1e-9 {
 			t.Errorf("seed %d: the loss is %g, want %g", seed, got, loss)
+		}
+	}
+}
+
+func TestSegmentsAgainstBruteForce(t *testing.T) {
+	const least = 0.01
+	for seed := range uint64(300) {
+		m, s := randomCase(seed)
+		want, sum := map[[2]int]float64{}, 0.0
+		for _, labels := range labellings(m, s) {
+			weight := math.Exp(scoreOf(m, s, labels))
+			sum += weight
+			for start, label := range labels {
+				end := start + 1
+				for end < len(labels) && labels[end] == 2 {
+					end++
+				}
+				if label == 1 {
+					want[[2]int{start, end}] += weight
+				}
+			}
+		}
+		maps.DeleteFunc(want, func(_ [2]int, weight float64) bool { return weight/sum < least })
+		got := map[[2]int]float64{}
+		for _, segment := range m.Segments(s, least) {
+			got[[2]int{segment.Start, segment.End}] = segment.Chance
+		}
+		if !maps.EqualFunc(got, want, func(chance, weight float64) bool { return math.Abs(chance-weight/sum) < 1e-9 }) {
+			t.Errorf("seed %d: got %v, want shares of %g in %v", seed, got, sum, want)
 		}
 	}
 }

@@ -9,9 +9,9 @@ import (
 const (
 	// Epochs is how often training goes through the sequences.
 	Epochs = 12
-	rate   = 0.1
+	rate   = 0.07
 	// dropout is the share of features that is withheld at each step, so that none is relied on alone.
-	dropout = 0.3
+	dropout = 0.5
 )
 
 // Train fits the model by AdaGrad, and tells done of each epoch. The same sequences give the same model.

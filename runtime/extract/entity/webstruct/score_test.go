@@ -2,6 +2,7 @@ package webstruct
 
 import (
 	"fmt"
+	"hash/fnv"
 	"slices"
 	"testing"
 
@@ -14,7 +15,7 @@ import (
 func TestUnseenSites(t *testing.T) {
 	training, err := Training(testenv.Corpus(t, "ner"))
 	testenv.Must(t, err)
-	floor := 0.78
+	floor := 0.79
 	if !testenv.Long() {
 		training.Samples = slices.DeleteFunc(training.Samples, func(s *entity.Sample) bool { return !s.IsScored })
 		for _, s := range training.Samples {
@@ -25,6 +26,23 @@ func TestUnseenSites(t *testing.T) {
 	_, scores, err := training.Run(t.Context())
 	testenv.Must(t, err)
 	testenv.Score(t, "entities", scores.Total().F1(), floor, "\n"+scores.String())
+}
+
+// TestUnseenSitesHeldOut scores only the half of the contact sites on which no feature or constant may be chosen.
+func TestUnseenSitesHeldOut(t *testing.T) {
+	if !testenv.Long() {
+		t.Skip("it takes a minute; set SCRAPE_LONG=1")
+	}
+	training, err := Training(testenv.Corpus(t, "ner"))
+	testenv.Must(t, err)
+	for _, s := range training.Samples {
+		hash := fnv.New64a()
+		hash.Write([]byte(s.Site))
+		s.IsScored = s.IsScored && hash.Sum64()>>20%2 == 1
+	}
+	_, scores, err := training.Run(t.Context())
+	testenv.Must(t, err)
+	testenv.Score(t, "entities of the held-out sites", scores.Total().F1(), 0.77, "\n"+scores.String())
 }
 
 // TestBuiltInModelFitsTheFeatures fails when the features change and the model is not trained anew.
