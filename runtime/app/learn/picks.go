@@ -67,7 +67,7 @@ func FromPicks(t Taught) *Scraper {
 			f = p.learn(t.Lists, p.IsMany, values)
 			f.IsOfPage = true
 		default:
-			f = p.learn(rows, p.IsMany && i != maker, values)
+			f = p.learn(rows, i != maker && p.isListIn(rows), values)
 			s.hasGaps = s.hasGaps || (i == maker && f.Alike < f.Tried)
 		}
 		s.Fields = append(s.Fields, f)
@@ -79,6 +79,15 @@ func FromPicks(t Taught) *Scraper {
 		s.Next, s.HasNext = nextByPick(t.Next.Picks[len(t.Next.Picks)-1]), true
 	}
 	return s
+}
+
+// isListIn reports whether each row is to give a list. A field that would have made the rows is one only if a row has several.
+func (p Pointed) isListIn(rows []dom.Node) bool {
+	if !p.IsMany || !p.MayMakeRows {
+		return p.IsMany
+	}
+	rule := Rule{CSS: p.within(rows)}
+	return slices.ContainsFunc(rows, func(row dom.Node) bool { return len(rule.matches(row)) > 1 })
 }
 
 // scopeOf returns the one that holds a node, or the zero value.

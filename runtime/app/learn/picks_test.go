@@ -88,3 +88,20 @@ func TestAValueIsNoLabel(t *testing.T) {
 		t.Error(script)
 	}
 }
+
+func TestAListOfCutValuesHasNoRule(t *testing.T) {
+	page := parse(t, repeated(`<p>Only £@.50 today`, 3))
+	cut := pointAt(page, "p")
+	Equal(t, "the rules of whole values", len(cut.learn([]dom.Node{page}, true, nil).Rules), 1)
+	cut.Picks[0].Value = strings.Fields(cut.Picks[0].Value)[1]
+	Equal(t, "the rules of cut ones", len(cut.learn([]dom.Node{page}, true, nil).Rules), 0)
+}
+
+func TestAFieldNamedBeforeTheLinkIsAListOnlyIfARowHasSeveral(t *testing.T) {
+	page := parse(t, repeated(`<article><a href=/item/@>More</a><h2>N@</h2><i class=tag>a@</i><i class=tag>b@</i></article>`, 3))
+	for css, want := range map[string]string{"h2": `row:text("h2")`, ".tag": `row:texts(".tag")`} {
+		field := pointAt(page, css)
+		field.IsMany, field.MayMakeRows = true, true
+		Holds(t, FromPicks(Taught{URLs: []string{"http://a.test/"}, Lists: []dom.Node{page}, Link: pointAt(page, "a"), ListFields: []Pointed{field}}).Script(), want)
+	}
+}
