@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/html"
 
@@ -31,11 +32,13 @@ type entityLesson struct {
 	marks history[[][]entity.Mark]
 	// isSeen keeps the model's guesses on a page that nobody has looked at from being saved as someone's marks.
 	isSeen []bool
+	// rendered is each page's file, or nil if its marks may have changed since.
+	rendered [][]byte
 }
 
 // newEntityLesson carries on with the pages that the folder has, and has the model guess on the others.
 func newEntityLesson(s *Server) (*entityLesson, error) {
-	l := &entityLesson{server: s, isSeen: make([]bool, len(s.pages.all))}
+	l := &entityLesson{server: s, isSeen: make([]bool, len(s.pages.all)), rendered: make([][]byte, len(s.pages.all))}
 	for _, p := range s.pages.all {
 		saved, err := os.ReadFile(l.pathOf(p))
 		isNew := errors.Is(err, fs.ErrNotExist)
@@ -60,16 +63,18 @@ func newEntityLesson(s *Server) (*entityLesson, error) {
 	return l, nil
 }
 
+var oddInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^A-Za-z0-9.]+`) })
+
 // pathOf puts each site's pages in a subfolder, by which train tells sites apart.
 func (l *entityLesson) pathOf(p *page) string {
-	url, odd := weburl.FromSerialized(p.url), regexp.MustCompile(`[^A-Za-z0-9.]+`)
+	url, odd := weburl.FromSerialized(p.url), oddInName()
 	name := strings.Trim(fmt.Sprintf("%.60s", odd.ReplaceAllString(url.Path, "-")), "-.")
 	return filepath.Join(l.server.Folder, odd.ReplaceAllString(strings.TrimPrefix(url.Host, "www."), "-"), cmp.Or(name, "index")+"-"+codec.Hash([]byte(p.url))[:8]+".html")
 }
 
 func (*entityLesson) wanted() []wish { return nil }
 
-func (*entityLesson) afterSaving() func(context.Context) string { return nil }
+func (*entityLesson) afterSaving() func(context.Context) (string, bool) { return nil }
 
 type shownEntity struct {
 	entity.Mark
@@ -100,6 +105,7 @@ func (l *entityLesson) state(shown *page) any {
 // change has one action, mark, which replaces whatever overlaps. With no type, it leaves those tokens unmarked.
 func (l *entityLesson) change(action string, shown *page, body []byte) (any, error) {
 	if l.marks.step(action) {
+		clear(l.rendered)
 		return nil, nil
 	}
 	var m entity.Mark
@@ -114,7 +120,7 @@ func (l *entityLesson) change(action string, shown *page, body []byte) (any, err
 		marks = append(marks, m)
 	}
 	slices.SortFunc(marks, func(a, b entity.Mark) int { return a.First - b.First })
-	all[shown.id] = marks
+	all[shown.id], l.rendered[shown.id] = marks, nil
 	l.marks.set(all)
 	return nil, nil
 }
@@ -125,11 +131,14 @@ func (l *entityLesson) files() (map[string][]byte, error) {
 		if !l.isSeen[p.id] {
 			continue
 		}
-		var file bytes.Buffer
-		if err := html.Render(&file, l.marked(p)); err != nil {
-			return nil, err
+		if l.rendered[p.id] == nil {
+			var file bytes.Buffer
+			if err := html.Render(&file, l.marked(p)); err != nil {
+				return nil, err
+			}
+			l.rendered[p.id] = file.Bytes()
 		}
-		files[l.pathOf(p)] = file.Bytes()
+		files[l.pathOf(p)] = l.rendered[p.id]
 	}
 	return files, nil
 }

@@ -16,6 +16,7 @@ import (
 // saving is how a save has ended. With Conflicts, nothing is written.
 type saving struct {
 	Message string `json:"message"`
+	IsGood  bool   `json:"good"`
 	// Conflicts are the files whose contents are not from this sitting.
 	Conflicts []string `json:"conflicts"`
 }
@@ -33,7 +34,8 @@ func (s *Server) save(mayReplace bool) (saving, error) {
 	if err == nil && result.Conflicts == nil && more != nil {
 		s.site.Lock()
 		defer s.site.Unlock()
-		result.Message += "\n" + more(s.ctx)
+		message, isGood := more(s.ctx)
+		result.Message, result.IsGood = result.Message+"\n"+message, isGood
 	}
 	return result, err
 }
@@ -63,5 +65,5 @@ func (s *Server) write(mayReplace bool) (result saving, err error) {
 		}
 		s.saved[path] = files[path]
 	}
-	return saving{Message: "Saved " + strings.Join(paths, ", ") + "."}, nil
+	return saving{Message: "Saved " + strings.Join(paths, ", ") + ".", IsGood: true}, nil
 }

@@ -16,6 +16,7 @@ import (
 	"scrape/runtime/app/workbench"
 	"scrape/runtime/engine/frontier"
 	"scrape/runtime/web/dom"
+	"scrape/runtime/web/secret"
 	"scrape/runtime/web/weburl"
 )
 
@@ -258,13 +259,17 @@ func (l *scraperLesson) files() (map[string][]byte, error) {
 }
 
 // afterSaving records the script's tests.
-func (l *scraperLesson) afterSaving() func(context.Context) string {
-	return func(ctx context.Context) string {
+func (l *scraperLesson) afterSaving() func(context.Context) (string, bool) {
+	return func(ctx context.Context) (string, bool) {
 		const pagesRecorded = 3
 		var said strings.Builder
-		if _, err := (&workbench.Bench{Session: l.server.Session, Path: l.server.Script, Out: &said}).RecordAnew(ctx, pagesRecorded); err != nil {
-			return "Its tests are not recorded: " + err.Error()
+		bench := &workbench.Bench{Session: l.server.Session, Path: l.server.Script, Out: &said}
+		passed, err := bench.RecordAnew(ctx, pagesRecorded)
+		if err != nil {
+			return "Its tests are not recorded: " + secret.Mask(err.Error()), false
+		} else if !passed {
+			return strings.TrimSpace(said.String()), false
 		}
-		return said.String() + "Next: scrape run " + l.server.Script
+		return said.String() + "Next: scrape run " + l.server.Script, true
 	}
 }

@@ -49,8 +49,8 @@ type lesson interface {
 	wanted() []wish
 	// files returns what is to be saved, by path.
 	files() (map[string][]byte, error)
-	// afterSaving returns what the lock is not needed for, or nil.
-	afterSaving() func(context.Context) string
+	// afterSaving returns what the lock is not needed for, or nil. That says what it has done, and whether all went well.
+	afterSaving() func(context.Context) (message string, isGood bool)
 }
 
 // Server is one sitting of teaching.

@@ -75,11 +75,11 @@ async function save(mayReplace) {
   if (isSaving) return;
   isSaving = true;
   host.draw();
-  const result = /** @type {{ message: string, conflicts: string[] | null } | undefined} */ (await attempt(mayReplace ? "save?replace" : "save", {}));
+  const result = /** @type {{ message: string, good: boolean, conflicts: string[] | null } | undefined} */ (await attempt(mayReplace ? "save?replace" : "save", {}));
   isSaving = false;
   await refresh();
   if (result?.conflicts) askToReplace(result.conflicts);
-  else if (result) tell(result.message, true);
+  else if (result) tell(result.message, result.good);
 }
 
 /** @param {string[]} files */
