@@ -83,43 +83,46 @@ func (b *bench) compare(job string, makeSite func() (string, error)) error {
 	if err != nil {
 		return err
 	}
-	var want []string
-	take := func(t tool, store string, samples *[]sample) error {
-		taken, err := b.measure(t.command(job, b.server.url+start, store))
-		if err != nil {
-			return err
-		}
-		*samples = append(*samples, taken)
-		got, err := b.items()
-		if want == nil {
-			want = got
-		}
-		if err := cmp.Or(err, sameItems(got, want)); err != nil {
-			return fmt.Errorf("%s: %w", t.name, err)
-		}
-		return nil
-	}
-	live, cached := make([][]sample, len(b.tools)), make([][]sample, len(b.tools))
-	for round := range b.rounds {
-		for i, t := range b.tools {
-			store := b.path("store", job, t.name)
+	var live, cached, all []*contender
+	for _, t := range b.tools {
+		store, isFilled := b.path("store", t.name), t.alwaysCaches
+		live = append(live, &contender{name: "live " + t.name, command: func() (*exec.Cmd, error) {
 			if t.alwaysCaches {
-				err = cmp.Or(os.RemoveAll(store), take(t, store, &live[i]))
-			} else if err = take(t, "", &live[i]); err == nil && round == 0 {
-				err = take(t, store, new([]sample)) // fills the cache
+				return t.command(job, b.server.url+start, store), os.RemoveAll(store)
 			}
-			if err == nil {
-				err = take(t, store, &cached[i])
+			return t.command(job, b.server.url+start, ""), nil
+		}})
+		cached = append(cached, &contender{name: "cached " + t.name, command: func() (_ *exec.Cmd, err error) {
+			if !isFilled {
+				isFilled = true
+				_, err = b.measure(t.command(job, b.server.url+start, store))
 			}
-			if err != nil {
-				return err
-			}
-		}
+			return t.command(job, b.server.url+start, store), err
+		}})
+		all = append(all, live[len(live)-1], cached[len(cached)-1])
 	}
-	fmt.Printf("\n%s: %d items, the same in every run; medians of %d, and ratios to scrape\n", job, len(want), b.rounds)
-	b.printSamples("live", live)
-	b.printSamples("cached", cached)
-	return os.RemoveAll(b.path("store"))
+	items, err := b.race(all)
+	if err == nil {
+		b.printHeading(job, items)
+		printRatios(live)
+		printRatios(cached)
+	}
+	return err
+}
+
+// links follows every link of the catalogue, beside spider-rs, which does nothing else.
+func (b *bench) links() error {
+	start, err := b.makeCatalogue()
+	if err := cmp.Or(err, b.installWithNPM("spider")); err != nil {
+		return err
+	}
+	return b.raceAndPrint("links",
+		&contender{name: "scrape", command: func() (*exec.Cmd, error) {
+			return b.scrape("links", b.server.url+start, b.path("store")), os.RemoveAll(b.path("store"))
+		}},
+		&contender{name: "spider-rs", command: func() (*exec.Cmd, error) {
+			return b.command("node", b.path("spider", "links.cjs"), b.server.url+start), nil
+		}})
 }
 
 func median(samples []sample) sample {
@@ -135,15 +138,5 @@ func median(samples []sample) sample {
 		time.Duration(middle(func(s sample) int64 { return int64(s.wall) })),
 		time.Duration(middle(func(s sample) int64 { return int64(s.cpu) })),
 		middle(func(s sample) int64 { return s.peakMB }),
-	}
-}
-
-func (b *bench) printSamples(mode string, samples [][]sample) {
-	own := median(samples[0])
-	for i, t := range b.tools {
-		m := median(samples[i])
-		fmt.Printf("  %-7s%-7s wall %6.2f s %5.2f×   CPU %6.2f s %5.2f×   peak %4d MB %4.1f×\n", mode, t.name,
-			m.wall.Seconds(), m.wall.Seconds()/own.wall.Seconds(), m.cpu.Seconds(), m.cpu.Seconds()/own.cpu.Seconds(),
-			m.peakMB, float64(m.peakMB)/float64(own.peakMB))
 	}
 }

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command bench measures scrape beside Colly, Scrapy and Playwright, on sites that it makes and serves with nginx on loopback.
+// Command bench measures scrape beside Colly, Scrapy, spider-rs and Playwright, on sites that it makes and serves with nginx on loopback.
 // Run it from the top of the project; docs/figures.md describes the workloads.
 package main
 
@@ -35,9 +35,11 @@ type workload struct {
 }
 
 var workloads = []workload{
+	{"memory", (*bench).memory}, // first, while this process is small
 	{"catalogue", func(b *bench) error { return b.compare("catalogue", b.makeCatalogue) }},
 	{"docs", func(b *bench) error { return b.compare("docs", b.makeDocs) }},
 	{"articles", func(b *bench) error { return b.compare("articles", b.makeArticles) }},
+	{"links", (*bench).links},
 	{"render", (*bench).render},
 	{"million", (*bench).million},
 	{"start", (*bench).startUp},
@@ -60,7 +62,7 @@ func run() (err error) {
 		names = append(names, w.name)
 	}
 	b := &bench{}
-	flag.IntVar(&b.rounds, "rounds", 3, "how many times each tool runs")
+	flag.IntVar(&b.rounds, "rounds", 5, "how many times each tool runs")
 	flag.BoolVar(&b.small, "small", false, "use small sites, only to check that the tools agree")
 	flag.StringVar(&b.corpus, "corpus", corpusFolder(), "the folder that holds article/")
 	tools := flag.String("tools", "scrape,colly,scrapy", "the tools to run; an absolute path is another build of scrape")

@@ -42,49 +42,18 @@ func (b *bench) render() error {
 	if err != nil {
 		return errors.New("chromium is not on PATH")
 	}
-	if err := os.CopyFS(b.path("playwright"), os.DirFS(filepath.Join(source, "playwright"))); err != nil {
-		return err
-	}
-	install := b.command("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund")
-	install.Dir = b.path("playwright")
-	if out, err := install.CombinedOutput(); err != nil {
-		return fmt.Errorf("installing playwright-core with npm: %w\n%s", err, out)
-	}
 	start, err := b.makeApp(b.size(10, 100))
-	if err != nil {
+	if err := cmp.Or(err, b.installWithNPM("playwright")); err != nil {
 		return err
 	}
-	playwright := func(tabs string) func() *exec.Cmd {
-		return func() *exec.Cmd { return b.command("node", b.path("playwright", "render.mjs"), chromium, start, tabs) }
+	playwright := func(tabs string) *contender {
+		return &contender{name: "Playwright, " + tabs + " tabs", command: func() (*exec.Cmd, error) {
+			return b.command("node", b.path("playwright", "render.mjs"), chromium, start, tabs), nil
+		}}
 	}
-	contenders := []struct {
-		name    string
-		command func() *exec.Cmd
-		samples []sample
-	}{
-		{name: "scrape", command: func() *exec.Cmd { return b.renderJob(chromium, start) }},
-		{name: "Playwright, a new tab for each page", command: playwright("new")},
-		{name: "Playwright, four tabs reused", command: playwright("reused")},
-	}
-	var want []string
-	for range b.rounds {
-		for i, each := range contenders {
-			removeErr := os.RemoveAll(b.path("store"))
-			taken, runErr := b.measure(each.command())
-			got, readErr := b.items()
-			if want == nil {
-				want = got
-			}
-			if err := cmp.Or(removeErr, runErr, readErr, sameItems(got, want)); err != nil {
-				return fmt.Errorf("%s: %w", each.name, err)
-			}
-			contenders[i].samples = append(each.samples, taken)
-		}
-	}
-	fmt.Printf("\nrender: %d items, the same in every run; medians of %d, and ratios to scrape\n", len(want), b.rounds)
-	for _, each := range contenders {
-		wall := median(each.samples).wall.Seconds()
-		fmt.Printf("  %-37s wall %6.2f s %5.2f×\n", each.name, wall, wall/median(contenders[0].samples).wall.Seconds())
+	own := &contender{name: "scrape", command: func() (*exec.Cmd, error) { return b.renderJob(chromium, start), os.RemoveAll(b.path("store")) }}
+	if err := b.raceAndPrint("render", own, playwright("new"), playwright("reused")); err != nil {
+		return err
 	}
 	return b.renderMany(chromium, b.size(20, 1000))
 }

@@ -111,6 +111,10 @@ func (b *bench) startUp() error {
 		}
 		samples = append(samples, taken)
 	}
-	fmt.Printf("\nstart: one cached page takes %s, the median of %d\n", median(samples[1:]).wall.Round(100*time.Microsecond), len(samples)-1)
+	var milliseconds []float64
+	for _, s := range samples[1:] {
+		milliseconds = append(milliseconds, s.wall.Seconds()*1000)
+	}
+	fmt.Printf("\nstart: one cached page takes %s ms, the median of %d\n", spread("%.1f", milliseconds), len(milliseconds))
 	return os.RemoveAll(b.path("store"))
 }
