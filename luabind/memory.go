@@ -28,7 +28,7 @@ var availableMemory = sync.OnceValue(func() int64 {
 })
 
 // By default a call may hold a quarter of the available memory. Beyond a third, the heap is in danger: it may grow by
-// 60% before the next collection tells, and as much again meanwhile.
+// a third before the next collection tells, and as much again meanwhile.
 const ownShare, dangerShare = 4, 3
 
 // memoryUse is what is known of one call's.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,9 +30,8 @@ type exit int
 func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 func main() {
-	// The heap is mostly the stores' buffers, which cost nothing to scan, so collecting more often is nearly free.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(60)
+		paceCollections()
 	}
 	os.Exit(execute(os.Args[1:]))
 }
