@@ -1,6 +1,7 @@
 package luabind
 
 import (
+	"bytes"
 	"slices"
 
 	lua "github.com/yuin/gopher-lua"
@@ -96,12 +97,12 @@ func (c *call) item() []byte {
 	if listLength(item) > 0 {
 		c.fail("an item has named fields, and this is a list; emit each of its members, or emit { values = list }")
 	}
-	e := jsonEncoder{in: c.in, tidy: true, out: make([]byte, 0, 256)}
+	e := jsonEncoder{in: c.in, tidy: true, out: make([]byte, 0, 512)}
 	if err := e.object(item); err != nil {
 		c.fail("%v", err)
 	}
 	if len(e.out) > maxItem {
 		c.fail("the item is too large: the limit is %d MB", maxItem>>20)
 	}
-	return e.out
+	return bytes.Clone(e.out) // a handler may hold millions
 }

@@ -63,10 +63,12 @@ type DB struct {
 	// looseTables were in level 0 on opening.
 	looseTables int
 	size        atomic.Int64
-	closed      atomic.Bool
-	isNew       bool
-	stop        chan struct{}
-	done        chan struct{}
+	// touched counts the bytes of the value logs that have been used since the last release.
+	touched atomic.Int64
+	closed  atomic.Bool
+	isNew   bool
+	stop    chan struct{}
+	done    chan struct{}
 }
 
 // Open opens or creates a store. The caller must be the only process that uses the folder.

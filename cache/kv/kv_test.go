@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"crypto/md5"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,7 +45,8 @@ func TestLargeBatchCutShortIsWholeOrAbsent(t *testing.T) {
 	for marked, want := range map[bool]int{true: largeBatchSize, false: 0} {
 		dir := t.TempDir()
 		db := open(t, dir)
-		must(t, db.spill(new(largeBatch())))
+		_, err := db.spill(largeBatch().changes)
+		must(t, err)
 		if !marked {
 			must(t, db.writeInParts([]change{{key: spillMark}}))
 		}
@@ -124,5 +126,25 @@ func TestAnyAlteredByteOfATableIsAnError(t *testing.T) {
 		}
 		_, err = file.WriteAt([]byte{sound}, int64(at))
 		must(t, err)
+	}
+}
+
+func TestFilterKnowsAllThatItWasGiven(t *testing.T) {
+	var f Filter
+	hashOf := func(i int) [16]byte { return md5.Sum(fmt.Append(nil, i)) }
+	const added = 3 * len(f.first)
+	for i := range added {
+		f.Add(0, hashOf(i))
+	}
+	mistaken := 0
+	for i := range added {
+		if f.Lacks(0, hashOf(i)) {
+			t.Fatalf("it lacks hash %d", i)
+		} else if !f.Lacks(0, hashOf(added+i)) {
+			mistaken++
+		}
+	}
+	if mistaken > added/100 {
+		t.Errorf("it takes %d of %d new hashes for known", mistaken, added)
 	}
 }

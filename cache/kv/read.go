@@ -35,6 +35,7 @@ func (db *DB) read(item *badger.Item, use func(value []byte) error) error {
 	reached := false
 	err := item.Value(func(record []byte) error {
 		reached = true
+		defer db.noteRead(record)
 		if value := valueOf(item.Key(), record); value != nil {
 			return use(value)
 		}

@@ -81,7 +81,8 @@ func TestReadOnlyStoreHoldsWhatWasWritten(t *testing.T) {
 	var batch Batch
 	batch.Set([]byte("k1"), []byte("spilled"))
 	batch.Delete([]byte("k2"))
-	must(t, db.spill(&batch))
+	_, err := db.spill(batch.changes)
+	must(t, err)
 	must(t, db.Close())
 	model["k1"] = "spilled"
 	delete(model, "k2")

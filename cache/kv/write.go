@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"scrape/cache/codec"
-
 	"github.com/dgraph-io/badger/v4"
 )
 
@@ -39,15 +37,6 @@ func (b *Batch) add(c change) {
 // Size returns about how much room the batch will take.
 func (b *Batch) Size() int64 { return b.size }
 
-// A batch too big for one Badger transaction is first spilled in pieces. Once the mark is written it counts as
-// committed, and Open finishes applying it.
-var (
-	spillPrefix = []byte("\x00spill/")
-	spillMark   = []byte("\x00spilled")
-)
-
-const spillPieceSize = 512 << 10
-
 // Write applies a batch: after a kill, all of it is there or none, though readers may see it partly applied
 // meanwhile. Batches of more than half a megabyte of keys and inline values must not be written concurrently.
 func (db *DB) Write(batch *Batch) error {
@@ -72,13 +61,11 @@ func (db *DB) Write(batch *Batch) error {
 		}
 		return nil
 	})
-	if !errors.Is(err, badger.ErrTxnTooBig) {
-		return err
+	if errors.Is(err, badger.ErrTxnTooBig) {
+		return db.writeSpilled(batch.changes)
 	}
-	if err := db.spill(batch); err != nil {
-		return err
-	}
-	return db.finishSpill()
+	db.noteWritten(batch.changes)
+	return err
 }
 
 func (c change) addTo(txn *badger.Txn) error {
@@ -105,61 +92,10 @@ func (db *DB) writeInParts(changes []change) error {
 		if err != nil {
 			return err
 		}
+		db.noteWritten(changes[:taken])
 		changes = changes[taken:]
 	}
 	return nil
-}
-
-func (db *DB) spill(batch *Batch) error {
-	var all codec.Encoder
-	for _, c := range batch.changes {
-		all.Bytes(c.key)
-		all.Bytes(c.record)
-	}
-	var pieces Batch
-	for start := 0; start < len(all); start += spillPieceSize {
-		key := binary.BigEndian.AppendUint64(bytes.Clone(spillPrefix), uint64(start))
-		pieces.Set(key, all[start:min(start+spillPieceSize, len(all))])
-	}
-	pieces.Set(spillMark, nil)
-	return db.writeInParts(pieces.changes)
-}
-
-// finishSpill applies the spilled batch if it is marked as whole, and removes its pieces either way.
-func (db *DB) finishSpill() error {
-	changes, pieces, err := db.readSpill()
-	if err != nil {
-		return err
-	}
-	return db.writeInParts(append(changes, pieces...))
-}
-
-// readSpill returns the changes that apply a whole spilled batch, and those that remove any pieces.
-func (db *DB) readSpill() (changes, pieces []change, err error) {
-	whole, err := db.Has(spillMark)
-	if err != nil {
-		return nil, nil, err
-	}
-	var all []byte
-	err = db.Scan(spillPrefix, nil, func(key, value []byte) error {
-		all = append(all, value...)
-		pieces = append(pieces, change{key: bytes.Clone(key)})
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	if whole {
-		decoder := codec.NewDecoder(all)
-		for decoder.More() {
-			changes = append(changes, change{key: decoder.Bytes(), record: decoder.Bytes()})
-		}
-		if decoder.Err() != nil {
-			return nil, nil, db.Damaged("a large commit is unreadable")
-		}
-		changes = append(changes, change{key: spillMark})
-	}
-	return changes, pieces, nil
 }
 
 // fewKeys is the count up to which deleting keys one by one is quicker than having Badger rewrite its tables.

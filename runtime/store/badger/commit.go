@@ -114,16 +114,8 @@ func (g *group) add(c *store.Commit) ([]store.Lane, error) {
 	if c.Outcome != store.Unvisited {
 		g.batch.Set(keyIn(run, outcomeSection, c.Page[:]...), []byte{byte(c.Outcome)})
 	}
-	for i, item := range c.Items {
-		if c.Keys != nil && c.Keys[i] != (store.Fingerprint{}) {
-			if first, err := g.addKeyed(c.Keys[i], c.Page, item); err != nil {
-				return nil, err
-			} else if !first {
-				continue
-			}
-		}
-		g.batch.Set(numberedIn(run, itemSection, g.progress.Items), item)
-		g.progress.Items++
+	if err := g.addItems(c); err != nil {
+		return nil, err
 	}
 	for key, value := range c.State {
 		g.batch.Set(keyIn(g.record.Layers[len(g.record.Layers)-1], stateSection, boundedName(key)...), value)
@@ -146,6 +138,36 @@ func (g *group) add(c *store.Commit) ([]store.Lane, error) {
 		lanes = append(lanes, entry.Lane)
 	}
 	return slices.Compact(lanes), nil
+}
+
+// addItems writes the items of a large commit ahead of the group, in small batches, so that they are not all in memory twice.
+// Nobody reads past the totals' count, which the group sets.
+func (g *group) addItems(c *store.Commit) error {
+	const manyItems, aheadSize = 1000, 256 << 10
+	into := g.batch
+	if len(c.Items) > manyItems {
+		into = &kv.Batch{}
+	}
+	for i, item := range c.Items {
+		isFirst := true
+		if c.Keys != nil && c.Keys[i] != (store.Fingerprint{}) {
+			var err error
+			if isFirst, err = g.addKeyed(c.Keys[i], c.Page, item); err != nil {
+				return err
+			}
+		}
+		if isFirst {
+			into.Set(numberedIn(g.record.Namespace, itemSection, g.progress.Items), item)
+			g.progress.Items++
+		}
+		if into != g.batch && (into.Size() > aheadSize || i == len(c.Items)-1) {
+			if err := g.run.db.Write(into); err != nil {
+				return err
+			}
+			into = &kv.Batch{}
+		}
+	}
+	return nil
 }
 
 func (g *group) visit(v *store.Visit) error {
