@@ -70,7 +70,7 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 	deadline := time.AfterFunc(h.timeout, func() { cancel(errTimedOut) })
 	defer deadline.Stop()
 
-	var connected, public, written atomic.Bool
+	var connected, public, written, isBuffered atomic.Bool
 	var sentAt atomic.Int64
 	begun := time.Now()
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
@@ -88,11 +88,18 @@ func (f *Fetcher) exchange(parent context.Context, h *hop, through *url.URL, per
 			}
 			connected.Store(true)
 			public.Store(isPublicConn(info.Conn))
+			conn, isHTTP1 := info.Conn.(*lenient.Conn)
+			isBuffered.Store(isHTTP1)
+			if isHTTP1 {
+				conn.AfterNextWrite(permit.Sent)
+			}
 		},
 		WroteHeaders: func() {
 			written.Store(true)
 			sentAt.Store(int64(time.Since(begun)))
-			permit.Sent()
+			if !isBuffered.Load() {
+				permit.Sent()
+			}
 		},
 	})
 	via := routeOf(h, through)

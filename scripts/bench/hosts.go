@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"net"
@@ -31,16 +32,21 @@ type farm struct {
 	hanging map[string]bool
 }
 
+// connKey finds a request's stampedConn in its context.
+type connKey struct{}
+
 func newFarm(count, hangingEvery int, latency time.Duration) (*farm, error) {
 	f := &farm{latency: latency, asked: map[string][]time.Time{}, hanging: map[string]bool{}}
-	f.server = &http.Server{Handler: f, ReadHeaderTimeout: time.Minute}
+	f.server = &http.Server{Handler: f, ReadHeaderTimeout: time.Minute, ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+		return context.WithValue(ctx, connKey{}, conn)
+	}}
 	var listeners []net.Listener
 	for i := range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		listener, err := (&net.ListenConfig{Control: stampArrivals}).Listen(context.Background(), "tcp", "127.0.0.1:0")
 		if err != nil {
 			return nil, err
 		}
-		listeners, f.hosts = append(listeners, listener), append(f.hosts, listener.Addr().String())
+		listeners, f.hosts = append(listeners, stampingListener{listener}), append(f.hosts, listener.Addr().String())
 		f.hanging[f.hosts[i]] = hangingEvery > 0 && i%hangingEvery == 0
 	}
 	for _, listener := range listeners {
@@ -56,7 +62,7 @@ func (f *farm) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if r.URL.Path != "/robots.txt" {
 		f.mu.Lock()
-		f.asked[r.Host] = append(f.asked[r.Host], time.Now())
+		f.asked[r.Host] = append(f.asked[r.Host], time.Unix(0, r.Context().Value(connKey{}).(*stampedConn).arrived.Load()))
 		f.mu.Unlock()
 	}
 	time.Sleep(f.latency)
@@ -113,7 +119,7 @@ func (b *bench) hosts() error {
 		least := time.Duration(load.pages-1)*time.Second + 2*hostLatency
 		fmt.Printf("  %5d hosts, %4d hanging  %5d files in %5.2f s, %5.1f%% of the rate that the delay allows   shortest gap %s   peak %d MB\n",
 			load.hosts, load.hosts-wanted/load.pages, wanted, taken.wall.Seconds(), 100*least.Seconds()/taken.wall.Seconds(),
-			f.shortestGap().Round(time.Millisecond), taken.peakMB)
+			f.shortestGap().Round(time.Microsecond), taken.peakMB)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func NewLine(place, text string) Line {
 	text = strings.Trim(text, " \t\"'<>")
 	if strings.ContainsAny(text, " \t") && !strings.Contains(text, "://") {
 		line.Err = fmt.Errorf("%q is not a URL", line.Text)
-	} else if secondURL().MatchString(text) {
+	} else if strings.LastIndex(text, "http") > 0 && secondURL().MatchString(text) {
 		line.Err = errors.New("there is more than one URL; give each a line")
 	} else {
 		line.URL, line.Err = weburl.ParseTyped(text)

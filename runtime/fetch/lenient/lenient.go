@@ -48,6 +48,8 @@ type Conn struct {
 	isAsked, isHead bool
 	// isSpent says that the present response is the last.
 	isSpent bool
+	// afterWrite is for the next Write, or nil.
+	afterWrite func()
 }
 
 // Wrap returns a connection on which nothing has been asked yet.
@@ -57,6 +59,14 @@ func Wrap(conn net.Conn) *Conn {
 	return c
 }
 
+// AfterNextWrite has sent called once the next request's first bytes have gone out. net/http's own trace tells only that
+// they are in its buffer.
+func (c *Conn) AfterNextWrite(sent func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.afterWrite = sent
+}
+
 // Write refuses a new request on a spent connection. Nothing is sent then, so net/http takes another.
 func (c *Conn) Write(data []byte) (int, error) {
 	c.mu.Lock()
@@ -64,9 +74,13 @@ func (c *Conn) Write(data []byte) (int, error) {
 	if !c.isAsked && !isRefused {
 		c.isAsked, c.isHead = true, bytes.HasPrefix(data, []byte("HEAD "))
 	}
+	afterWrite := c.afterWrite
+	c.afterWrite = nil
 	c.mu.Unlock()
 	if isRefused {
 		return 0, errSpent
+	} else if afterWrite != nil {
+		defer afterWrite()
 	}
 	return c.Conn.Write(data)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -168,4 +169,31 @@ func FuzzConn(f *testing.F) {
 			t.Errorf("got %q, %v; net/http reads %q", got, err, strict)
 		}
 	})
+}
+
+func TestAfterNextWriteComesOnceAndAfterTheBytes(t *testing.T) {
+	client, server := net.Pipe()
+	defer client.Close()
+	conn, events := Wrap(client), make(chan string, 4)
+	conn.AfterNextWrite(func() { events <- "sent" })
+	go func() {
+		_, _ = conn.Write([]byte("ab"))
+		_, _ = conn.Write([]byte("c"))
+		close(events)
+	}()
+	var got []string
+	for range 3 {
+		var one [1]byte
+		if _, err := server.Read(one[:]); err != nil {
+			t.Fatal(err)
+		} else if one[0] == 'a' { // a pipe's Write lasts until all is read
+			got = append(got, fmt.Sprint(len(events), " before the last byte"))
+		}
+	}
+	for event := range events {
+		got = append(got, event)
+	}
+	if want := []string{"0 before the last byte", "sent"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

@@ -73,9 +73,10 @@ func (p *Permit) Sent() {
 	if p.ticket.Free {
 		return
 	}
-	p.gate.Advance(Timing{LastStart: time.Now()})
+	sent := time.Now()
+	p.gate.Advance(Timing{LastStart: sent})
 	if timetable := p.ticket.Timetable; timetable != nil && p.gap > 0 {
-		timetable.update(p.gate.host, func(s *slot, now int64) { s.sent = now })
+		timetable.update(p.gate.host, func(s *slot, now int64) { s.sent = max(s.sent, min(now, sent.UnixMicro()+1)) })
 	}
 }
 
