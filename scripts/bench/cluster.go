@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"scrape/runtime/testenv/localpg"
 )
 
@@ -74,19 +76,46 @@ func (b *bench) crawlCluster(db *localpg.Server, load clusterLoad) (rate float64
 		"run", b.path("cluster.lua"), "-a", "hosts=" + strings.Join(f.hosts, ","), "-a", fmt.Sprint("pages=", load.pages),
 	}, store...)...)
 	run.Stderr = os.Stderr
+	stopWatching := b.watchLocks(db.URL)
 	begun, busyBefore, pages := time.Now(), processorTime(db.PID()), float64(load.hosts*load.pages)
 	items, err := run.Output()
 	rate, busy := pages/time.Since(begun).Seconds(), processorTime(db.PID())-busyBefore
+	waited, watchErr := stopWatching()
+	err = cmp.Or(err, watchErr)
 	if count := strings.Count(string(items), "\n"); err != nil || count != int(pages) {
 		return 0, "", cmp.Or(err, fmt.Errorf("%d items of %.0f", count, pages))
 	}
-	sums, err := db.Query("SELECT sum(calls) || ' ' || sum(wal_bytes) || ' ' || sum(total_exec_time) FILTER (WHERE query LIKE '%apply_commits%') FROM pg_stat_statements")
+	sums, err := db.Query(`SELECT sum(calls) || ' ' || sum(wal_bytes) || ' ' || sum(total_exec_time) FILTER (WHERE query LIKE '%apply_commits%')
+		FROM pg_stat_statements WHERE query NOT LIKE '%pg_stat_activity%'`)
 	var statements, logged, committing float64
 	if err == nil {
 		_, err = fmt.Sscan(sums, &statements, &logged, &committing)
 	}
-	return rate, fmt.Sprintf("a page: %.1f statements, %.2f ms of the database's CPU, %.2f ms in commits, %.1f KB of WAL",
-		statements/pages, busy.Seconds()*1000/pages, committing/pages, logged/1024/pages), err
+	return rate, fmt.Sprintf("a page: %.1f statements, %.2f ms of the database's CPU, %.2f ms in commits, %.3f ms waiting for locks, %.1f KB of WAL",
+		statements/pages, busy.Seconds()*1000/pages, committing/pages, waited.Seconds()*1000/pages, logged/1024/pages), err
+}
+
+// watchLocks counts the sessions that wait for a lock, every 10 ms, since the server keeps no sum of such waits. stop
+// returns what they come to.
+func (b *bench) watchLocks(url string) (stop func() (time.Duration, error)) {
+	var waiting, looks int64
+	begun, stopping, stopped := time.Now(), make(chan struct{}, 1), make(chan error, 1)
+	go func() {
+		conn, err := pgx.Connect(b.ctx, url)
+		if err == nil {
+			defer conn.Close(b.ctx)
+		}
+		for ; err == nil && len(stopping) == 0; looks++ {
+			time.Sleep(10 * time.Millisecond)
+			err = conn.QueryRow(b.ctx, "SELECT $1::bigint + count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'", waiting).Scan(&waiting)
+		}
+		stopped <- err
+	}()
+	return func() (time.Duration, error) {
+		stopping <- struct{}{}
+		err := <-stopped
+		return time.Since(begun) / time.Duration(max(looks, 1)) * time.Duration(waiting), err
+	}
 }
 
 // processorTime sums that of a process and its children, living and dead.
