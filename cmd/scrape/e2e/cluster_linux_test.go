@@ -73,7 +73,7 @@ func TestClusterOutlastsItsWorkersAndItsDatabase(t *testing.T) {
 			}
 		}
 	}
-	await("all to work", "SELECT count(DISTINCT member) = 4 AND (SELECT pages > 100 FROM scrape.runs) FROM scrape.lanes")
+	await("all to work", "SELECT count(DISTINCT member) = 4 AND (SELECT pages > 100 FROM scrape.totals) FROM scrape.lanes")
 	workers[0].kill()
 	Must(t, workers[1].Process.Signal(syscall.SIGSTOP))
 	struck := time.Now()
@@ -88,7 +88,7 @@ func TestClusterOutlastsItsWorkersAndItsDatabase(t *testing.T) {
 	}()
 	Await(t, "the worker to notice", func() bool { return strings.Contains(workers[1].stderr.String(), "lease has lapsed") })
 	time.Sleep(2 * time.Second)
-	Equal(t, "there is work left", query(t, db, "SELECT queued > 0 FROM scrape.runs"), "t")
+	Equal(t, "there is work left", query(t, db, "SELECT queued > 0 FROM scrape.totals"), "t")
 	db.Crash()
 	time.Sleep(time.Second)
 	Must(t, db.Resume())

@@ -91,5 +91,5 @@ func TestPostgreSQLSchemaOfFormat1OpensWhole(t *testing.T) {
 	query(t, db, string(Gunzip(t, filepath.Join(format1, "database.sql.gz"))))
 	Equal(t, "the version before", query(t, db, "SELECT version FROM scrape.version"), "1")
 	checkReleasedRuns(t, releasedProject(t, false), "--store", db.URL)
-	Equal(t, "the version after", query(t, db, "SELECT version FROM scrape.version"), "2")
+	Equal(t, "the version after", query(t, db, "SELECT version FROM scrape.version"), "3")
 }

@@ -13,10 +13,11 @@ import (
 // Cache is a site's responses. It implements cache.Store, whose methods without an error answer as an empty cache
 // would while the database fails.
 type Cache struct {
-	db      *DB
-	site    int32
-	runEnds sync.Map // run: time.Time
-	trimmed atomic.Int64
+	db              *DB
+	site            int32
+	runEnds         sync.Map // run: time.Time
+	trimmed         atomic.Int64
+	records, stamps batcher[[]byte, foundRow]
 }
 
 // Cache returns the site's cache.
@@ -25,21 +26,30 @@ func (s *Site) Cache() *Cache { return &Cache{db: s.db, site: s.id} }
 // Close implements cache.Store.
 func (*Cache) Close() error { return nil }
 
-// found selects a column of the response to the key k, which may be an alias, and whether it is not.
-func found(column string) string {
-	return `SELECT ` + column + `, true FROM responses WHERE site = $1 AND key = k UNION ALL
-		SELECT ` + column + `, false FROM responses WHERE site = $1 AND key = (SELECT target FROM aliases WHERE site = $1 AND key = k) LIMIT 1`
+// foundRow is a column of the response to a key, or nil, and whether that key is no alias.
+type foundRow struct {
+	Value    []byte
+	IsDirect bool
+}
+
+func (c *Cache) lookUp(column string) func(keys [][]byte) ([]foundRow, error) {
+	return func(keys [][]byte) ([]foundRow, error) {
+		return all[foundRow](c.db, `
+			SELECT value, is_direct IS TRUE FROM unnest($2::bytea[]) WITH ORDINALITY AS wanted(k, place) LEFT JOIN LATERAL (
+				SELECT `+column+`, true FROM responses WHERE site = $1 AND key = k UNION ALL
+				SELECT `+column+`, false FROM responses WHERE site = $1 AND key = (SELECT target FROM aliases WHERE site = $1 AND key = k) LIMIT 1
+			) AS found(value, is_direct) ON true ORDER BY place`, c.site, keys)
+	}
 }
 
 // Get implements cache.Store.
 func (c *Cache) Get(key cache.Key) (entry *cache.Entry, direct bool, err error) {
-	var record []byte
-	err = c.db.row("SELECT r.* FROM (SELECT $2::bytea) AS wanted(k), LATERAL ("+found("record")+") AS r", values{c.site, key[:]}, values{&record, &direct})
-	if record == nil || err != nil {
+	found, err := c.records.do(c.lookUp("record"), key[:])
+	if err != nil || found[0].Value == nil {
 		return nil, false, err
 	}
-	entry, err = cache.DecodeEntry(codec.NewDecoder(record))
-	return entry, direct, err
+	entry, err = cache.DecodeEntry(codec.NewDecoder(found[0].Value))
+	return entry, found[0].IsDirect, err
 }
 
 func bytesOf(keys []cache.Key) [][]byte {
@@ -56,12 +66,11 @@ func (c *Cache) Stamps(keys ...cache.Key) []cache.Stamp {
 	if len(keys) == 0 {
 		return nil
 	}
-	rows, _ := all[struct {
-		Place int
-		Stamp []byte
-	}](c.db, "SELECT place, stamp FROM unnest($2::bytea[]) WITH ORDINALITY AS wanted(k, place), LATERAL ("+found("stamp")+") AS r", c.site, bytesOf(keys))
-	for _, row := range rows {
-		stamps[row.Place-1] = cache.DecodeStamp(codec.NewDecoder(row.Stamp))
+	found, _ := c.stamps.do(c.lookUp("stamp"), bytesOf(keys)...)
+	for i, row := range found {
+		if row.Value != nil {
+			stamps[i] = cache.DecodeStamp(codec.NewDecoder(row.Value))
+		}
 	}
 	return stamps
 }

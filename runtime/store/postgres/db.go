@@ -45,6 +45,7 @@ type DB struct {
 	joining  sync.Mutex
 	term     atomic.Pointer[term]
 	renewing sync.Map // the jobs in hand, as keys
+	postings batcher[gatePost, int64]
 }
 
 // sessionSettings are statements, since a pooler refuses them as parameters of the connection. A plan is kept from when a

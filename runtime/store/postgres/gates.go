@@ -37,16 +37,52 @@ func (db *DB) Post(host string, posting polite.Posting, own int, held polite.Wai
 	if err != nil {
 		return 0, err
 	}
-	var heldFor *time.Duration
-	if !held.Routine {
-		heldFor = new(time.Until(held.Until))
+	post := gatePost{
+		Host: hostKey(host), Version: rand.Int64() | 1, Replaces: posting.Version, State: posting.State,
+		Holders: append(slices.Repeat([]int64{t.member}, own), posting.Others...), HeldFor: []byte(held.Reason),
 	}
-	version, holders := rand.Int64()|1, append(slices.Repeat([]int64{t.member}, own), posting.Others...)
-	changed, err := db.exec(`
-		INSERT INTO gates SELECT $1, $2, $4, clock_timestamp(), $5, clock_timestamp() + $6, $7 FROM `+lazily+`
-		ON CONFLICT (host) DO UPDATE SET version = $2, state = $4, posted = excluded.posted, holders = $5, held_until = excluded.held_until, held_for = $7
-		WHERE gates.version IN ($2, $3)`, hostKey(host), version, posting.Version, posting.State, holders, heldFor, []byte(held.Reason))
-	return version * changed, err
+	if !held.Routine {
+		post.Held = new(time.Until(held.Until).Seconds())
+	}
+	versions, err := db.postings.do(db.postAll, post)
+	if err != nil {
+		return 0, err
+	}
+	return versions[0], nil
+}
+
+// gatePost is a gate's new row. Held is in seconds.
+type gatePost struct {
+	Host     string   `json:"host"`
+	Version  int64    `json:"version"`
+	Replaces int64    `json:"replaces"`
+	State    []byte   `json:"state"`
+	Holders  []int64  `json:"holders"`
+	Held     *float64 `json:"held"`
+	HeldFor  []byte   `json:"held_for"`
+}
+
+// postAll returns the version of each post, or 0. Of two for one host only one is tried, since the other would be too late.
+func (db *DB) postAll(posts []gatePost) ([]int64, error) {
+	var taken []int64
+	err := db.row(`
+		WITH given AS (
+			SELECT DISTINCT ON (host) * FROM jsonb_to_recordset($1)
+				AS p(host text, version bigint, replaces bigint, state text, holders bigint[], held float8, held_for text) ORDER BY host
+		), posted AS (
+			INSERT INTO gates SELECT host, version, bytes(state), clock_timestamp(), holders, clock_timestamp() + make_interval(secs => held), bytes(held_for)
+			FROM given, `+lazily+` ORDER BY host
+			ON CONFLICT (host) DO UPDATE SET (version, state, posted, holders, held_until, held_for) =
+				(excluded.version, excluded.state, excluded.posted, excluded.holders, excluded.held_until, excluded.held_for)
+			WHERE gates.version IN (excluded.version, (SELECT replaces FROM given WHERE given.host = excluded.host)) RETURNING version
+		) SELECT array_agg(version) FROM posted`, values{posts}, values{&taken})
+	versions := make([]int64, len(posts))
+	for i, post := range posts {
+		if slices.Contains(taken, post.Version) {
+			versions[i] = post.Version
+		}
+	}
+	return versions, err
 }
 
 // Recent implements polite.SharedGates.

@@ -140,7 +140,7 @@ func (s *Site) Size(variant string) (size int64, err error) {
 	}
 	err = s.db.row(`
 		SELECT coalesce(sum(size), 0) FROM (
-			SELECT octet_length(item) FROM items WHERE area = ANY ($1) UNION ALL
+			SELECT octet_length(item) FROM items WHERE area = ANY ($1) UNION ALL SELECT octet_length(item) FROM arrivals WHERE area = ANY ($1) UNION ALL
 			SELECT octet_length(value) FROM journal WHERE area = ANY ($1) UNION ALL SELECT 50 FROM marks WHERE area = ANY ($1)
 		) AS records(size)`, values{l.Namespaces()}, values{&size})
 	return size, err
@@ -175,6 +175,7 @@ func (s *Site) amend(variant []byte, change func(l *history, newNamespace func()
 			dropped := l.Dropped(before)
 			batch.Queue("INSERT INTO lineages VALUES ($1, $2, $3, $4) ON CONFLICT (site, variant) DO UPDATE SET record = $4", s.id, variant, l.base, asciiJSON(record))
 			batch.Queue("INSERT INTO dropped SELECT $1, unnest($2::bigint[])", s.id, dropped)
+			batch.Queue("SELECT lock_run(area) FROM runs WHERE area = ANY ($1)", dropped)
 			batch.Queue("DELETE FROM runs WHERE area = ANY ($1)", dropped)
 			batch.Queue("DELETE FROM orders WHERE area = ANY ($1)", dropped)
 			return tx.SendBatch(ctx, batch).Close()
@@ -189,7 +190,7 @@ func (s *Site) deleteDropped() error {
 		return err
 	}
 	const perStatement = 100_000
-	for _, table := range []string{"lanes", "locks", "entries", "marks", "items", "keyed", "failures", "facts", "journal", "state"} {
+	for _, table := range []string{"lanes", "locks", "entries", "marks", "tallies", "arrivals", "items", "keyed", "failures", "facts", "journal", "state"} {
 		for deleted := int64(perStatement); deleted == perStatement; {
 			var err error
 			deleted, err = s.db.exec("DELETE FROM "+table+" WHERE ctid = ANY (ARRAY(SELECT ctid FROM "+table+", "+lazily+" WHERE area = ANY ($1) LIMIT $2))", namespaces, perStatement)

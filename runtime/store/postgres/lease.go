@@ -34,7 +34,7 @@ func (db *DB) issue(sql string, args ...any) error {
 
 // Reissue replaces a ticket whose job has been rescued, so that nothing its first worker does can touch the next.
 func (db *DB) Reissue(t Ticket) error {
-	return db.issue("UPDATE lanes SET "+reissue+" WHERE area = (SELECT area FROM runs WHERE area = $1 FOR UPDATE) AND host = $2 AND ticket = $3", t.Run, t.Host, t.Number)
+	return db.issue("UPDATE lanes SET "+reissue+" WHERE area = (SELECT lock_run($1)) AND host = $2 AND ticket = $3", t.Run, t.Host, t.Number)
 }
 
 // Lease implements store.Lease.
@@ -95,15 +95,14 @@ func (l *Lease) reservePage() (hasRoom bool, askAgain time.Time, err error) {
 	return answer == "yes" && err == nil, askAgain, err
 }
 
-// News implements store.Lease. Calls must not overlap.
+// News implements store.Lease. It may repeat what it has said. Calls must not overlap.
 func (l *Lease) News(visit func(store.RunMeta)) error {
-	rows, err := all[struct {
-		Kind, Name, Value []byte
-		Changed           int64
-	}](l.db, "SELECT kind, name, value, changed FROM facts WHERE area = $1 AND changed > $2", l.namespace, l.metaKnown)
-	for _, row := range rows {
-		visit(store.RunMeta{Kind: string(row.Kind), Name: string(row.Name), Value: string(row.Value)})
-		l.metaKnown = max(l.metaKnown, row.Changed)
+	var kinds, names, texts [][]byte
+	// Each transaction that this statement cannot see yet has an id of at least xmin.
+	err := l.db.row(`SELECT txid_snapshot_xmin(txid_current_snapshot()), array_agg(kind), array_agg(name), array_agg(value)
+		FROM facts WHERE area = $1 AND changed >= $2`, values{l.namespace, l.metaKnown}, values{&l.metaKnown, &kinds, &names, &texts})
+	for i := 0; i < len(kinds) && err == nil; i++ {
+		visit(store.RunMeta{Kind: string(kinds[i]), Name: string(names[i]), Value: string(texts[i])})
 	}
 	return err
 }

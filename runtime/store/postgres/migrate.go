@@ -19,11 +19,14 @@ var schema1 string
 //go:embed schema_2.sql
 var schema2 string
 
+//go:embed schema_3.sql
+var schema3 string
+
 // migrations lead from each version to the next, and their count is the schema's version. A released one never
 // changes; a new release of River that brings its own needs one here too, if only an empty one.
-var migrations = []string{schema1, schema2}
+var migrations = []string{schema1, schema2, schema3}
 
-// The first halves of the advisory locks' keys.
+// The first halves of the advisory locks' keys. The schema's functions use the next two.
 const migrationLock, siteLocks = 0x73637200, 0x73637201
 
 func checkVersion(version int) error {

@@ -24,6 +24,7 @@ func (r *Run) Request(body []byte, pageLimit int) (RequestID, error) {
 	}
 	err = r.db.Do(func(ctx context.Context) error {
 		batch := &pgx.Batch{}
+		batch.Queue(lockRun, r.namespace)
 		batch.Queue("UPDATE runs SET page_limit = $2 WHERE area = $1", r.namespace, pageLimit)
 		batch.Queue(`INSERT INTO orders VALUES ($1, $2, $3, true, NULL, $4)
 			ON CONFLICT (area) DO UPDATE SET epoch = $2, member = $3, active = true, halt = NULL, body = $4, requests = 0`, r.namespace, r.epoch, t.member, body)
@@ -33,7 +34,7 @@ func (r *Run) Request(body []byte, pageLimit int) (RequestID, error) {
 		return r.db.Pool.SendBatch(ctx, batch).Close()
 	})
 	if err == nil {
-		err = r.db.issue("UPDATE lanes SET "+reissue+" WHERE area = (SELECT area FROM runs WHERE area = $1 FOR UPDATE) AND NOT is_alive(member)", r.namespace)
+		err = r.db.issue("UPDATE lanes SET "+reissue+" WHERE area = (SELECT lock_run($1)) AND NOT is_alive(member)", r.namespace)
 	}
 	return RequestID{r.namespace, r.epoch}, err
 }
@@ -79,7 +80,7 @@ func (db *DB) Standing(id RequestID, within time.Duration) (s Standing, err erro
 		SELECT true, queued = 0 OR (page_limit > 0 AND pages >= page_limit) OR NOT EXISTS (SELECT FROM lanes WHERE area = $1 AND wake_at < 'infinity'),
 			EXISTS (SELECT FROM lanes WHERE area = $1 AND fence IS NOT NULL AND is_alive(member)),
 			NOT EXISTS (SELECT FROM lanes WHERE area = $1 AND wake_at < CASE WHEN too_long THEN clock_timestamp() + $3 ELSE 'infinity' END), halt, requests
-		FROM runs JOIN orders USING (area) WHERE area = $1 AND epoch = $2`,
+		FROM runs JOIN orders USING (area) JOIN totals USING (area) WHERE area = $1 AND epoch = $2`,
 		values{id.Run, id.Epoch, within}, values{&s.IsOwn, &s.IsDone, &s.IsBusy, &s.IsStuck, &s.Halt, &s.Requests})
 	return s, err
 }
@@ -92,11 +93,17 @@ func (db *DB) Upkeep(jobKind string) error {
 	err := db.issue(`
 		UPDATE lanes SET `+reissue+` WHERE (area, host) IN (
 			SELECT area, host FROM lanes WHERE ticket = ANY (ARRAY(
-				SELECT ticket FROM lanes JOIN orders USING (area) WHERE active AND wake_at < 'infinity' AND issued < now() - interval '5 seconds'
-				EXCEPT `+liveJobs+`
-			)) AND area IN (SELECT area FROM runs WHERE area = lanes.area FOR UPDATE) FOR UPDATE SKIP LOCKED
+				WITH lapsed AS MATERIALIZED (SELECT area, ticket FROM lanes WHERE ticket = ANY (ARRAY(
+					SELECT ticket FROM lanes JOIN orders USING (area) WHERE active AND wake_at < 'infinity' AND issued < now() - interval '5 seconds'
+					EXCEPT `+liveJobs+`
+				)) ORDER BY area) SELECT ticket FROM lapsed WHERE lock_run(area) = area
+			)) FOR UPDATE SKIP LOCKED
 		)`, jobKind, LeaseLife)
 	if err != nil {
+		return err
+	}
+	// Without a holder nobody reads the items, and numbering months of them at once would take too long.
+	if _, err := db.exec("SELECT number_items(area) FROM orders WHERE active ORDER BY area"); err != nil {
 		return err
 	}
 	_, err = db.exec(`

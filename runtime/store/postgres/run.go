@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"sync"
@@ -20,6 +21,7 @@ type shared struct {
 
 	submitted chan *submission
 	stopped   chan struct{}
+	claimed   batcher[[]byte, claimRow]
 
 	mu     sync.Mutex
 	record store.RunRecord
@@ -78,7 +80,7 @@ func (r *Run) Info() store.Info { return r.current().Info }
 func (r *Run) Totals() store.Totals {
 	var t store.Totals
 	var oldest *time.Time
-	err := r.db.row("SELECT pages, cached, oldest, retries, misses, nullif(skipped, '{}'), items, failed, queued, repeats FROM runs WHERE area = $1",
+	err := r.db.row("SELECT pages, cached, oldest, retries, misses, nullif(skipped, '{}'), items, failed, queued, repeats FROM totals JOIN runs USING (area) WHERE area = $1",
 		values{r.namespace}, values{&t.Pages, &t.Cached, &oldest, &t.Retries, &t.Misses, &t.Skipped, &t.Items, &t.Failed, &t.Queued, &t.Repeats})
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -104,7 +106,7 @@ var errDropped = errors.New("the run was replaced by a new one meanwhile")
 // Items implements store.View.
 func (r *Run) Items(from int64, visit func(item []byte) error) error {
 	end := int64(-1)
-	if err := r.db.row("SELECT items FROM runs WHERE area = $1", values{r.namespace}, values{&end}); err != nil {
+	if err := r.db.row("SELECT coalesce(number_items($1), -1)", values{r.namespace}, values{&end}); err != nil {
 		return err
 	} else if end < 0 {
 		return errDropped
@@ -189,11 +191,19 @@ func (r *Run) Claim(page store.Fingerprint) (bool, error) {
 	if isTaken {
 		return false, nil
 	}
-	err := r.db.row("SELECT true FROM marks WHERE area = $1 AND kind = 'c' AND id = $2", values{r.namespace, page[:]}, values{&isTaken})
+	found, err := r.claimed.do(r.lookUpClaims, page[:])
+	isTaken = err == nil && found[0].IsClaimed
 	if isTaken || err != nil {
 		r.Unclaim(page)
 	}
 	return !isTaken && err == nil, err
+}
+
+type claimRow struct{ IsClaimed bool }
+
+func (r *shared) lookUpClaims(pages [][]byte) ([]claimRow, error) {
+	return all[claimRow](r.db, `SELECT (SELECT true FROM marks WHERE area = $1 AND kind = 'c' AND id = page) IS NOT NULL
+		FROM unnest($2::bytea[]) WITH ORDINALITY AS wanted(page, place) ORDER BY place`, r.namespace, pages)
 }
 
 // Unclaim implements store.Run.
@@ -277,7 +287,8 @@ func (r *Run) amendRecord(change func(l *history, record *store.RunRecord, newNa
 func (r *Run) Finish(verdict store.Verdict) error {
 	return r.amendRecord(func(l *history, record *store.RunRecord, _ func() store.Namespace, batch *pgx.Batch) {
 		l.Finish(record, verdict)
-		batch.Queue("SELECT FROM runs WHERE area = $1 FOR UPDATE", r.namespace)
+		batch.Queue(lockRun, r.namespace)
+		batch.Queue("SELECT number_items($1)", r.namespace)
 		batch.Queue("DELETE FROM orders WHERE area = $1", r.namespace)
 		batch.Queue("DELETE FROM lanes WHERE area = $1", r.namespace)
 	})
@@ -285,24 +296,28 @@ func (r *Run) Finish(verdict store.Verdict) error {
 
 // Retract implements store.Run.
 func (r *Run) Retract(page store.Fingerprint, earlier store.Totals) error {
-	_, err := r.db.exec(`
-		WITH later AS (DELETE FROM items WHERE area = $1 AND position >= $2), keys AS (DELETE FROM keyed WHERE area = $4 AND page = $5 AND NOT held)
-		UPDATE runs SET items = $2, repeats = $3 WHERE area = $1`, r.namespace, earlier.Items, earlier.Repeats, r.current().Keyed, page[:])
-	return err
+	return r.db.Do(func(ctx context.Context) error {
+		batch := &pgx.Batch{}
+		batch.Queue("SELECT number_items(lock_run($1))", r.namespace)
+		batch.Queue(`
+			WITH later AS (DELETE FROM items WHERE area = $1 AND position >= $2), keys AS (DELETE FROM keyed WHERE area = $4 AND page = $5 AND NOT held),
+			renumbered AS (UPDATE runs SET numbered = $2 WHERE area = $1)
+			SELECT add_tally((area, 0, 0, NULL, 0, 0, '{}', $2 - items, 0, 0, $3 - repeats)) FROM totals WHERE area = $1`,
+			r.namespace, earlier.Items, earlier.Repeats, r.current().Keyed, page[:])
+		return r.db.Pool.SendBatch(ctx, batch).Close()
+	})
 }
 
 // Reopen implements store.Run.
 func (r *Run) Reopen() error {
 	return r.amendRecord(func(_ *history, record *store.RunRecord, newNamespace func() store.Namespace, batch *pgx.Batch) {
 		record.Reopen(newNamespace)
-		batch.Queue("SELECT FROM runs WHERE area = $1 FOR UPDATE", r.namespace)
+		batch.Queue(lockRun, r.namespace)
 		batch.Queue(`
 			WITH retried AS (DELETE FROM failures WHERE area = $1 RETURNING *),
 			queued AS (
-				INSERT INTO entries SELECT area, sequence + row_number() OVER (ORDER BY id), host, retried.cached, priority, rank, NULL, payload
-				FROM retried JOIN runs USING (area)
+				INSERT INTO entries SELECT area, nextval('numbers'), host, cached, priority, rank, NULL, payload FROM retried ORDER BY id
 			)
-			UPDATE runs SET sequence = sequence + n, queued = runs.queued + n, failed = failed - n, pages = pages - of_pages
-			FROM (SELECT count(*) AS n, count(*) FILTER (WHERE url <> '') AS of_pages FROM retried) AS counted WHERE area = $1`, r.namespace)
+			SELECT add_tally(($1, -count(*) FILTER (WHERE url <> ''), 0, NULL, 0, 0, '{}', 0, -count(*), count(*), 0)) FROM retried`, r.namespace)
 	})
 }

@@ -14,8 +14,9 @@ type Site struct {
 	db *DB
 	id int32
 	// epoch is 0 unless this process holds the site.
-	epoch   int64
-	release func()
+	epoch     int64
+	release   func()
+	metaReads batcher[metaKey, metaRow]
 }
 
 // The failures of opening a site.
@@ -131,11 +132,36 @@ func (s *Site) EachMeta(kind string, visit func(name string, value []byte)) erro
 
 // MetaAmong implements fetch.SharedSiteMeta.
 func (s *Site) MetaAmong(kind string, names []string, visit func(name string, value []byte)) error {
-	hashes := make([][]byte, len(names))
+	wanted := make([]metaKey, len(names))
 	for i, name := range names {
-		hashes[i] = hashOf(name)
+		wanted[i] = metaKey{hashOf(kind), hashOf(name)}
 	}
-	return s.visitNamed(visit, "SELECT name, value FROM notes WHERE site = $1 AND kind = $2 AND hash = ANY ($3)", s.id, hashOf(kind), hashes)
+	found, err := s.metaReads.do(s.lookUpMeta, wanted...)
+	for i, row := range found {
+		if row.IsThere {
+			visit(names[i], row.Value)
+		}
+	}
+	return err
+}
+
+// metaKey has the hashes of a kind and a name.
+type metaKey struct{ kind, name []byte }
+
+type metaRow struct {
+	IsThere bool
+	Value   []byte
+}
+
+func (s *Site) lookUpMeta(keys []metaKey) ([]metaRow, error) {
+	var kinds, names [][]byte
+	for _, key := range keys {
+		kinds, names = append(kinds, key.kind), append(names, key.name)
+	}
+	return all[metaRow](s.db, `
+		SELECT is_there IS TRUE, value FROM unnest($2::bytea[], $3::bytea[]) WITH ORDINALITY AS wanted(k, h, place)
+		LEFT JOIN LATERAL (SELECT true, value FROM notes WHERE site = $1 AND kind = k AND hash = h LIMIT 1) AS found(is_there, value) ON true
+		ORDER BY place`, s.id, kinds, names)
 }
 
 // Meta implements store.Store.

@@ -2,9 +2,12 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"scrape/runtime/store"
 )
@@ -14,6 +17,7 @@ const (
 	// the server takes no JSON above 256 MB.
 	maxGroup, maxGroupSize = 256, 8 << 20
 	maxSeen                = 1 << 17
+	lockRun                = "SELECT lock_run($1)"
 	applyCommits           = "SELECT * FROM apply_commits($1, $2, $3, $4, $5)"
 	// applyUnderLock gives a fence that no lane has to those whose holder has lost the state's lock.
 	applyUnderLock = `
@@ -89,7 +93,10 @@ func (r *shared) writeGroup(group []*submission) {
 		result, err = r.applyInParts(parts)
 	} else {
 		err = r.db.Do(func(ctx context.Context) (err error) {
-			result, err = r.apply(ctx, r.db.Pool.QueryRow, commits)
+			result, err = r.apply(ctx, r.db.Pool.QueryRow, commits, false)
+			if isLockedOut(err) {
+				result, err = r.apply(ctx, r.db.Pool.QueryRow, commits, true)
+			}
 			return err
 		})
 	}
@@ -111,10 +118,20 @@ type applied struct {
 	tickets  []Ticket
 }
 
-func (r *shared) apply(ctx context.Context, query func(context.Context, string, ...any) pgx.Row, commits []*commit) (result applied, err error) {
+// isLockedOut reports whether a group has given up waiting for another, as when two bring the same new links in different orders.
+func isLockedOut(err error) bool {
+	refusal, isRefusal := errors.AsType[*pgconn.PgError](err)
+	return isRefusal && refusal.Code == "55P03"
+}
+
+// apply with isAlone holds up the run's other commits meanwhile.
+func (r *shared) apply(ctx context.Context, query func(context.Context, string, ...any) pgx.Row, commits []*commit, isAlone bool) (result applied, err error) {
 	statement, run := applyCommits, r.current()
 	if slices.ContainsFunc(commits, func(c *commit) bool { return c.Holder != 0 }) {
 		statement = applyUnderLock
+	}
+	if isAlone {
+		statement = strings.Replace(statement, "apply_commits($1", "apply_commits(lock_run($1)", 1)
 	}
 	var hosts []string
 	var numbers []int64
@@ -129,11 +146,11 @@ func (r *shared) apply(ctx context.Context, query func(context.Context, string, 
 func (r *shared) applyInParts(parts []*commit) (result applied, err error) {
 	err = r.db.Do(func(ctx context.Context) error {
 		return pgx.BeginFunc(ctx, r.db.Pool, func(tx pgx.Tx) (err error) {
-			if result, err = r.apply(ctx, tx.QueryRow, parts[:1]); err != nil || result.verdicts[0] != "applied" {
+			if result, err = r.apply(ctx, tx.QueryRow, parts[:1], true); err != nil || result.verdicts[0] != "applied" {
 				return err
 			}
 			for i := 1; i < len(parts); i++ {
-				further, err := r.apply(ctx, tx.QueryRow, parts[i:i+1])
+				further, err := r.apply(ctx, tx.QueryRow, parts[i:i+1], true)
 				if err != nil {
 					return err
 				} else if further.verdicts[0] != "applied" {
