@@ -43,7 +43,7 @@ func (c *stampedConn) Read(into []byte) (n int, err error) {
 	control, length := make([]byte, 64), 0
 	waitErr := c.socket.Read(func(fd uintptr) bool {
 		n, length, _, _, err = syscall.Recvmsg(int(fd), into, control, 0)
-		return err != syscall.EAGAIN //nolint:errorlint // it is the bare number
+		return err != syscall.EAGAIN
 	})
 	if err := cmp.Or(waitErr, err); err != nil || n == 0 {
 		return 0, cmp.Or(err, io.EOF)

@@ -61,9 +61,8 @@ func (b *bench) databases() error {
 		if err != nil {
 			return err
 		}
-		own, export, run := median(samples[0]), median(samples[1]), median(samples[2])
-		fmt.Printf("  %-10s its own load %.2f s; export %.2f s, %.2f of that speed, in %d MB; a run that also makes and stores them %.2f s, in %d MB, or %d MB with mapped files\n",
-			loader.name, own.wall.Seconds(), export.wall.Seconds(), own.wall.Seconds()/export.wall.Seconds(), export.peakMB, run.wall.Seconds(), unmappedMB, run.peakMB)
+		fmt.Printf("  %s; apart from mapped files, the run takes %d MB\n", loader.name, unmappedMB)
+		printRatios([]*contender{{name: "export", samples: samples[1]}, {name: "its own load", samples: samples[0]}, {name: "a whole run", samples: samples[2]}})
 	}
 	return nil
 }

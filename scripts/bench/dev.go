@@ -44,13 +44,13 @@ func (b *bench) dev() error {
 		_ = watching.Wait() // it says only that the program was killed
 	}()
 	lines, saved := bufio.NewScanner(out), time.Now()
-	var samples []sample
+	var milliseconds []float64
 	for save := range 1 + 10*b.rounds {
 		result := ""
 		for !strings.Contains(result, "Watching") && lines.Scan() {
 			result += lines.Text()
 		}
-		samples = append(samples, sample{wall: time.Since(saved)})
+		milliseconds = append(milliseconds, time.Since(saved).Seconds()*1000)
 		if !strings.Contains(result, "100 items") || !strings.Contains(result, "(0 requests") {
 			return errors.New("dev did not take 100 cached pages: " + result)
 		}
@@ -60,7 +60,7 @@ func (b *bench) dev() error {
 			return err
 		}
 	}
-	fmt.Printf("\ndev: from a save to the result on 100 cached pages takes %s, the median of %d\n",
-		median(samples[1:]).wall.Round(time.Millisecond), len(samples)-1)
+	fmt.Printf("\ndev: from a save to the result on 100 cached pages takes %s ms, the median of %d\n",
+		spread("%.0f", milliseconds[1:]), len(milliseconds)-1)
 	return nil
 }
