@@ -141,7 +141,7 @@ func (g *group) add(c *store.Commit) ([]store.Lane, error) {
 }
 
 // addItems writes the items of a large commit ahead of the group, in small batches, so that they are not all in memory twice.
-// Nobody reads past the totals' count, which the group sets.
+// Only the salvage of a damaged store reads past the totals' count, which the group sets.
 func (g *group) addItems(c *store.Commit) error {
 	const manyItems, aheadSize = 1000, 256 << 10
 	into := g.batch

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -152,4 +153,42 @@ func TestWorkersThatCrossLoseAndRepeatNothing(t *testing.T) {
 	totals := run.Totals()
 	Equal(t, "items, repeats, pages, queued and skipped", fmt.Sprint(len(streamed), totals.Items, totals.Repeats, totals.Pages, totals.Queued, totals.Skipped["odd"]),
 		fmt.Sprint((1+workers)*distinct, (1+workers)*distinct, (workers-1)*distinct, workers*distinct, workers+distinct, workers*distinct))
+}
+
+func TestARunBeginsThoughATableIsLockedForAWhile(t *testing.T) {
+	run, _ := leases(t, 1)
+	tx, err := run.db.Pool.Begin(t.Context())
+	Must(t, err)
+	_, err = tx.Exec(t.Context(), "LOCK entries")
+	Must(t, err)
+	time.AfterFunc(500*time.Millisecond, func() { _ = tx.Rollback(context.Background()) })
+	next, err := run.Begin(store.RunSpec{Variant: "other", First: &store.Commit{Requeue: &store.Entry{}}})
+	Must(t, err)
+	defer next.Close()
+	Equal(t, "queued", next.Totals().Queued, 1)
+}
+
+func TestACommitReadsNoOtherHostsRows(t *testing.T) {
+	const hosts = 2000
+	run, only := leases(t, 1)
+	var many store.Commit
+	for i := range hosts {
+		many.Meta = append(many.Meta, store.RunMeta{Kind: "answered", Name: fmt.Sprint("host", i)})
+		many.Visits = append(many.Visits, store.Visit{ID: store.Fingerprint{1, byte(i), byte(i >> 8)}, Entry: store.Entry{Lane: store.Lane{Host: fmt.Sprint("host", i)}}})
+	}
+	Must(t, store.Write(run, &many))
+	tx, err := run.db.Pool.Begin(t.Context())
+	Must(t, err)
+	defer func() { Must(t, tx.Rollback(t.Context())) }()
+	fetched := func() (rows int) {
+		Must(t, tx.QueryRow(t.Context(), "SELECT sum(idx_tup_fetch + seq_tup_read) FROM pg_stat_xact_user_tables WHERE relname IN ('facts', 'lanes')").Scan(&rows))
+		return rows
+	}
+	before, c := fetched(), encodeCommit(&store.Commit{Meta: many.Meta[:1], Requeue: &many.Visits[0].Entry})
+	c.Host, c.Fence, c.Serial = &only[0].host, only[0].fence, 1
+	_, err = run.apply(t.Context(), tx.QueryRow, []*commit{c}, false)
+	Must(t, err)
+	if rows := fetched() - before; rows < 1 || rows > 20 {
+		t.Errorf("it has read %d rows, with %d hosts", rows, hosts)
+	}
 }

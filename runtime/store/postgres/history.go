@@ -95,6 +95,7 @@ func (s *Site) Begin(spec store.RunSpec) (store.Run, error) {
 		first := encodeCommit(spec.First)
 		first.Epoch, first.Serial = s.epoch, 1
 		batch.Queue("INSERT INTO runs (area, site) VALUES ($1, $2)", record.Namespace, s.id)
+		batch.Queue(lockRun, record.Namespace)
 		batch.Queue(applyCommits, record.Namespace, record.Journal, record.Keyed, record.Layers[0], []*commit{first})
 		return nil
 	})

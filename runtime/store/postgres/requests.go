@@ -28,6 +28,7 @@ func (r *Run) Request(body []byte, pageLimit int) (RequestID, error) {
 		batch.Queue("UPDATE runs SET page_limit = $2 WHERE area = $1", r.namespace, pageLimit)
 		batch.Queue(`INSERT INTO orders VALUES ($1, $2, $3, true, NULL, $4)
 			ON CONFLICT (area) DO UPDATE SET epoch = $2, member = $3, active = true, halt = NULL, body = $4, requests = 0`, r.namespace, r.epoch, t.member, body)
+		batch.Queue("UPDATE facts SET changed = 1 WHERE area = $1 AND changed > txid_snapshot_xmax(txid_current_snapshot())", r.namespace) // restored from another server
 		batch.Queue("UPDATE locks SET count = 0 WHERE area = $1", r.namespace)
 		batch.Queue("INSERT INTO lanes (area, host) SELECT DISTINCT area, host FROM entries WHERE area = $1 ON CONFLICT DO NOTHING", r.namespace)
 		batch.Queue("UPDATE lanes SET stirred = true WHERE area = $1 AND fence IS NOT NULL", r.namespace)

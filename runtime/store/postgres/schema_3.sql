@@ -38,8 +38,8 @@ BEGIN
     END IF;
 END $$;
 
--- arrivals are committed items that have no position yet.
-CREATE TABLE arrivals (area bigint, transaction bigint, id bigint, item bytea NOT NULL, PRIMARY KEY (area, transaction, id));
+-- arrivals are committed items that have no position yet. Those of one batch stay together.
+CREATE TABLE arrivals (area bigint, batch bigint, id bigint, item bytea NOT NULL, PRIMARY KEY (area, batch, id));
 
 -- number_items moves a run's arrivals behind its items, and returns the count of those, or NULL if the run has been dropped.
 -- Positions so have no gaps, and none is given below one that has been read. Without arrivals it writes nothing.
@@ -50,7 +50,7 @@ BEGIN
     IF EXISTS (SELECT FROM arrivals WHERE area = run_area) THEN
         SELECT numbered INTO first FROM runs WHERE area = run_area FOR UPDATE;
         WITH moved AS (DELETE FROM arrivals WHERE area = run_area AND first IS NOT NULL RETURNING *)
-        INSERT INTO items SELECT area, first + row_number() OVER (ORDER BY transaction, id) - 1, item FROM moved;
+        INSERT INTO items SELECT area, first + row_number() OVER (ORDER BY batch, id) - 1, item FROM moved;
         GET DIAGNOSTICS n = ROW_COUNT;
         UPDATE runs SET numbered = first + n WHERE area = run_area;
     END IF;
@@ -73,7 +73,8 @@ CREATE FUNCTION base64(raw bytea) RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELE
 CREATE OR REPLACE FUNCTION apply_commits(run_area bigint, journal_area bigint, keyed_area bigint, layer bigint, commits jsonb,
     OUT verdicts text[], OUT hosts text[], OUT tickets bigint[]) LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 DECLARE
-    r runs; t tallies := no_tally(run_area); c jsonb; n bigint; fresh_hosts text[]; skips text[];
+    r runs; t tallies := no_tally(run_area); c jsonb; n bigint; lane text; fresh_hosts text[]; skips text[];
+    own_batch bigint := nextval('numbers');
     stirred_hosts text[] := '{}';
     turns jsonb := '{}'; -- for each fence, its last serial and how many entries are done
 BEGIN
@@ -117,9 +118,9 @@ BEGIN
         IF c ? 'facts' THEN
             INSERT INTO facts SELECT r.area, bytes(kind), sha256(bytes(name)), bytes(name), bytes(value), txid_current()
             FROM jsonb_to_recordset(c->'facts') AS f(kind text, name text, value text, weak boolean)
-            WHERE NOT EXISTS ( -- most repeat what is there, and must not lock it
-                SELECT FROM facts k WHERE k.area = r.area AND k.kind = bytes(f.kind) AND k.hash = sha256(bytes(f.name)) AND (weak OR k.value = bytes(f.value))
-            )
+            WHERE ( -- most repeat what is there, and must not lock it; as NOT EXISTS, this would read all of the run's facts
+                SELECT weak OR k.value = bytes(f.value) FROM facts k WHERE k.area = r.area AND k.kind = bytes(f.kind) AND k.hash = sha256(bytes(f.name))
+            ) IS NOT TRUE
             ON CONFLICT (area, kind, hash) DO UPDATE SET value = excluded.value, changed = excluded.changed
             WHERE NOT c->'facts' @> jsonb_build_array(jsonb_build_object('kind', base64(facts.kind), 'name', base64(facts.name), 'weak', true));
         END IF;
@@ -166,7 +167,7 @@ BEGIN
                 INSERT INTO keyed SELECT keyed_area, key, false, bytes(c->>'page'), item FROM given WHERE key IS NOT NULL
                 ON CONFLICT DO NOTHING RETURNING key
             )
-            INSERT INTO arrivals SELECT r.area, txid_current(), nextval('numbers'), item FROM given
+            INSERT INTO arrivals SELECT r.area, own_batch, nextval('numbers'), item FROM given
             WHERE key IS NULL OR key IN (SELECT key FROM firsts) ORDER BY place;
             GET DIAGNOSTICS n = ROW_COUNT;
             t.items := t.items + n;
@@ -197,9 +198,13 @@ BEGIN
     END LOOP;
 
     -- Lanes come last and in one order, since hosts link to each other.
-    PERFORM FROM lanes WHERE area = r.area AND host = ANY (stirred_hosts || ARRAY(SELECT value->>'host' FROM jsonb_each(turns))) ORDER BY host FOR UPDATE;
-    UPDATE lanes SET serial = (turn->'serial')::bigint, reserved = greatest(0, reserved - (turn->'done')::integer)
-    FROM jsonb_each(turns) AS given(own_fence, turn) WHERE area = r.area AND host = turn->>'host' AND fence = own_fence::bigint;
+    FOR lane IN SELECT unnest(stirred_hosts) UNION SELECT value->>'host' FROM jsonb_each(turns) ORDER BY 1 LOOP
+        PERFORM FROM lanes WHERE area = r.area AND host = lane FOR UPDATE;
+    END LOOP;
+    FOR n, c IN SELECT * FROM jsonb_each(turns) LOOP
+        UPDATE lanes SET serial = (c->'serial')::bigint, reserved = greatest(0, reserved - (c->'done')::integer)
+        WHERE area = r.area AND host = c->>'host' AND fence = n;
+    END LOOP;
     IF r.area IS NOT NULL THEN
         PERFORM add_tally(t);
     END IF;
