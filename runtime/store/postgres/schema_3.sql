@@ -1,5 +1,6 @@
 -- Workers' commits share no row. Each adds to a tally that no other is using, and leaves its items to be numbered by
 -- whoever reads them next. Entries and failures take their ids from the sequence, and a fact's "changed" is a transaction's id.
+-- The advisory locks' first keys follow those in migrate.go: 1935897090 is a run's, which commits share, and 1935897091 a fence's.
 LOCK runs;
 SELECT setval('numbers', greatest(nextval('numbers'), (SELECT max(sequence) FROM runs)));
 UPDATE facts SET changed = 1;
