@@ -59,7 +59,8 @@ func TestTeachShowsWhatIsAwaitedMissingOrFailed(t *testing.T) {
 	te.button("#save")
 	te.sees("saving", "Saving…")
 	close(released)
-	te.await(`!notice.hidden && copy.contentDocument.querySelector(".latin")`)
+	te.await(`!notice.hidden && copy.contentDocument.querySelector(".latin") && copy.contentDocument.URL.endsWith("/" + copy.dataset.page)`)
+	te.await(`pages.innerText.includes("404") && !pages.innerText.includes("…")`) // that line moves the page down
 	te.choose(".latin", "")
 	te.name("latin")
 	te.sees("failed", "404", "Ashus vulgaris")
